@@ -1,0 +1,3 @@
+"""An autograder that names the student's mistake."""
+
+__version__ = "0.1.0"

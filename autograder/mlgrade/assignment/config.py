@@ -1,0 +1,116 @@
+"""assignment.toml and written.toml, read into typed records."""
+
+import difflib
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from mlgrade.assignment.policy import LatePolicy, SubmissionLimit
+from mlgrade.errors import StaffError
+from mlgrade.text import decode
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+T = TypeVar("T")
+Points = Annotated[float, Meta(ge=0, le=1e6)]
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Name = Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    seconds: Seconds = 4.0  # CPU time for one check, unless its question sets another
+    memory_mb: Annotated[int, Meta(ge=64)] = 512
+    total_seconds: Seconds = 540.0  # wall-clock time for one submission
+
+
+class Adjustment(Struct, frozen=True, forbid_unknown_fields=True):
+    """An instructor's change to one question."""
+
+    points: Points | None = None
+    drop: bool = False
+
+
+class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    format: Literal[1] = 1
+    title: str
+    files: Annotated[tuple[str, ...], Meta(min_length=1)]
+    name: Name | None = None  # the folder's name by default
+    reference: str | None = None  # an installed module to use in place of solution/
+    forbidden_imports: tuple[str, ...] = ()
+    hidden_visibility: Literal["hidden", "after_due_date", "after_published"] = "after_published"
+    requirements: tuple[str, ...] = ()  # further packages for the kit and for Gradescope
+    limits: Limits = Limits()
+    questions: dict[str, Adjustment] = {}
+    late: LatePolicy | None = None
+    submissions: SubmissionLimit | None = None
+
+    def __post_init__(self) -> None:
+        for file in self.files:
+            if not re.fullmatch(r"([\w-]+/)*\w[\w.-]*", file):
+                raise ValueError(f"`files` holds {file!r}; give a plain name such as 'losses.py'")
+
+
+class Written(Struct, frozen=True, forbid_unknown_fields=True):
+    """A question that staff mark by hand. The rubric and the answer are for staff alone."""
+
+    id: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9_]*$")]
+    title: str
+    points: Points
+    prompt: str
+    rubric: str = ""
+    answer: str = ""
+
+
+class _WrittenFile(Struct, forbid_unknown_fields=True):
+    question: tuple[Written, ...] = ()
+
+
+def read_config(folder: Path) -> Config:
+    return _read(folder / "assignment.toml", Config)
+
+
+def read_written(folder: Path) -> tuple[Written, ...]:
+    path = folder / "written.toml"
+    written = _read(path, _WrittenFile).question if path.exists() else ()
+    ids = [question.id for question in written]
+    if repeated := [name for name in ids if ids.count(name) > 1]:
+        raise StaffError(f"{path}: two questions have the id '{repeated[0]}'.")
+    return written
+
+
+def suggestion(name: str, known: list[str]) -> str:
+    """' Did you mean ...?' when `name` looks like a slip for a known one."""
+    close = difflib.get_close_matches(name, known, n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def _read(path: Path, record: type[T]) -> T:
+    try:
+        text = decode(path.read_bytes())
+        return msgspec.convert(tomllib.loads(text), record)
+    except OSError as error:
+        raise StaffError(f"Cannot read {path}: {error.strerror}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise StaffError(f"{path} is not valid TOML: {error}.") from None
+    except msgspec.ValidationError as error:
+        raise StaffError(_explain(path, text, str(error))) from None
+
+
+def _explain(path: Path, text: str, problem: str) -> str:
+    unknown = re.search(r"unknown field `(.+?)`", problem)
+    key = unknown or re.search(r"at `\$.*?(\w+)(\[\d+\])?`$", problem)
+    line = key and re.search(rf"^[ \t\[]*{re.escape(key[1])}\s*[=\].]", text, re.MULTILINE)
+    where = f"{path}, line {text.count(chr(10), 0, line.start()) + 1}" if line else str(path)
+    if not unknown:
+        return f"{where}: {problem.replace('`$.', '`')}."
+    records: tuple[Any, ...] = (Config, Limits, Adjustment, LatePolicy, SubmissionLimit, Written)
+    known = [field for record in records for field in record.__struct_fields__]
+    others = [field for field in known if field != unknown[1]]
+    return f"{where}: unknown setting '{unknown[1]}'.{suggestion(unknown[1], others)}"

@@ -1,0 +1,86 @@
+"""What is asked: an assignment, its questions and their checks."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from mlgrade.assignment.config import Config, Written
+from mlgrade.report.record import Visibility, total
+
+Function = Callable[..., Any]
+
+
+class CaseCheck(Struct, frozen=True, kw_only=True):
+    """Calls the function on recorded arguments and judges each answer. Public ones fit the kit."""
+
+    title: str
+    points: float
+    visibility: Visibility
+    judge: Function
+    inputs: Any = None  # a list of argument tuples, or a function that draws them
+    count: int = 5
+    expected: Function | None = None  # what to record for the judge; the reference by default
+    main: bool = False  # whether these are the question's ordinary inputs
+    extreme: bool = False  # whether they are chosen to overflow a careless formula
+
+
+class UnchangedCheck(Struct, frozen=True, kw_only=True):
+    """No public case changed an argument. It makes no call of its own."""
+
+    title: str
+    points: float
+    visibility: Visibility = "visible"
+
+
+class PropertyCheck(Struct, frozen=True, kw_only=True):
+    """The author's own code, `run(student, rng)`. It stays with staff."""
+
+    title: str
+    points: float
+    visibility: Visibility
+    run: Function
+    partial: bool = False
+
+
+Check = CaseCheck | UnchangedCheck | PropertyCheck
+
+
+def in_kit(check: Check) -> bool:
+    return check.visibility == "visible" and not isinstance(check, PropertyCheck)
+
+
+class Mistake(Struct, frozen=True):
+    id: str
+    message: str
+    function: Function | None = None  # absent in the kit
+
+
+class Question(Struct, frozen=True, kw_only=True):
+    name: str
+    module: str  # the student's module that defines it, such as "losses"
+    points: float
+    seconds: float
+    parameters: tuple[str, ...]
+    checks: tuple[Check, ...]  # in running order: the kit's, the other visible ones, the hidden
+    reference: Function | None = None  # a function or a class; absent in the kit
+    methods: tuple[str, ...] = ()  # for a class: the methods that each case calls in turn
+    uses: tuple[str, ...] = ()
+    plot: Literal["path", "curve"] | None = None
+    mistakes: tuple[Mistake, ...] = ()
+    variants: tuple[Function, ...] = ()
+
+
+class Assignment(Struct, frozen=True, kw_only=True):
+    name: str
+    folder: Path
+    config: Config
+    questions: tuple[Question, ...]  # without the dropped ones; empty for a suite
+    written: tuple[Written, ...] = ()
+    dropped: tuple[Question, ...] = ()
+    suite: bool = False  # whether tests/test_*.py, a gradescope-utils suite, does the grading
+
+    @property
+    def points(self) -> float:
+        return total(question.points for question in self.questions)

@@ -1,0 +1,1 @@
+"""Reference solutions for the mlgrade course: one module for each assignment."""

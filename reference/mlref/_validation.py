@@ -1,0 +1,108 @@
+"""Argument checks, kept apart so that a function's body is its formula and nothing else."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+import numpy as np
+
+from mlref._types import Array
+
+P = ParamSpec("P")
+R = TypeVar("R")
+# A rule returns the converted value, or raises a ValueError that completes "<argument> ...".
+# It also gets the sizes of the axes that earlier arguments have named.
+Rule = Callable[[Any, dict[str, int]], Any]
+
+
+def validated(**rules: Rule) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Check and convert the named arguments, in the order given."""
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        signature = inspect.signature(function)
+
+        @functools.wraps(function)
+        def checked(*args: P.args, **kwargs: P.kwargs) -> R:
+            bound = signature.bind(*args, **kwargs)
+            bound.apply_defaults()
+            sizes: dict[str, int] = {}
+            for name, rule in rules.items():
+                try:
+                    bound.arguments[name] = rule(bound.arguments[name], sizes)
+                except ValueError as error:
+                    raise ValueError(f"{name} {error}") from None
+            return function(*bound.args, **bound.kwargs)
+
+        return checked
+
+    return decorate
+
+
+def array(*axes: str) -> Rule:
+    """A float array with these named axes; of any shape when none is named."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> Array:
+        try:
+            result = np.asarray(value, dtype=float)
+        except (TypeError, ValueError):
+            raise ValueError("must be an array of numbers") from None
+        if not axes:
+            return result
+        wanted = ", ".join(f"{axis}={sizes[axis]}" if axis in sizes else axis for axis in axes)
+        if result.ndim != len(axes) or any(
+            sizes.setdefault(axis, size) != size
+            for axis, size in zip(axes, result.shape, strict=True)
+        ):
+            raise ValueError(f"must have shape ({wanted}), not {result.shape}")
+        return result
+
+    return rule
+
+
+def labels(*axes: str, among: tuple[int, int] = (-1, 1)) -> Rule:
+    """An array whose entries all come from a pair of labels."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> Array:
+        result: Array = array(*axes)(value, sizes)
+        if not np.all((result == among[0]) | (result == among[1])):
+            raise ValueError(f"must hold only the labels {among[0]} and {among[1]}")
+        return result
+
+    return rule
+
+
+def number(
+    *, above: float = -math.inf, at_least: float = -math.inf, below: float | None = math.inf
+) -> Rule:
+    """A real number in a range. With `below=None` it may be infinite."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> float:
+        result = array()(value, sizes)
+        if result.ndim != 0:
+            raise ValueError(f"must be one number, not an array of shape {result.shape}")
+        if not result > above:
+            raise ValueError(f"must be above {above}, not {value}")
+        if not result >= at_least:
+            raise ValueError(f"must be at least {at_least}, not {value}")
+        if below is not None and not result < below:
+            raise ValueError(f"must be below {below}, not {value}")
+        return float(result)
+
+    return rule
+
+
+def integer(*, at_least: int = 0) -> Rule:
+    """A whole number, of any size."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> int:
+        try:
+            whole = bool(value == int(value))
+        except (TypeError, ValueError, OverflowError):
+            whole = False
+        if not whole or value < at_least:
+            raise ValueError(f"must be a whole number of at least {at_least}, not {value!r}")
+        return int(value)
+
+    return rule
