@@ -1,7 +1,7 @@
 """Names for the array types. Shapes are given in each docstring."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import NDArray
 
-Array = np.ndarray[Any, np.dtype[Any]]
+Array = NDArray[np.float64]
+Indices = NDArray[np.intp]
