@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
-from mlref._types import Array
+from mlref._types import Array, Indices
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -104,5 +104,40 @@ def integer(*, at_least: int = 0) -> Rule:
         if not whole or value < at_least:
             raise ValueError(f"must be a whole number of at least {at_least}, not {value!r}")
         return int(value)
+
+    return rule
+
+
+def positive_definite(axis: str) -> Rule:
+    """A positive definite matrix, symmetric up to rounding."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> Array:
+        result: Array = array(axis, axis)(value, sizes)
+        if not result.size or not np.all(np.isfinite(result)):
+            raise ValueError("must be finite and not empty")
+        if np.max(np.abs(result - result.T)) > 1e-8 * np.max(np.abs(result)):
+            raise ValueError("must be symmetric")
+        try:
+            np.linalg.cholesky(result)
+        except np.linalg.LinAlgError:
+            raise ValueError("must be positive definite") from None
+        return result
+
+    return rule
+
+
+def index_arrays(axis: str) -> Rule:
+    """A list of arrays, each of distinct positions along an axis that is already named."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> list[Indices]:
+        try:
+            groups = [np.asarray(group, dtype=float) for group in value]
+        except (TypeError, ValueError):
+            raise ValueError("must be a list of arrays of indices") from None
+        positions = np.arange(sizes[axis])
+        for group in groups:
+            if group.ndim != 1 or len(np.intersect1d(group, positions)) != len(group):
+                raise ValueError(f"must hold arrays of distinct indices from 0 to {positions[-1]}")
+        return [group.astype(np.intp) for group in groups]
 
     return rule

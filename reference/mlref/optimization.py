@@ -1,0 +1,130 @@
+"""Gradient descent, stochastic gradient descent and block coordinate descent.
+
+Points and gradients are (d,) arrays. A path is an array with one iterate a row, the start first.
+`rng` is a numpy.random.Generator, and is the only source of randomness. Do not modify an argument.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from mlref._types import Array, Indices
+from mlref._validation import array, index_arrays, integer, number, positive_definite, validated
+
+
+@validated(w0=array("d"), lr=number(at_least=0), steps=integer())
+def gradient_descent(grad: Callable[[Array], Array], w0: Array, lr: float, steps: int) -> Array:
+    """The path of `steps` updates w ← w − lr·grad(w) from w0, of shape (steps + 1, d)."""
+    path = [w0]
+    for _ in range(steps):
+        w = path[-1]
+        path.append(w - lr * grad(w))
+    return np.array(path)
+
+
+@validated(H=positive_definite("d"))
+def stable_learning_rate(H: Array) -> float:
+    """The supremum of the rates at which gradient descent converges on a quadratic with Hessian H.
+
+    H is (d, d), symmetric and positive definite. "Converges" means from every start.
+
+    Solution: 2/λmax, since a step multiplies the error along each eigenvector by 1 − lr·λ.
+    """
+    return float(2 / np.linalg.eigvalsh(H)[-1])
+
+
+@validated(lr0=number(at_least=0), decay=number(at_least=0), t=number(at_least=0))
+def decayed_learning_rate(lr0: float, decay: float, t: int) -> float:
+    """The number lr0 / (1 + decay·t): the rate for update t, counting from 0."""
+    return lr0 / (1 + decay * t)
+
+
+@validated(
+    w=array("d"),
+    g=array("d"),
+    t0=number(above=0),
+    shrink=number(above=0, below=1),
+    c=number(at_least=0, below=1),
+)
+def backtracking_line_search(
+    f: Callable[[Array], float], w: Array, g: Array, t0: float, shrink: float, c: float
+) -> float:
+    """The first t of t0, t0·shrink, t0·shrink², … with f(w − t·g) ≤ f(w) − c·t·‖g‖².
+
+    f maps a (d,) array to a number, and g is its gradient at w. t0 is positive, and both
+    shrink and c lie strictly between 0 and 1.
+
+    Solution: the test is negated rather than reversed, so that a NaN from f rejects the step.
+    """
+    start, t = f(w), t0
+    while not f(w - t * g) <= start - c * t * (g @ g):
+        t *= shrink
+        if t < 1e-300:
+            raise ValueError("g must be the gradient of f at w: no step against it lowers f")
+    return t
+
+
+@validated(n=integer(), batch_size=integer(at_least=1))
+def minibatches(n: int, batch_size: int, rng: np.random.Generator) -> list[Indices]:
+    """A random partition of 0, …, n − 1 into ⌈n / batch_size⌉ arrays of indices, drawn with rng.
+
+    Every index is in exactly one batch. No batch is empty or larger than batch_size.
+
+    Solution: shuffle, then cut.
+    """
+    order = rng.permutation(n)
+    return [order[start : start + batch_size] for start in range(0, n, batch_size)]
+
+
+@validated(w0=array("d"), n=integer(), batch_size=integer(at_least=1), epochs=integer())
+def stochastic_gradient_descent(
+    grad: Callable[[Array, Indices], Array],
+    w0: Array,
+    n: int,
+    schedule: Callable[[int], float],
+    batch_size: int,
+    epochs: int,
+    rng: np.random.Generator,
+) -> Array:
+    """The path of the updates w ← w − schedule(t)·grad(w, batch), starting from w0.
+
+    Each epoch draws new minibatches of the n examples, as `minibatches` describes, and makes one
+    update for each, with one call to grad an update. `batch` is an array of indices. t counts
+    the updates from 0 and carries on across epochs. The path has shape
+    (1 + epochs·⌈n / batch_size⌉, d).
+    """
+    path = [w0]
+    for _ in range(epochs):
+        for batch in minibatches(n, batch_size, rng):
+            w, t = path[-1], len(path) - 1
+            path.append(w - schedule(t) * grad(w, batch))
+    return np.array(path)
+
+
+@validated(
+    A=positive_definite("d"),
+    b=array("d"),
+    x0=array("d"),
+    blocks=index_arrays("d"),
+    sweeps=integer(),
+)
+def block_coordinate_descent(
+    A: Array, b: Array, x0: Array, blocks: Sequence[Indices], sweeps: int
+) -> Array:
+    """The path of block coordinate descent on ½xᵀAx − bᵀx from x0, of shape (sweeps + 1, d).
+
+    A is (d, d), symmetric and positive definite, and b is (d,). `blocks` is a list of arrays of
+    indices. A sweep takes the blocks in turn, and minimises exactly over the coordinates in each
+    while the others keep their latest values. The path gains one row a sweep.
+
+    Solution: the minimum over a block B is where rows B of the gradient Ax − b vanish.
+    """
+    path = [x0]
+    for _ in range(sweeps):
+        x = path[-1].copy()
+        for B in blocks:
+            x[B] -= np.linalg.solve(A[np.ix_(B, B)], A[B] @ x - b[B])
+        path.append(x)
+    return np.array(path)
