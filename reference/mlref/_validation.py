@@ -15,10 +15,12 @@ R = TypeVar("R")
 # A rule returns the converted value, or raises a ValueError that completes "<argument> ...".
 # It also gets the sizes of the axes that earlier arguments have named.
 Rule = Callable[[Any, dict[str, int]], Any]
+# A relation sees the converted arguments and the named sizes, and raises a whole message.
+Relation = Callable[[dict[str, Any]], None]
 
 
-def validated(**rules: Rule) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Check and convert the named arguments, in the order given."""
+def validated(*relations: Relation, **rules: Rule) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Check and convert the named arguments, in the order given, and then the relations."""
 
     def decorate(function: Callable[P, R]) -> Callable[P, R]:
         signature = inspect.signature(function)
@@ -33,6 +35,8 @@ def validated(**rules: Rule) -> Callable[[Callable[P, R]], Callable[P, R]]:
                     bound.arguments[name] = rule(bound.arguments[name], sizes)
                 except ValueError as error:
                     raise ValueError(f"{name} {error}") from None
+            for relation in relations:
+                relation(sizes | bound.arguments)
             return function(*bound.args, **bound.kwargs)
 
         return checked
@@ -139,5 +143,63 @@ def index_arrays(axis: str) -> Rule:
             if group.ndim != 1 or len(np.intersect1d(group, positions)) != len(group):
                 raise ValueError(f"must hold arrays of distinct indices from 0 to {positions[-1]}")
         return [group.astype(np.intp) for group in groups]
+
+    return rule
+
+
+def ordered(low: str, high: str, *, strictly: bool = False) -> Relation:
+    """One argument is at most another argument, or at most the size of a named axis."""
+
+    def relation(values: dict[str, Any]) -> None:
+        if values[low] > values[high] or (strictly and values[low] == values[high]):
+            limit = f"{'below' if strictly else 'at most'} {high} = {values[high]}"
+            raise ValueError(f"{low} must be {limit}, not {values[low]}")
+
+    return relation
+
+
+def filled(inner: Rule, *, longest: float = math.inf) -> Rule:
+    """A non-empty, finite array whose last axis has at most `longest` entries."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> Array:
+        result: Array = inner(value, sizes)
+        if result.size == 0 or not np.all(np.isfinite(result)):
+            raise ValueError("must be non-empty and finite")
+        if result.shape[-1] > longest:
+            raise ValueError(f"must cover at most {longest} points, not {result.shape[-1]}")
+        return result
+
+    return rule
+
+
+def items(*, longest: float = math.inf) -> Rule:
+    """A non-empty collection of anything, as a list."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> list[Any]:
+        try:
+            result = list(value)
+        except TypeError:
+            raise ValueError(f"must be a list, not {value!r}") from None
+        if not result:
+            raise ValueError("must not be empty")
+        if len(result) > longest:
+            raise ValueError(f"must have at most {longest} entries, not {len(result)}")
+        return result
+
+    return rule
+
+
+def subset(axis: str) -> Rule:
+    """Distinct indices along a named axis, perhaps none, as a list."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> list[int]:
+        try:
+            result = [integer()(index, sizes) for index in value]
+            valid = len(set(result)) == len(result) and all(i < sizes[axis] for i in result)
+        except (TypeError, ValueError):
+            valid = False
+        if not valid:
+            raise ValueError(f"must hold distinct indices from 0 to {sizes[axis] - 1}")
+        return result
 
     return rule
