@@ -5,8 +5,6 @@ A path is an array with one iterate a row, the start first. `rng` is a numpy.ran
 and is the only source of randomness. Do not modify an argument.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

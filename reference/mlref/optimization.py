@@ -4,8 +4,6 @@ Points and gradients are (d,) arrays. A path is an array with one iterate a row,
 `rng` is a numpy.random.Generator, and is the only source of randomness. Do not modify an argument.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np
