@@ -203,3 +203,40 @@ def subset(axis: str) -> Rule:
         return result
 
     return rule
+
+
+def finite(*axes: str) -> Rule:
+    """An array with no NaN or infinity."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> Array:
+        result: Array = array(*axes)(value, sizes)
+        if not np.all(np.isfinite(result)):
+            raise ValueError("must hold only finite numbers")
+        return result
+
+    return rule
+
+
+def both_labels(axis: str) -> Rule:
+    """Labels in {−1, +1}, with both present."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> Array:
+        result: Array = labels(axis)(value, sizes)
+        if not (np.any(result > 0) and np.any(result < 0)):
+            raise ValueError("must hold both of the labels -1 and 1")
+        return result
+
+    return rule
+
+
+def gram(axis: str) -> Rule:
+    """A matrix that is symmetric and positive semi-definite, up to generous rounding."""
+
+    def rule(value: Any, sizes: dict[str, int]) -> Array:
+        result: Array = finite(axis, axis)(value, sizes)
+        slack = 1e-6 * np.linalg.norm(result)
+        if np.any(np.abs(result - result.T) > slack) or np.any(np.linalg.eigvalsh(result) < -slack):
+            raise ValueError("must be symmetric and positive semi-definite")
+        return result
+
+    return rule
