@@ -57,5 +57,6 @@ def half_planes(X: Array) -> Array:
     for (px, py), (qx, qy) in itertools.permutations(set(points), 2):
         dx, dy = qx - px, qy - py
         offsets = [(x - qx, y - qy) for x, y in points]
-        positive.append([(dx * v - dy * u, dx * u + dy * v) >= (0, 0) for u, v in offsets])
+        places = [(dx * v - dy * u, dx * u + dy * v) for u, v in offsets]
+        positive.append([left > 0 or (left == 0 and ahead >= 0) for left, ahead in places])
     return _distinct_signs(positive)

@@ -209,7 +209,7 @@ def rademacher_complexity(A: Array) -> float:
     """
     m = A.shape[1]
     signs = np.array(list(itertools.product((-1.0, 1.0), repeat=m)))
-    return float(np.mean(np.max(signs @ A.T, axis=1))) / m
+    return float(np.mean(np.max(signs @ A.T, axis=1)) / m)
 
 
 @validated(functions=items(), sample=items(longest=16))
@@ -233,7 +233,7 @@ def rademacher_estimate(A: Array, draws: int, rng: np.random.Generator) -> float
     """
     m = A.shape[1]
     signs = rng.choice((-1.0, 1.0), size=(draws, m))
-    return float(np.mean(np.max(signs @ A.T, axis=1))) / m
+    return float(np.mean(np.max(signs @ A.T, axis=1)) / m)
 
 
 @validated(A=filled(array("vectors", "m")))
