@@ -1,0 +1,165 @@
+"""Decides which submitted file is the one that was asked for."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from mlgrade.submission.facts import DEFINITIONS
+from mlgrade.submission.library import Library
+from mlgrade.submission.module import Module
+
+MAX_CANDIDATES = 30
+
+_CODE = re.compile(r"\.(py[w3]?|ipynb)\b[^/]*$", re.IGNORECASE)
+_MAYBE_CODE = re.compile(r"(\.txt|\.json|(^|/)[^./]+)$", re.IGNORECASE)
+_SAME, _SAME_BUT_CASE, _SIMILAR, _UNRELATED = range(4)
+
+
+class Choice(Struct, frozen=True):
+    path: str
+    notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # notes that a person should also see
+
+
+def module_name(file: str) -> str:
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def likeness(path: str, file: str) -> int:
+    name, asked = posixpath.basename(path), posixpath.basename(file)
+    if name.casefold() == asked.casefold():
+        return _SAME if name == asked else _SAME_BUT_CASE
+    stem = asked.casefold().rpartition(".")[0] or asked.casefold()
+    is_test = name.casefold().startswith("test_") and not stem.startswith("test_")
+    return _SIMILAR if stem in name.casefold() and not is_test else _UNRELATED
+
+
+def choose_other(paths: Collection[str], file: str) -> Choice | None:
+    """A file that is not Python goes by its name alone."""
+    suffix = posixpath.splitext(file)[1].casefold()
+    fitting = [p for p in paths if likeness(p, file) < _UNRELATED and suffix in p.casefold()]
+    return _by_name(fitting, file) if fitting else None
+
+
+def choose_code(
+    library: Library, paths: Collection[str], file: str, names: Collection[str], only: bool
+) -> Choice | None:
+    """The file with the most graded names written; among equals, the one best named and placed.
+
+    `only` says that no other Python file is asked for.
+    """
+    module = module_name(file)
+    code = [p for p in paths if _CODE.search(p) or _MAYBE_CODE.search(p)]
+    code.sort(key=lambda path: _rank(path, file))
+    spelled = "|".join(map(re.escape, names))
+    defines = re.compile(rf"(?:def|class)\s+(?:{spelled})\b|\b(?:{spelled})\s*=")
+    candidates: list[str] = []
+    for path in code:
+        cells = library.document(path).cells if names or _CODE.search(path) else ()
+        named = likeness(path, file) < _UNRELATED and _CODE.search(path)
+        if cells and (named or (names and any(defines.search(cell.text) for cell in cells))):
+            candidates.append(path)
+        if len(candidates) == MAX_CANDIDATES:
+            break
+    written = {
+        path: _written(library, path, module, names, imports=likeness(path, file) < _UNRELATED)
+        for path in candidates
+    }
+    real = sorted((p for p in candidates if written[p]), key=lambda path: -len(written[path]))
+    if real:
+        return _among_real(library, file, real, written)
+    usable = [p for p in candidates if _has_code(library.code(p, module), names)]
+    if not usable and only and not names:
+        usable = [p for p in code if _CODE.search(p) and _has_code(library.code(p, module), ())]
+        usable = usable if len(usable) == 1 else []
+    if not usable:
+        return None
+    if not names:
+        return _by_name(usable, file)
+    doubt = f"None of the graded functions has been written in '{usable[0]}'."
+    return Choice(usable[0], _renamed(usable[0], file), (doubt,))
+
+
+def _rank(path: str, file: str) -> tuple[object, ...]:
+    copy = re.search(r"\((\d{1,4})\)", posixpath.basename(path))
+    return (
+        likeness(path, file),
+        not f"/{path}".endswith(f"/{file}"),
+        path.count("/"),
+        not path.casefold().endswith(".py"),
+        -int(copy[1]) if copy else 0,  # a browser numbers the later download higher
+        path,
+    )
+
+
+def _renamed(path: str, file: str) -> tuple[str, ...]:
+    return () if path == file else (f"Graded '{path}' as {file}.",)
+
+
+def _by_name(paths: list[str], file: str) -> Choice:
+    best, *rest = sorted(paths, key=lambda path: _rank(path, file))
+    rivals = [path for path in rest if likeness(path, file) <= likeness(best, file)]
+    doubts = tuple(f"'{path}' could also be {file}; '{best}' was graded." for path in rivals[:5])
+    return Choice(best, _renamed(best, file), doubts)
+
+
+def _has_code(module: Module, names: Collection[str]) -> bool:
+    if not names:
+        return bool(module.binders or module.lost)
+    return any(unit.is_definition for unit in module.units) or any(
+        name in module.binders or name in module.lost for name in [*names, "*"]
+    )
+
+
+def _sources(library: Library, code: Module, module: str) -> list[Module]:
+    """The student's other modules that this one imports names from."""
+    nodes = [unit.node for unit in code.units if isinstance(unit.node, ast.ImportFrom)]
+    found = [library.module(node.module) for node in nodes if node.module not in (None, module)]
+    return [each for each in found if each is not None]
+
+
+def _written(
+    library: Library, path: str, module: str, names: Collection[str], imports: bool
+) -> set[str]:
+    code = library.code(path, module)
+    found = set(filter(code.is_written, names))
+    if not imports:  # in an unrelated file, `loss = ...` is just a variable
+        return {n for n in found if n in code.lost or _definition(code, n) is not None}
+    for source in _sources(library, code, module):
+        visible = (name for name in names if name in code.binders or "*" in code.binders)
+        found.update(filter(source.is_written, visible))
+    return found
+
+
+def _definition(code: Module, name: str) -> ast.stmt | None:
+    return next((u.node for u in reversed(code.binders.get(name, [])) if u.is_definition), None)
+
+
+def _fingerprint(code: Module) -> set[str]:
+    nodes = (_definition(code, name) for name in code.binders)
+    return {ast.dump(node) for node in nodes if isinstance(node, DEFINITIONS)} | code.lost.keys()
+
+
+def _among_real(
+    library: Library, file: str, real: list[str], written: dict[str, set[str]]
+) -> Choice:
+    module, best = module_name(file), real[0]
+    chosen = library.code(best, module)
+    notes, doubts = list(_renamed(best, file)), []
+    for path in real[1:]:
+        rival = library.code(path, module)
+        if rival in _sources(library, chosen, module):
+            continue
+        if _fingerprint(rival) == _fingerprint(chosen):
+            notes.append(f"'{path}' has the same functions as '{best}', which was graded.")
+            continue
+        ahead = len(written[best]) > len(written[path])
+        reason = "has more of the functions written" if ahead else "comes first by name and place"
+        doubt = f"Both '{best}' and '{path}' hold work. Graded '{best}', which {reason}."
+        if extra := written[path] - written[best]:
+            doubt += f" Only '{path}' has {', '.join(sorted(extra))}."
+        doubts.append(doubt)
+    return Choice(best, tuple(notes), tuple(doubts))

@@ -1,0 +1,134 @@
+"""Splits a script or a notebook into code and prose, going by its content and not its name."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec import Struct
+
+from mlgrade.text import decode
+
+MAX_CODE_CHARACTERS = 1_000_000
+
+_PYTHON_MAGICS = {"time", "timeit", "capture", "prun", "debug", "python", "python3", "memit"}
+_CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%[ \t]*(\w+)(.*)")
+_COLAB_MAGIC = re.compile(
+    r"^(# Commented out IPython magic.*\n)((?:# ?#.*\n|# ?\n)*# ?%%.*\n(?:#.*(?:\n|\Z))*)", re.M
+)
+_EXPORTED_PROSE = re.compile(r'^"""(.*?)"""$', re.M | re.S)
+_SIGNATURES = {
+    b"%PDF-": "a PDF",
+    b"PK\3\4": "a Word or other zipped document",
+    b"\xd0\xcf\x11\xe0": "a Word document",
+    b"{\\rtf": "a rich-text document",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"\x1f\x8b": "a gzip archive, and only zips are opened",
+    b"Rar!": "a RAR archive, and only zips are opened",
+    b"7z\xbc\xaf": "a 7z archive, and only zips are opened",
+    b"<!DOCTYPE": "a web page",
+    b"<!doctype": "a web page",
+    b"<html": "a web page",
+}
+
+
+class Cell(Struct, frozen=True):
+    """A notebook's code cell, or a whole script. Lines keep the student's numbering."""
+
+    name: str  # "losses.py" or "hw.ipynb, cell 4"
+    text: str
+    writes: str | None = None  # the target of %%writefile
+
+
+class Document(Struct, frozen=True):
+    cells: tuple[Cell, ...] = ()
+    prose: str = ""  # the Markdown cells
+    notebook: bool = False
+    damaged: bool = False  # the notebook is not valid JSON, so cells may be missing
+    unusable: str | None = None  # what the file is, when it is no code: "a PDF"
+
+
+def describe(data: bytes) -> str | None:
+    """What a file is, if its first bytes show that it is not code."""
+    head = data[:256].lstrip()
+    if not head and not data.strip():
+        return "empty"
+    return next((kind for mark, kind in _SIGNATURES.items() if head.startswith(mark)), None)
+
+
+def read_document(path: str, data: bytes) -> Document:
+    if kind := describe(data):
+        return Document(unusable=kind)
+    text = decode(data)
+    if re.match(r'\s*\{\s*"', text) and '"cell_type"' in text:
+        document = _notebook(path, text)
+    else:
+        document = _script(path, text)
+    if sum(len(cell.text) for cell in document.cells) > MAX_CODE_CHARACTERS:
+        return Document(unusable=f"over the limit of {MAX_CODE_CHARACTERS:,} characters of code")
+    return document
+
+
+def _script(path: str, text: str) -> Document:
+    def restore(match: re.Match[str]) -> str:
+        cell = _code_cell(path, re.sub(r"(?m)^# ?", "", match[2]))
+        return match[0] if cell is None else match[1] + cell.text
+
+    # Colab's export comments out the whole of a %%time cell, and turns Markdown into strings.
+    text = _COLAB_MAGIC.sub(restore, text.replace("\0", "").rstrip("\x1a"))
+    return Document((Cell(path, text),), "\n\n".join(_EXPORTED_PROSE.findall(text)))
+
+
+def _notebook(path: str, text: str) -> Document:
+    try:
+        notebook = json.loads(text, strict=False)
+        listed = notebook["cells"] if "cells" in notebook else notebook["worksheets"][0]["cells"]
+        raw = [(c.get("cell_type"), c.get("source", c.get("input"))) for c in listed]
+        damaged = False
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        raw, damaged = list(_readable_cells(text)), True
+    cells, prose = [], []
+    for number, (kind, source) in enumerate(raw, 1):
+        if kind != "code":
+            prose.append(_source(source))
+        elif cell := _code_cell(f"{path}, cell {number}", _source(source)):
+            cells.append(cell)
+    return Document(tuple(cells), "\n\n".join(prose), notebook=True, damaged=damaged)
+
+
+def _readable_cells(text: str) -> Iterator[tuple[object, object]]:
+    """What can be had from a notebook that was cut short or holds a merge conflict."""
+    decoder = json.JSONDecoder(strict=False)
+    cell: dict[str, object] = {}
+    for count, key in enumerate(re.finditer(r'(?<!\\)"(cell_type|source)"\s*:\s*', text)):
+        if count > 5000:
+            return
+        cell[key[1]] = None
+        with suppress(ValueError, RecursionError):
+            cell[key[1]] = decoder.raw_decode(text[key.end() : key.end() + 100_000])[0]
+        if len(cell) == 2:
+            yield cell.pop("cell_type"), cell.pop("source")
+
+
+def _source(source: object) -> str:
+    parts = source if isinstance(source, list) else [source]
+    lines = [part for part in parts if isinstance(part, str)]
+    # Some tools write the list of lines without their line ends.
+    text = ("" if any("\n" in line or "\r" in line for line in lines) else "\n").join(lines)
+    return decode(text.replace("\0", "").encode("utf-8", "replace"))
+
+
+def _code_cell(name: str, text: str) -> Cell | None:
+    """The cell without its %%magic lines, or None if it is in another language."""
+    writes = None
+    for _ in range(5):
+        if not (magic := _CELL_MAGIC.match(text)):
+            break
+        if magic[1] in ("writefile", "file") and magic[2].strip().endswith(".py"):
+            writes = magic[2].split()[-1]
+        elif magic[1] not in _PYTHON_MAGICS:
+            return None
+        start = text.rfind("\n", 0, magic.end()) + 1
+        text = f"{text[:start]}# {text[start:]}"
+    return Cell(name, text, writes)

@@ -1,0 +1,139 @@
+"""Which top-level statements change each global in place, or set it through a function."""
+
+import ast
+from collections.abc import Iterable
+from functools import cached_property
+
+from mlgrade.submission.facts import Changes, changes_of, is_inert
+from mlgrade.submission.module import Module, Unit
+
+
+class Effects:
+    """Errs towards seeing a change: a needless statement costs time, a missing one costs marks."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self._changes: dict[Unit, Changes] = {}
+        self._reached: dict[Unit, set[Unit]] = {}
+
+    def changes(self, unit: Unit) -> Changes:
+        if unit not in self._changes:
+            self._changes[unit] = changes_of(unit.own)
+        return self._changes[unit]
+
+    @cached_property
+    def active(self) -> list[Unit]:
+        """The units that may call something."""
+        return [u for u in self.module.units if not (u.is_import or is_inert(u.own))]
+
+    def functions(self, names: Iterable[str], avoid: frozenset[str] = frozenset()) -> set[Unit]:
+        """The student's functions and classes that code which reads `names` may end up calling."""
+        seen, found = set(avoid), set()
+        pending = list(names)
+        while pending:
+            if (name := pending.pop()) in seen:
+                continue
+            seen.add(name)
+            for unit in self.module.binders.get(name, []):
+                if unit.facts.reads_later or unit.is_definition:
+                    found.add(unit)
+                pending += unit.facts.reads | unit.facts.reads_later
+        return found
+
+    def reached(self, unit: Unit) -> set[Unit]:
+        if unit not in self._reached:
+            self._reached[unit] = {unit} | self.functions(_callable_now(unit))
+        return self._reached[unit]
+
+    def of_calling(self, names: Iterable[str]) -> tuple[set[str], bool]:
+        """The globals that calling `names` may set or change, and whether arguments change too.
+
+        Graded functions are left out: a call to one is an experiment, not a preparation.
+        """
+        changed: set[str] = set()
+        changes_arguments = False
+        for function in self.functions(names, avoid=self.module.graded):
+            changes = self.changes(function)
+            stored = _with_aliases(changes.stored, changes.aliases)
+            touched = _with_aliases(changes.touched, changes.aliases)
+            outer = function.facts.reads_later
+            changed |= function.facts.binds_later | (stored & outer)
+            changed |= {name for name in touched & outer if self._is_data(name)}
+            parameters = {n.arg for n in ast.walk(function.node) if isinstance(n, ast.arg)}
+            if not parameters.isdisjoint(stored | touched):
+                changes_arguments = True
+        if changes_arguments:
+            for function in self.functions(names, avoid=self.module.graded):
+                handed = self.changes(function).passed & function.facts.reads_later
+                changed |= set(filter(self._is_data, handed))
+        return changed, changes_arguments
+
+    @cached_property
+    def changers(self) -> dict[str, list[Unit]]:
+        found: dict[str, list[Unit]] = {}
+        if not self.active:
+            return found
+        plain = [u for u in self.module.units if not (u.is_definition or u.is_import)]
+        aliases = [
+            (new, old) for u in plain for new, old in self.changes(u).aliases if self._is_data(old)
+        ]
+        for unit in self.active:
+            changed, changes_arguments = self.of_calling(_callable_now(unit))
+            for part in _evaluated_now(unit):
+                own = self.changes(unit) if part is unit.own else changes_of(part)
+                touched = own.touched | own.passed if changes_arguments else own.touched
+                if self._calls_graded(part):
+                    touched = touched - own.passed
+                changed |= own.stored | set(filter(self._is_data, touched))
+            for decorator in getattr(unit.node, "decorator_list", []):
+                match decorator:  # @area.register
+                    case ast.Attribute(ast.Name(name)) | ast.Call(ast.Attribute(ast.Name(name))):
+                        if any(u.is_definition for u in self.module.binders.get(name, [])):
+                            changed.add(name)
+            for name in _with_aliases(changed, aliases):
+                if not (unit.main and self._is_set_outside_main(name)):
+                    found.setdefault(name, []).append(unit)
+        return found
+
+    def _calls_graded(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Expr(ast.Call(ast.Name(name))):
+                return name in self.module.graded
+        return False
+
+    def _is_set_outside_main(self, name: str) -> bool:
+        return any(not unit.main for unit in self.module.binders.get(name, []))
+
+    def _is_data(self, name: str) -> bool:
+        """Whether a method call may change it, which is not so for numbers, functions or numpy."""
+        if name in self.module.graded:
+            return False
+        for unit in self.module.binders.get(name, []):
+            match unit.node:
+                case ast.ImportFrom(source, _, level) if level or self.module.is_own(source or ""):
+                    return True
+                case ast.Import() | ast.ImportFrom() | ast.FunctionDef():
+                    pass
+                case ast.Assign(_, ast.Constant() | ast.Lambda()):
+                    pass
+                case _:
+                    return True
+        return any(name in unit.facts.binds_later for unit in self.module.units)
+
+
+def _callable_now(unit: Unit) -> set[str]:
+    """A lambda in an ordinary statement may be called at once; a definition's body is not."""
+    return unit.facts.reads if unit.is_definition else unit.facts.reads | unit.facts.reads_later
+
+
+def _evaluated_now(unit: Unit) -> list[ast.AST]:
+    if isinstance(unit.own, ast.ClassDef):
+        return [each for each in unit.own.body if not isinstance(each, ast.FunctionDef)]
+    return [] if unit.is_definition else [unit.own]
+
+
+def _with_aliases(names: set[str], aliases: list[tuple[str, str]]) -> set[str]:
+    names = set(names)
+    while more := {old for new, old in aliases if new in names} - names:
+        names |= more
+    return names

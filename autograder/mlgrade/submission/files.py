@@ -1,0 +1,259 @@
+"""Reads a file, folder or zip into memory, within limits."""
+
+import io
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from msgspec import Struct
+
+from mlgrade.errors import StaffError
+
+MB = 2**20
+MAX_ENTRIES = 100_000
+MAX_FOLDER_DEPTH = 32
+MAX_ZIP_DEPTH = 3
+MAX_WORK_FILES = 1_000  # Python files, notebooks and zips
+MAX_FILE_BYTES = 100 * MB  # notebooks carry their plots
+MAX_TOTAL_BYTES = 200 * MB
+# Other files have a budget of their own, so that a data set cannot crowd out the work.
+MAX_OTHER_FILES = 500
+MAX_OTHER_FILE_BYTES = 5 * MB
+MAX_OTHER_TOTAL_BYTES = 20 * MB
+
+_JUNK = re.compile(
+    r"\.(git|hg|svn|idea|vscode|venv|tox|history|trash.*|ds_store|ipynb_checkpoints|\w+_cache)"
+    r"|\.virtual_documents|\._.*|\.#.*|__macosx|__pycache__|_checker|node_modules|venv"
+    r"|(site|dist)-packages|conda-meta|thumbs\.db|desktop\.ini",
+    re.IGNORECASE,
+)
+_WORK = re.compile(r"\.(py|ipynb)(\.txt|\.json)?$", re.IGNORECASE)
+_TEXT = re.compile(r"\.(md|txt|markdown)$", re.IGNORECASE)
+
+
+class Files(Struct, frozen=True):
+    """What was handed in, by relative path with forward slashes."""
+
+    contents: dict[str, bytes]
+    notes: tuple[str, ...] = ()  # what was refused, and why
+    problem: str | None = None  # why the whole submission was refused
+    unread: tuple[str, ...] = ()  # large files that are not code
+
+
+class _Entry(Struct, frozen=True):
+    path: str
+    size: int
+    open: Callable[[], IO[bytes]]
+
+
+class _OverLimit(Exception):
+    pass
+
+
+def read_files(path: Path) -> Files:
+    """Read a folder, a zip, or one file without its siblings, which may be other people's."""
+    if not os.path.lexists(path):
+        raise StaffError(f"There is no submission at {path}.")
+    reader = _Reader()
+    if os.path.isdir(path):
+        return reader.read(reader.folder(path))
+    return reader.read(reader.file(path, _printable(path.name)))
+
+
+def gather(contents: Mapping[str, bytes]) -> Files:
+    """`read_files` for files that are already in memory."""
+    reader = _Reader()
+    return reader.read(
+        _Entry(path, len(data), partial(io.BytesIO, data))
+        for name, data in contents.items()
+        if (path := reader.admit(name))
+    )
+
+
+def _printable(name: str) -> str:
+    return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in name)
+
+
+def _is_zip(entry: _Entry, alone: bool) -> bool:
+    """Go by the name, since Word and numpy files are zips too, unless it is all there is."""
+    name = entry.path.lower()
+    if name.endswith(".zip"):
+        return True
+    if not alone or name.endswith((".docx", ".xlsx", ".pptx", ".odt", ".pages", ".npz")):
+        return False
+    with entry.open() as stream:
+        return stream.read(4) == b"PK\3\4"
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.contents: dict[str, bytes] = {}
+        self.notes: list[str] = []
+        self.unread: list[str] = []
+        self.entries = self.work_files = self.work_bytes = self.other_files = self.other_bytes = 0
+
+    def read(self, entries: Iterator[_Entry]) -> Files:
+        try:
+            self.take(list(entries), depth=0)
+        except _OverLimit as limit:
+            return Files({}, problem=f"The submission was not read: it holds more than {limit}.")
+        notes = sorted(self.notes)
+        if len(notes) > 10:
+            notes[10:] = [f"{len(notes) - 10} more files were not read."]
+        return Files(dict(sorted(self.contents.items())), tuple(notes), None, tuple(self.unread))
+
+    def refuse(self, path: str, reason: str) -> None:
+        self.notes.append(f"'{path[:200]}' was not read: {reason}.")
+
+    def admit(self, name: str, inside: str = "") -> str | None:
+        """The tidy form of a path, or None for junk and for a path that is refused."""
+        name = _printable(name).replace("\\", "/")
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        if not parts or any(map(_JUNK.fullmatch, parts)):
+            return None
+        self.entries += 1
+        if self.entries > MAX_ENTRIES:
+            raise _OverLimit(f"{MAX_ENTRIES:,} files and folders")
+        if ".." in parts or re.match(r"/|[A-Za-z]:/", name):
+            self.refuse(name, "its path points outside the submission")
+        elif len(parts) > MAX_FOLDER_DEPTH:
+            self.refuse(name, f"it is more than {MAX_FOLDER_DEPTH} folders deep")
+        else:
+            return inside + "/".join(parts)
+        return None
+
+    def file(self, path: Path, name: str) -> Iterator[_Entry]:
+        try:
+            status = path.stat()
+        except OSError as error:
+            self.refuse(name, str(error.strerror).lower())
+            return
+        if stat.S_ISREG(status.st_mode):
+            yield _Entry(name, status.st_size, lambda: path.open("rb"))
+        else:
+            self.refuse(name, "it is not an ordinary file")
+
+    def folder(self, root: Path) -> Iterator[_Entry]:
+        root = Path(os.path.realpath(root))
+        folders = [root]
+        while folders:
+            folder = folders.pop()
+            try:
+                paths = sorted(folder.iterdir())
+            except OSError as error:
+                self.refuse(_printable(folder.name), str(error.strerror).lower())
+                continue
+            for path in paths:
+                if not (name := self.admit(path.relative_to(root).as_posix())):
+                    continue
+                target = Path(os.path.realpath(path))
+                if not target.is_relative_to(root):
+                    self.refuse(name, "it is a link that points outside the submission")
+                elif not os.path.isdir(target):
+                    yield from self.file(target, name)
+                elif target == path and not os.path.exists(path / "pyvenv.cfg"):
+                    folders.append(path)
+
+    def take(self, entries: list[_Entry], depth: int) -> None:
+        # Notes and shallow files first: they are the last to be crowded out by data.
+        entries.sort(key=lambda e: (e.path.count("/"), not _TEXT.search(e.path), e.path))
+        for entry in entries:
+            try:
+                if _is_zip(entry, alone=len(entries) == 1):
+                    self.unzip(entry, depth, beside_work=self.has_work(entries))
+                elif _WORK.search(entry.path):
+                    self.keep(entry.path, self.work(entry))
+                else:
+                    self.other(entry)
+            except _OverLimit:
+                raise
+            except OSError as error:
+                self.refuse(entry.path, (error.strerror or "it is damaged").lower())
+            except Exception:  # zipfile raises a dozen kinds of error on damaged input
+                self.refuse(entry.path, "the zip is damaged, or is not a zip")
+
+    def has_work(self, entries: list[_Entry]) -> bool:
+        return any(_WORK.search(entry.path) for entry in entries)
+
+    def keep(self, path: str, data: bytes | None) -> None:
+        if data is None:
+            return
+        folder, slash, name = path.rpartition("/")
+        while self.contents.setdefault(path, data) != data:  # a zip can hold one name twice
+            name = f"another {name}"
+            path = folder + slash + name
+
+    def count_work_file(self) -> None:
+        self.work_files += 1
+        if self.work_files > MAX_WORK_FILES:
+            raise _OverLimit(f"{MAX_WORK_FILES:,} Python files, notebooks and zips")
+
+    def work(self, entry: _Entry) -> bytes | None:
+        self.count_work_file()
+        if entry.size > MAX_FILE_BYTES:
+            self.refuse(entry.path, f"it is larger than {MAX_FILE_BYTES // MB} MB")
+            return None
+        self.work_bytes += entry.size
+        if self.work_bytes > MAX_TOTAL_BYTES:
+            raise _OverLimit(f"{MAX_TOTAL_BYTES // MB} MB of code and notebooks, unpacked")
+        with entry.open() as stream:
+            return stream.read(entry.size)
+
+    def other(self, entry: _Entry) -> None:
+        if (
+            entry.size > MAX_OTHER_FILE_BYTES
+            or self.other_bytes + entry.size > MAX_OTHER_TOTAL_BYTES
+            or self.other_files >= MAX_OTHER_FILES
+        ):
+            self.unread.append(entry.path)
+            return
+        self.other_files += 1
+        self.other_bytes += entry.size
+        with entry.open() as stream:
+            self.keep(entry.path, stream.read(entry.size))
+
+    def unzip(self, entry: _Entry, depth: int, beside_work: bool) -> None:
+        import zipfile
+
+        if depth >= MAX_ZIP_DEPTH:
+            self.refuse(entry.path, f"zips may be nested only {MAX_ZIP_DEPTH} deep")
+            return
+        if beside_work and entry.size > MAX_OTHER_TOTAL_BYTES:
+            self.unread.append(entry.path)
+            return
+        if depth == 0:
+            self.count_work_file()
+            stream = entry.open()
+        elif (data := self.work(entry)) is not None:
+            stream = io.BytesIO(data)  # seeking in a compressed entry would unpack it again
+        else:
+            return
+        inside = f"{entry.path}/" if depth or beside_work else ""
+        with stream, zipfile.ZipFile(stream) as archive:
+            members = archive.infolist()
+            environments = tuple(
+                m.filename.removesuffix("pyvenv.cfg")
+                for m in members
+                if m.filename.endswith("/pyvenv.cfg")
+            )[:10]
+            entries = []
+            for member in members:
+                name = member.filename
+                if name.endswith(("/", "\\")) or name.startswith(environments):
+                    continue
+                if not (path := self.admit(name, inside)):
+                    continue
+                if stat.S_ISLNK(member.external_attr >> 16):
+                    self.refuse(path, "it is a link")
+                elif member.flag_bits & 1:
+                    self.refuse(path, "it is protected by a password")
+                elif member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    # zipfile puts no bound on what bzip2 and LZMA unpack to.
+                    self.refuse(path, "it is not compressed in the standard way (Deflate)")
+                else:
+                    entries.append(_Entry(path, member.file_size, partial(archive.open, member)))
+            self.take(entries, depth + 1)
