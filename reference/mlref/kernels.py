@@ -144,11 +144,11 @@ def classify(X_train: Array, y_train: Array, X_test: Array) -> Array:
     spread = np.where(np.ptp(X_train, axis=0) > 0, np.std(X_train, axis=0), np.inf)
     X, Z = (X_train - mean) / spread, (X_test - mean) / spread
 
-    trials = []
-    for sigma in math.sqrt(X.shape[1]) * np.array([1.2, 0.6, 0.3, 0.15]):
-        K = rbf_kernel(X, X, sigma)
-        trials += [(_held_out_loss(K, y_train, C), sigma, C) for C in (3.0, 50.0)]
-    _, sigma, C = min(trials)
+    # A wide kernel has gentle features, which need larger weights and so a larger C.
+    unit = math.sqrt(X.shape[1])
+    settings = [(unit, 30.0), (unit / 2, 10.0), (unit / 4, 3.0)]
+    losses = [_held_out_loss(rbf_kernel(X, X, sigma), y_train, C) for sigma, C in settings]
+    sigma, C = settings[int(np.argmin(losses))]
 
     scores = _svm_scores(rbf_kernel(X, X, sigma), y_train, C, rbf_kernel(Z, X, sigma))
     return np.where(scores >= 0, 1.0, -1.0)

@@ -47,14 +47,19 @@ def smo(
     """
     n = len(y)
     scale = float(diagonal.max()) or 1.0
+    floor = np.full(n, _FLAT * scale)
     quarter = cache_bytes // (4 * 8 * n)
     row = functools.lru_cache(3 * quarter)(kernel_row)
 
     @functools.lru_cache(quarter)
-    def closeness(i: int) -> Array:
-        """1 / ‖φ(xᵢ) − φ(xⱼ)‖ for every j, kept finite where a row repeats."""
-        curvature = diagonal + diagonal[i] - 2 * row(i)
-        return 1 / np.sqrt(np.maximum(curvature, _FLAT * scale))
+    def distances(i: int) -> Array:
+        """‖φ(xᵢ) − φ(xⱼ)‖ for every j, kept above zero where a row repeats."""
+        K_i = row(i)
+        squared = diagonal - K_i
+        squared -= K_i
+        squared += diagonal[i]
+        result: Array = np.sqrt(np.maximum(squared, floor, out=squared), out=squared)
+        return result
 
     low, high = np.minimum(0, C * y), np.maximum(0, C * y)
     beta, g = np.zeros(n), y.copy()
@@ -62,7 +67,7 @@ def smo(
     stint = 4 * n
     for done in range(0, max_steps, stint):
         steps = min(stint, max_steps - done)
-        b = _pair_steps(row, closeness, beta, g, low, high, max(tol, blur), steps)
+        b = _pair_steps(row, distances, beta, g, low, high, max(tol, blur), steps)
         # Without an optimum α grows for ever, and the rounding error in Kβ grows with it.
         blur = math.ulp(1.0) * scale * float(np.abs(beta).sum())
         if not blur <= _MOST_BLUR:
@@ -82,7 +87,7 @@ def smo(
 
 def _pair_steps(
     row: Callable[[int], Array],
-    closeness: Callable[[int], Array],
+    distances: Callable[[int], Array],
     beta: Array,
     g: Array,
     low: Array,
@@ -99,9 +104,9 @@ def _pair_steps(
         i = int(rising.argmax())
         top = rising.item(i)
         # Second-order selection: a full step gains ½ (gᵢ − gⱼ)² / ‖φ(xᵢ) − φ(xⱼ)‖².
-        near = closeness(i)
+        distance = distances(i)
         gain = top - falling
-        gain *= near
+        gain /= distance
         j = int(gain.argmax())
         if top - falling.item(j) <= tol:
             j = int(falling.argmin())
@@ -110,7 +115,7 @@ def _pair_steps(
                 break
 
         room_i, room_j = high.item(i) - beta.item(i), beta.item(j) - low.item(j)
-        step = min((top - falling.item(j)) * near.item(j) ** 2, room_i, room_j)
+        step = min((top - falling.item(j)) / distance.item(j) ** 2, room_i, room_j)
         change = row(i) - row(j)
         change *= step
         rising -= change
