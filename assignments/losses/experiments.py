@@ -155,7 +155,9 @@ def three_losses_on_penguins(work):
     depths = np.array([15.0, 22.0])
     (mean_length, mean_depth), (sd_length, sd_depth) = bills.mean(axis=0), bills.std(axis=0)
     cases = {"As measured": bills, "One Chinstrap's bill typed ten times too long": mistyped}
-    figure, panels = plt.subplots(1, 2, figsize=(11, 4.6), sharey=True, layout="constrained")
+    figure, panels = plt.subplots(
+        1, 2, figsize=(11, 4.6), sharex=True, sharey=True, layout="constrained"
+    )
     for panel, (case, typed) in zip(panels, cases.items(), strict=True):
         panel.plot(*bills[y01 == 0].T, "o", color="0.7", markersize=4, label="Adélie")
         panel.plot(*bills[y01 == 1].T, "^", color="0.25", markersize=4, label="Chinstrap")
