@@ -33,13 +33,9 @@ def sample(n: int, rng: np.random.Generator) -> tuple[Array, Array]:
 
 
 def cpu_seconds(fit: Callable[[Array, Array], object], X: Array, y: Array) -> float:
-    """The best of up to 20 runs, stopping once they have taken a second."""
-    times: list[float] = []
-    while len(times) < 20 and sum(times) < 1:
-        start = time.process_time()
-        fit(X, y)
-        times.append(time.process_time() - start)
-    return min(times)
+    start = time.process_time()
+    fit(X, y)
+    return time.process_time() - start
 
 
 def compare(n: int, C: int) -> bool:
@@ -47,7 +43,11 @@ def compare(n: int, C: int) -> bool:
     rng = np.random.default_rng(n)
     X, y = sample(n, rng)
     ours, theirs = KernelSVM(C=C, sigma=math.sqrt(D / 2)), SVC(C=C, gamma=1 / D)
-    our_time, their_time = cpu_seconds(ours.fit, X, y), cpu_seconds(theirs.fit, X, y)
+    # The solvers take turns, so that a busy spell on the machine slows both.
+    runs: list[list[float]] = []
+    while len(runs) < 50 and np.sum(runs) < 2:
+        runs.append([cpu_seconds(model.fit, X, y) for model in (ours, theirs)])
+    our_time, their_time = np.min(runs, axis=0)
     Z, _ = sample(200, rng)
     difference = np.max(np.abs(ours.decision_function(Z) - theirs.decision_function(Z)))
     ratio = our_time / their_time

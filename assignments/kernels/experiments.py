@@ -76,7 +76,7 @@ def kernel_boundaries(work):
         ("RBF, σ = 0.7", work.rbf_kernel, (0.7,)),
         ("RBF, σ = 0.1", work.rbf_kernel, (0.1,)),
     ]
-    grid = _grid([-2.2, -2.2], [2.2, 2.2], 45)
+    grid = _grid([-2.2, -2.2], [2.2, 2.2], 30)
     points = np.vstack([X, X_test, grid])
     figure, panels = plt.subplots(2, 3, figsize=(10.2, 8.2), layout="constrained")
     for axes, (name, kernel, settings) in zip(panels.flat, kernels, strict=True):

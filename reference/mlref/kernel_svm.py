@@ -11,7 +11,7 @@ from mlref._validation import both_labels, finite, integer, number, validated
 from mlref.kernels import linear_kernel, polynomial_kernel, rbf_kernel
 from mlref.smo import smo
 
-# Predictions are made in blocks of about this many kernel values, to bound their memory.
+# About this many kernel values are computed at a time, at most, to bound their memory.
 _BLOCK = 2**18
 
 
@@ -99,6 +99,9 @@ class KernelSVM:
         half, ones = -np.sum(U**2, axis=1) / 2, np.ones(len(X))
         left = np.column_stack([U, half, ones])
         right = np.ascontiguousarray(np.vstack([U.T, ones, half]))
+        if len(X) ** 2 <= min(_BLOCK, self.cache_mb * 2**20 / 8):
+            # A short row costs more in calls than in arithmetic, so compute them all at once.
+            return np.exp(left @ right).__getitem__, ones
         return lambda i: np.exp(left[i].dot(right)), ones
 
 

@@ -46,6 +46,12 @@ def test_an_rbf_model_does_not_depend_on_the_origin(cancer):
     assert_allclose(far.decision_function(Z + 1e7), near.decision_function(Z), atol=1e-6)
 
 
+def test_a_model_with_no_cache_is_the_same_model(cancer):
+    X, y, Z = cancer
+    cached, bare = (KernelSVM(sigma=5, tol=1e-8, cache_mb=mb).fit(X, y) for mb in (200, 0))
+    assert_allclose(bare.decision_function(Z), cached.decision_function(Z), atol=1e-6)
+
+
 def test_a_hard_margin_model_scores_any_number_of_rows():
     model = KernelSVM(np.inf, "linear").fit(X3, Y3)
     assert_array_equal(model.support_vectors, [[3, 3], [1, 1]])
