@@ -1,0 +1,206 @@
+"""Each student's final total: the report, the staff's marks and lateness, put together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from mlgrade.assignment.config import Written
+from mlgrade.assignment.policy import LatePolicy, Penalty, late_penalty
+from mlgrade.classroom.marks import Marks, MarkSheet
+from mlgrade.classroom.people import Person, fold, some, unused
+from mlgrade.classroom.roster import Enrolment
+from mlgrade.classroom.sources import Handin
+from mlgrade.classroom.tables import format_table
+from mlgrade.files import write_atomic
+from mlgrade.report.record import Report, total
+
+Standing = Literal["final", "unmarked", "overridden", "grader error", "not graded"]
+
+
+class WrittenMark(Struct, frozen=True):
+    id: str
+    max_score: float
+    score: float | None  # None while unmarked
+    answered: bool
+
+
+class Grade(Struct, frozen=True, kw_only=True):
+    student: str
+    name: str
+    email: str
+    status: Standing
+    # As in the report: the auto-graded questions, before any penalty. None stands wherever
+    # nothing was graded or the grader was at fault, so that it cannot pass for a low score.
+    score: float | None
+    max_score: float
+    questions: dict[str, float | None]
+    written: tuple[WrittenMark, ...]
+    submitted: datetime | None
+    late: bool | None  # the platform's own flag, where it gives one
+    penalty: Penalty
+    override: float | None
+    reason: str
+    comment: str
+    total: float | None  # while the status is "unmarked", the points so far
+    max_total: float
+    review: tuple[str, ...]  # for staff: why a person should look
+
+
+class Gradebook(Struct, frozen=True, kw_only=True):
+    grades: tuple[Grade, ...]  # everyone who submitted, and anyone else with an override
+    max_score: float
+    max_total: float
+    notes: tuple[str, ...]
+
+
+def build_gradebook(
+    enrolment: Enrolment,
+    reports: Mapping[str, Report],
+    sheet: MarkSheet,
+    written: Sequence[Written],
+    policy: LatePolicy | None,
+) -> Gradebook:
+    """`reports` is by student id. A student who has none is "not graded"."""
+    # A suite that fails to load reports no questions, so the fullest report gives the maximum.
+    max_score = max((report.max_score for report in reports.values()), default=0.0)
+    handins = {handin.id: handin for handin in enrolment.submitted}
+    marks = {person.id: sheet.marks.get(person.id, Marks()) for person in enrolment.everyone}
+
+    def penalty(handin: Handin) -> Penalty:
+        team = [handins[name] for name in handin.group] or [handin]
+        extensions = [marks[member.id].extension for member in team]
+        return late_penalty(
+            policy,
+            handin.submitted,
+            ids=[name for member in team for name in member.ids],
+            extensions=[extension for extension in extensions if extension is not None],
+        )
+
+    grades = [
+        _grade(h, reports.get(h.id), marks[h.id], penalty(h), written, max_score)
+        for h in enrolment.submitted
+    ]
+    grades += [
+        _grade(person, None, marks[person.id], Penalty(), written, max_score)
+        for person in enrolment.absent
+        if marks[person.id].override is not None
+    ]
+    return Gradebook(
+        grades=tuple(grades),
+        max_score=max_score,
+        max_total=total([max_score, *(question.points for question in written)]),
+        notes=(*_late_notes(enrolment, marks, policy), *_notes(enrolment, marks, grades)),
+    )
+
+
+def _grade(
+    person: Person,
+    report: Report | None,
+    marks: Marks,
+    penalty: Penalty,
+    written: Sequence[Written],
+    max_score: float,
+) -> Grade:
+    results = report.questions if report else ()
+    questions = {
+        q.name: None if "error" in (q.status, *(c.status for c in q.checks)) else q.score
+        for q in results
+    }
+    score = report.score if report and results and None not in questions.values() else None
+    answered = {answer.id for answer in report.written if answer.text.strip()} if report else set()
+    by_hand = [
+        WrittenMark(q.id, q.points, marks.written.get(q.id), q.id in answered) for q in written
+    ]
+
+    status: Standing
+    if marks.override is not None:
+        status, final = "overridden", marks.override
+    elif score is None:
+        status, final = "grader error" if report else "not graded", None
+    else:
+        status = "unmarked" if any(m.score is None and m.max_score for m in by_hand) else "final"
+        final = penalty.apply(total([score, *(mark.score or 0.0 for mark in by_hand)]))
+
+    handin = person if isinstance(person, Handin) else Handin(id=person.id)
+    max_score = report.max_score if report and results else max_score
+    return Grade(
+        student=person.id,
+        name=person.name,
+        email=person.email,
+        status=status,
+        score=score,
+        max_score=max_score,
+        questions=questions,
+        written=tuple(by_hand),
+        submitted=handin.submitted,
+        late=handin.late,
+        penalty=penalty,
+        override=marks.override,
+        reason=marks.reason,
+        comment=marks.comment,
+        total=final,
+        max_total=total([max_score, *(question.points for question in written)]),
+        review=(*handin.notes, *(report.review if report else ())),
+    )
+
+
+def _late_notes(
+    enrolment: Enrolment, marks: dict[str, Marks], policy: LatePolicy | None
+) -> Iterator[str]:
+    if flagged := [handin.id for handin in enrolment.submitted if handin.late]:
+        yield f"The download marks these late, but not by how much: {some(flagged)}."
+    if policy is None:
+        if extended := [name for name, own in marks.items() if own.extension is not None]:
+            yield f"There is no [late] policy, so extensions change nothing: {some(extended)}."
+        return
+    untimed = [handin.id for handin in enrolment.submitted if handin.submitted is None]
+    if len(untimed) == len(enrolment.submitted):
+        yield "The download has no submission times with a zone, so no late penalty was applied."
+    elif policy.due is None:
+        yield "No late penalty was applied: set `due` under [late], as a download has no due date."
+    elif untimed:
+        yield f"No submission time is known, so no late penalty was applied, for {some(untimed)}."
+    known = {fold(name) for person in enrolment.everyone for name in person.ids}
+    if strangers := [name for name in policy.extensions if fold(name) not in known]:
+        yield f"These extensions under [late] match no student here: {some(strangers)}."
+
+
+def _notes(enrolment: Enrolment, marks: dict[str, Marks], grades: list[Grade]) -> Iterator[str]:
+    if faulty := [grade.student for grade in grades if grade.status == "grader error"]:
+        yield f"A fault in the grader or in a check left no score for {some(faulty)}."
+    if ungraded := [grade.student for grade in grades if grade.status == "not graded"]:
+        yield f"Not graded: {some(ungraded)}."
+    idle = [p.id for p in enrolment.absent if marks[p.id].written and marks[p.id].override is None]
+    if idle:
+        yield f"Written marks without a submission count only through an override: {some(idle)}."
+    if len({grade.max_score for grade in grades}) > 1:
+        yield "The reports differ in their maximum score. Grade the whole class again."
+
+
+def write_grades(path: Path, book: Gradebook) -> None:
+    """grades.csv. It has no byte-order mark, which would break scripts that look for `student`."""
+    first = ["student", "score", "max_score"]
+    rest = ["late_percent", "override", "total", "max_total", "status", "name", "email"]
+    rest += ["submitted", "lateness", "reason", "comment", "review"]
+    questions = list(dict.fromkeys(name for grade in book.grades for name in grade.questions))
+    written = [f"written_{mark.id}" for grade in book.grades[:1] for mark in grade.written]
+    taken = {*first, *written, *rest}
+    header = [*first, *(unused(name, taken) for name in questions), *written, *rest]
+    rows: list[list[str | float | None]] = [
+        [
+            *(grade.student, grade.score, grade.max_score),
+            *(grade.questions.get(name) for name in questions),
+            *("unmarked" if mark.score is None else mark.score for mark in grade.written),
+            *(100 * grade.penalty.fraction, grade.override, grade.total, grade.max_total),
+            *(grade.status, grade.name, grade.email),
+            grade.submitted.isoformat(" ", "seconds") if grade.submitted else "",
+            f"{'Marked late in the download. ' if grade.late else ''}"
+            f"{grade.penalty.explanation}".strip(),
+            *(grade.reason, grade.comment, " ".join(grade.review)),
+        ]
+        for grade in book.grades
+    ]
+    write_atomic(path, format_table([header, *rows]))

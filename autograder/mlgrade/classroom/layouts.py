@@ -1,0 +1,291 @@
+"""Recognising a download's layout, and so whose each of its files is."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import Literal
+
+from msgspec import Struct
+
+from mlgrade.assignment.policy import parse_time
+from mlgrade.classroom.members import Member, read_member
+from mlgrade.classroom.patterns import compile_pattern, read_time
+from mlgrade.classroom.people import Person, fold, some
+from mlgrade.errors import StaffError
+from mlgrade.text import decode
+
+Layout = Literal["folders", "files", "canvas", "moodle", "gradescope", "nbgrader", "pattern"]
+Listing = list[tuple[str, Member]]  # each member with its path below some folder
+
+_WORK = re.compile(r"(\.(py|ipynb|zip))+(\.txt|\.json)?$", re.IGNORECASE)
+_MOODLE = re.compile(r"([^/]*?)_(\d+)_assignsubmission_[a-z]+(?:_?/|_)(.*)", re.DOTALL)
+_CANVAS = re.compile(
+    r"([^/]*?)_(?:(late)_)?(\d+)_(?:(\d+)_(.+)|((?:text|link)\.html))", re.I | re.S
+)
+_CANVAS_ANONYMOUS = re.compile(r"(?:(late)_)?anon_(\w{5})_(?:(\d+)_)?(.+)", re.I | re.S)
+_NBGRADER_COURSE = {"nbgrader_config.py", "gradebook.db", "source", "release", "autograded"}
+_OTHER_SYSTEMS = {
+    r"_attempt_\d{4}(-\d\d){5}": ("Blackboard", "*_{student}_attempt_{time}_{file}"),
+    r"^\d+-\d+ - [^/]* [AP]M - ": ("Brightspace", "{student}-* - {name} - {time} - {file}"),
+    r"^\d+-\d+ - [^/]* [AP]M/": ("Brightspace", "{student}-* - {name} - {time}/{file}"),
+}
+
+
+class Bundle(Struct, frozen=True, kw_only=True):
+    """What the download presents as one submission. Only files of equal bundles join."""
+
+    owners: tuple[Person, ...]
+    origin: str = ""  # tells apart submissions that give the same id
+    time: datetime | None = None
+    attempt: int | None = None
+    late: bool | None = None
+
+
+class Claim(Struct, frozen=True):
+    bundle: Bundle
+    member: Member
+    name: str  # as the student named it; empty when the member only shows that they submitted
+    order: int = 0  # of two files with one name, the higher is the newer
+    note: str = ""
+
+
+class Hints(Struct, frozen=True):
+    assignment: str
+    files: Sequence[str]  # those that the assignment asks for
+    canvas_ids: Collection[str]
+
+
+def recognise(
+    members: list[Member], top: str, hints: Hints, pattern: str | None
+) -> tuple[Layout, list[Claim], list[str]]:
+    """Look in the download, which is called `top`, and then inside each folder that wraps it."""
+    levels = [(top, [(member.path, member) for member in members])]
+    while True:
+        folder, listing = levels[-1]
+        if pattern is None and (found := _platform(folder, listing, hints)):
+            return found
+        if not (inner := _wrapper(listing, hints)):
+            break
+        levels.append((inner, _below(listing, inner)))
+
+    if pattern is None:
+        claims = _plain(listing, hints)
+        in_folders = any(claim.bundle.origin.endswith("/") for claim in claims)
+        return "folders" if in_folders else "files", claims, []
+    for _, outer in reversed(levels):
+        if claims := _matching(outer, pattern):
+            return "pattern", claims, []
+    raise StaffError(f"--pattern matches no file. One is called '{listing[0][0]}'.")
+
+
+def _platform(
+    folder: str, listing: Listing, hints: Hints
+) -> tuple[Layout, list[Claim], list[str]] | None:
+    if metadata := dict(listing).get("submission_metadata.yml"):
+        return "gradescope", *_gradescope(listing, metadata)
+    if claims := _prevailing(listing, _moodle):
+        return "moodle", claims, []
+    for sign, (system, pattern) in _OTHER_SYSTEMS.items():
+        if 2 * sum(bool(re.search(sign, path)) for path, _ in listing) > len(listing) and (
+            claims := _matching(listing, pattern)
+        ):
+            return "pattern", claims, [f"Read as a {system} download, with --pattern '{pattern}'."]
+    if claims := _prevailing(listing, lambda path, member: _canvas(path, member, hints)):
+        # In 'ada_2031_03_losses.py' and 'bo_2031_03_losses.py' the first number is no user id.
+        owners = {claim.bundle.owners[0] for claim in claims}
+        if 2 * len({owner.id for owner in owners}) > len(owners):
+            return "canvas", claims, []
+    if _is_nbgrader(folder, listing, hints):
+        return "nbgrader", *_nbgrader(listing, hints)
+    return None
+
+
+def _top(path: str) -> str:
+    return path.partition("/")[0]
+
+
+def _folders(listing: Listing) -> set[str]:
+    return {_top(path) for path, _ in listing if "/" in path}
+
+
+def _below(listing: Listing, folder: str) -> Listing:
+    prefix = folder + "/"
+    return [(path.removeprefix(prefix), m) for path, m in listing if path.startswith(prefix)]
+
+
+def is_asked_for(name: str, hints: Hints) -> bool:
+    """Whether this is the assignment's own file name, perhaps as 'losses (1).ipynb'."""
+    stem = re.sub(r"\s*\(\d+\)$|-\d$", "", fold(_WORK.sub("", name)))
+    return any(fold(PurePosixPath(file).stem) == stem for file in hints.files)
+
+
+def _wrapper(listing: Listing, hints: Hints) -> str | None:
+    """The folder that holds the whole class, if this level is no more than a way to it."""
+    folders = _folders(listing)
+    if "submitted" in folders and _NBGRADER_COURSE & {_top(path) for path, _ in listing}:
+        return "submitted"
+    if len(folders) != 1:
+        return None
+    (folder,) = folders
+    inside = _below(listing, folder)
+    work = [path for path, _ in inside if _WORK.search(path)]
+    direct = [path for path in work if "/" not in path]
+    # Work that lies beside the folder makes it one student among others, unless it holds several.
+    several = len({_top(path) for path in work if is_asked_for(path.split("/")[-1], hints)}) > 1
+    if not several and any(
+        "/" not in path and _WORK.search(path) and not is_asked_for(path, hints)
+        for path, _ in listing
+        if fold(path) != fold(folder) + ".zip"
+    ):
+        return None
+    # A class of one: the folder is the student's own.
+    if not several and any(is_asked_for(path, hints) for path in direct):
+        return None
+    if not direct and set(map(fold, _folders(inside))) == {fold(hints.assignment)}:
+        return folder if any(path.count("/") > 1 for path in work) else None
+    return folder if work else None
+
+
+def _prevailing(listing: Listing, read: Callable[[str, Member], Claim | None]) -> list[Claim]:
+    """The claims of a naming scheme, if it fits at least half of what could be a submission."""
+    claims = [(_top(path), claim) for path, member in listing if (claim := read(path, member))]
+    fitting = {top for top, _ in claims}
+    others = {_top(path) for path, _ in listing if "/" in path or _WORK.search(path)} - fitting
+    return [claim for _, claim in claims] if len(fitting) >= len(others) else []
+
+
+def _moodle(path: str, member: Member) -> Claim | None:
+    if not (match := _MOODLE.fullmatch(path)):
+        return None
+    name, participant, file = match.groups()
+    return Claim(Bundle(owners=(Person(id=participant, name=name),)), member, file)
+
+
+def _canvas(path: str, member: Member, hints: Hints) -> Claim | None:
+    note = ""
+    if match := _CANVAS_ANONYMOUS.fullmatch(path):
+        name, (late, user, attachment, file) = "", match.groups("")
+    elif match := _CANVAS.fullmatch(path):
+        name, late, user, attachment, file, page = match.groups("")
+        file = file or page
+        # A third number is the end of a name ('team_1') or the start of a file's ('1_losses.py').
+        more = re.fullmatch(r"(\d+)_(.+)|(?:text|link)\.html", file) if attachment else None
+        if more and not late and user not in hints.canvas_ids:
+            sure = attachment in hints.canvas_ids
+            if sure or len(user) <= 2 < len(attachment) <= len(more[1] or attachment):
+                name, user, attachment = f"{name}_{user}", attachment, more[1] or ""
+                file = more[2] or file
+            if not sure and not page:
+                note = f"'{path}' can be read with two Canvas ids; {user} was taken."
+    else:
+        return None
+    bundle = Bundle(owners=(Person(id=user, name=name),), late=bool(late))
+    return Claim(bundle, member, file, int(attachment or 0), note)
+
+
+def _gradescope(listing: Listing, metadata: Member) -> tuple[list[Claim], list[str]]:
+    from mlgrade.classroom.gradescope_export import read_metadata  # yaml is slow to import
+
+    if metadata.problem:
+        raise StaffError(f"'{metadata.path}' {metadata.problem}.")
+    bundles = {
+        folder: Bundle(owners=upload.submitters, origin=folder, time=upload.time)
+        for folder, upload in read_metadata(read_member(metadata)).items()
+        if upload.submitters
+    }
+    claims = [
+        Claim(bundles[_top(path)], member, path.partition("/")[2])
+        for path, member in listing
+        if "/" in path and _top(path) in bundles
+    ]
+    # They are left ungraded: the export may be incomplete, and that is no reason for a zero.
+    folders = _folders(listing)
+    lost = [p.id for folder, b in bundles.items() if folder not in folders for p in b.owners]
+    notes = [f"The export lists a submission but holds no files for {some(lost)}."] if lost else []
+    return [*claims, Claim(Bundle(owners=()), metadata, "")], notes
+
+
+def _is_nbgrader(folder: str, listing: Listing, hints: Hints) -> bool:
+    paths = [path.split("/") for path, _ in listing]
+    stamped = {parts[0] for parts in paths if parts[2:] == ["timestamp.txt"]}
+    if 2 * len(stamped) > len(_folders(listing)):
+        return True
+    return (
+        fold(folder) == "submitted"
+        and any(len(parts) > 2 and fold(parts[1]) == fold(hints.assignment) for parts in paths)
+        and not any(len(parts) == 2 and _WORK.search(parts[1]) for parts in paths)
+    )
+
+
+def _nbgrader(listing: Listing, hints: Hints) -> tuple[list[Claim], list[str]]:
+    split = [(path.split("/", 2), member) for path, member in listing if path.count("/") > 1]
+    names = sorted({parts[1] for parts, _ in split})
+    chosen = [name for name in names if fold(name) == fold(hints.assignment)]
+    notes = []
+    if not chosen:
+        # The course may call the assignment something else, such as 'ps1'.
+        asked = {parts[1] for parts, _ in split if is_asked_for(parts[2], hints)}
+        if len(asked) != 1:
+            raise StaffError(
+                f"nbgrader's submitted/ has no assignment called '{hints.assignment}', only "
+                f"{some(names)}. Choose one with --pattern '{{student}}/{names[0]}/{{file}}'."
+            )
+        chosen = list(asked)
+        notes.append(f"Graded nbgrader's assignment '{chosen[0]}'.")
+    split = [(parts, member) for parts, member in split if parts[1] in chosen]
+    times = {(s, a): _timestamp(m) for (s, a, file), m in split if file == "timestamp.txt"}
+    claims = []
+    for (student, name, file), member in split:
+        bundle = Bundle(owners=(Person(id=student),), origin=name, time=times.get((student, name)))
+        claims.append(Claim(bundle, member, "" if file == "timestamp.txt" else file))
+    return claims, notes
+
+
+def _timestamp(member: Member) -> datetime | None:
+    if member.problem or member.size > 200:
+        return None
+    text = decode(read_member(member))
+    with suppress(ValueError):
+        return parse_time(text)
+    with suppress(ValueError):  # nbgrader takes a time without a zone for UTC
+        return parse_time(text.strip() + " UTC")
+    return None
+
+
+def _matching(listing: Listing, pattern: str) -> list[Claim]:
+    regex = compile_pattern(pattern)
+    claims = []
+    for path, member in listing:
+        if not (match := regex.fullmatch(path)) or not match["student"].strip():
+            continue
+        fields = {key: value.strip() for key, value in match.groupdict().items()}
+        name, email, stamp = (fields.get(key, "") for key in ("name", "email", "time"))
+        time = read_time(stamp)
+        bundle = Bundle(
+            owners=(Person(id=fields["student"], name=name, email=email),),
+            origin="" if time else stamp,
+            time=time,
+            attempt=int(fields["attempt"]) if "attempt" in fields else None,
+        )
+        claims.append(Claim(bundle, member, fields.get("file", path.rpartition("/")[2])))
+    return claims
+
+
+def _plain(listing: Listing, hints: Hints) -> list[Claim]:
+    """A folder or a file for each student, or a mixture."""
+    claims, extras = [], []
+    for path, member in listing:
+        top, slash, rest = path.partition("/")
+        if slash:
+            claims.append(Claim(Bundle(owners=(Person(id=top),), origin=top + "/"), member, rest))
+        elif not _WORK.search(path):
+            extras.append((path, member))
+        elif not is_asked_for(path, hints):
+            owner = Person(id=_WORK.sub("", path))
+            claims.append(Claim(Bundle(owners=(owner,), origin=path), member, path))
+    # 'ada.md' beside 'ada.py' may hold her written answers.
+    bundles = {claim.bundle.owners[0].id: claim.bundle for claim in reversed(claims)}
+    stems = [(path.rpartition(".")[0], path, member) for path, member in extras]
+    return claims + [Claim(bundles[stem], m, path) for stem, path, m in stems if stem in bundles]

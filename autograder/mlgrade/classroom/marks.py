@@ -1,0 +1,209 @@
+"""marks.csv, which staff edit: written marks, comments, overrides and extensions.
+
+Columns are found by title, and any but `student` may be missing. That is what lets every release
+open every earlier file, so add titles but never change the meaning of one.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from mlgrade.assignment.config import Written, suggestion
+from mlgrade.assignment.policy import Extension, parse_extension
+from mlgrade.classroom.people import Person, finder, is_rounded, some
+from mlgrade.classroom.tables import (
+    Row,
+    Table,
+    format_number,
+    format_table,
+    parse_number,
+    read_table,
+    squash,
+)
+from mlgrade.errors import StaffError
+from mlgrade.files import write_atomic
+from mlgrade.report.record import total
+
+_WHO = ("student", "name")
+_TYPED = ("comment", "override", "reason", "extension")
+_NEW_ROWS = "marks-new-rows.txt"
+
+
+class Marks(Struct, frozen=True, kw_only=True):
+    written: dict[str, float] = {}  # by question id; an unmarked question is absent
+    comment: str = ""
+    override: float | None = None  # the final total, in place of everything else
+    reason: str = ""
+    extension: Extension | None = None
+
+
+class MarkSheet(Struct, frozen=True):
+    marks: dict[str, Marks] = {}  # by student id
+    notes: tuple[str, ...] = ()
+
+
+def load_marks(
+    path: Path, people: Sequence[Person], written: Sequence[Written], auto_points: float | None
+) -> MarkSheet:
+    """Read marks.csv, or create it. Once it exists it is never written to.
+
+    Rows for students who lack one go to a text file beside it, for staff to paste in. An override
+    may reach `auto_points` plus the written points; pass None where that is not known yet.
+    """
+    if not os.path.lexists(path):
+        header = [*_WHO, *map(_title, written), *_TYPED]
+        blank = [""] * (len(header) - len(_WHO))
+        rows = [[person.id, person.name, *blank] for person in people]
+        # Without the mark, Excel misreads accents and then saves the damage.
+        write_atomic(path, format_table([header, *rows], bom=True))
+
+    table = read_table(path, (*_WHO, *_TYPED), "a 'student' column")
+    columns, notes = _columns(table, written)
+    most = None if auto_points is None else total([auto_points, *(q.points for q in written)])
+    marks = _read_rows(table, columns, people, written, most)
+
+    to_paste = path.with_name(_NEW_ROWS)
+    if missing := [person for person in people if person.id not in marks]:
+        write_atomic(to_paste, _new_rows(missing, columns))
+        notes.append(
+            f"{path.name} has no row for {some(person.id for person in missing)}. "
+            f"To mark them, paste in the rows from {to_paste}."
+        )
+    else:
+        to_paste.unlink(missing_ok=True)
+    return MarkSheet(marks, tuple(notes))
+
+
+def _title(question: Written) -> str:
+    return f"{question.id} (out of {format_number(question.points)})"
+
+
+def _columns(table: Table, written: Sequence[Written]) -> tuple[dict[str, int], list[str]]:
+    """The position of each known column, by the title that a new file would give it."""
+    fixed = {title + plural: title for title in (*_WHO, *_TYPED) for plural in ("", "s")}
+    exact = {question.id: _title(question) for question in written}
+    loose = {squash(name): title for name, title in exact.items()}
+    columns: dict[str, int] = {}
+    strays = []
+    for position, cell in enumerate(table.header):
+        # The points in a title are a reminder: written.toml may have changed since.
+        name = re.sub(r"[\s_]*\(.*\)$", "", cell).casefold()
+        question = exact.get(name) or loose.get(squash(name))
+        own = fixed.get(squash(name))
+        title = (question or own) if name != cell.casefold() else (own or question)
+        if title in columns:
+            raise StaffError(f"{table.path} has two columns for '{title}'. Keep one.")
+        if title:
+            columns[title] = position
+        elif any(row.get(position) for row in table.rows):
+            strays.append((position, cell))
+    if "student" not in columns:
+        raise StaffError(f"{table.path} has no 'student' column.")
+
+    absent = [title for title in (*exact.values(), *_TYPED) if title not in columns]
+    notes = []
+    for position, cell in strays:
+        if hint := suggestion(cell.casefold(), absent + [q for q in exact if exact[q] in absent]):
+            raise StaffError(f"{table.path}: unknown column '{cell}'.{hint}")
+        which = f"'{cell}'" if cell else f"{position + 1}, which has no title,"
+        notes.append(f"Column {which} of {table.path.name} counts for nothing.")
+    notes += [
+        f"{table.path.name} has no column for a written question. Add one titled '{title}'."
+        for title in exact.values()
+        if title in absent
+    ]
+    return columns, notes
+
+
+def _read_rows(
+    table: Table,
+    columns: dict[str, int],
+    people: Sequence[Person],
+    written: Sequence[Written],
+    most: float | None,
+) -> dict[str, Marks]:
+    by_id = finder([[person.id] for person in people])
+    by_other = finder([person.ids for person in people])
+    marks: dict[str, Marks] = {}
+    seen: dict[str, int] = {}
+    problems = []
+    for row in table.rows:
+        who = row.get(columns["student"])
+        typed, faults = _read_row(row, columns, written, most)
+        found = [people[i].id for i in sorted(by_id([who]) or by_other([who]))]
+        if len(found) != 1:
+            # A row that nobody has filled in loses nothing, as when a student has left.
+            if faults or typed != Marks():
+                faults.insert(0, _stranger(who, found, people))
+        elif found[0] in seen:
+            # Even an empty twin counts: it may be 007 beside 7, after a spreadsheet's rounding.
+            faults.insert(0, f"this student already has row {seen[found[0]]}.")
+        else:
+            seen[found[0]], marks[found[0]] = row.number, typed
+        where = f"row {row.number} ({who})" if who else f"row {row.number}"
+        problems += [f"  {where}: {fault}" for fault in faults]
+    if problems:
+        raise StaffError("\n".join([f"Correct {table.path}, then run again:", *problems]))
+    return marks
+
+
+def _stranger(who: str, found: list[str], people: Sequence[Person]) -> str:
+    if not who:
+        return "the student's id is missing."
+    if found:
+        return f"this id could be any of {some(found)}."
+    if is_rounded(who):
+        return "a spreadsheet has rounded this id. Format the column as text and type it again."
+    return "no such student." + suggestion(who, [person.id for person in people])
+
+
+def _read_row(
+    row: Row, columns: dict[str, int], written: Sequence[Written], most: float | None
+) -> tuple[Marks, list[str]]:
+    faults = []
+
+    def points(title: str, label: str, limit: float | None) -> float | None:
+        if not (cell := row.get(columns.get(title))):
+            return None
+        value = parse_number(cell)
+        if value is None:
+            faults.append(f"{label} is '{cell}', which is not a number.")
+        elif value < 0 or (limit is not None and value > limit):
+            allowed = "below 0" if limit is None else f"outside 0 to {format_number(limit)}"
+            faults.append(f"{label} is {cell}, {allowed}.")
+        elif re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell) and value * 1000 <= (limit or 0):
+            faults.append(f"{label} is {cell}, which reads two ways. Write 1250, or 1.2500.")
+        return value
+
+    given = {q.id: points(_title(q), q.id, q.points) for q in written}
+    override = points("override", "the override", most)
+    reason = row.get(columns.get("reason"))
+    if override is not None and not reason:
+        faults.append("the override has no reason.")
+    extension = None
+    if cell := row.get(columns.get("extension")):
+        try:
+            extension = parse_extension(cell)
+        except ValueError as error:
+            faults.append(f"the extension {error}.")
+    marks = Marks(
+        written={name: value for name, value in given.items() if value is not None},
+        comment=row.get(columns.get("comment")),
+        override=override,
+        reason=reason,
+        extension=extension,
+    )
+    return marks, faults
+
+
+def _new_rows(people: Sequence[Person], columns: dict[str, int]) -> str:
+    """Tab-separated, as a spreadsheet takes pasted text, and in the sheet's own column order."""
+    who = {columns[title]: title for title in _WHO if title in columns}
+    rows = [
+        [{"student": p.id, "name": p.name}.get(who.get(i, ""), "") for i in range(max(who) + 1)]
+        for p in people
+    ]
+    return format_table(rows, delimiter="\t")

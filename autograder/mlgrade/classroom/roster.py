@@ -1,0 +1,217 @@
+"""The class list, and which submission is whose."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mlgrade.classroom.people import Person, finder, fold, is_rounded, some, unused
+from mlgrade.classroom.sources import Download, Handin
+from mlgrade.classroom.tables import Row, Table, read_table, squash, words
+from mlgrade.errors import StaffError
+
+_IDS = (
+    *("SID", "SIS User ID", "Student ID", "Student Number", "Student No", "ID Number", "ID"),
+    *("OrgDefinedId", "User ID", "Username", "NetID", "Login", "Login ID", "SIS Login ID"),
+    *("Integration ID", "Identifier", "Student"),
+)
+_EMAILS = ("Email", "Email address", "Student email", "Mail")
+_NAMES = ("Name", "Full name", "Student name")
+_FIRST_NAMES = ("First name", "Given name", "First")
+_LAST_NAMES = ("Last name", "Surname", "Family name", "Last")
+_STAFF = {"instructor", "teacher", "ta", "teachingassistant", "reader", "grader", "observer"}
+
+Kind = Literal["plain", "canvas", "moodle"]
+
+
+class Enrolled(Struct, frozen=True, kw_only=True):
+    row: Row
+    name: str
+    email: str
+    ids: tuple[str, ...]  # the institution's: a student number, a login
+    lms_id: str = ""  # Canvas's user id or Moodle's participant id
+    group: str = ""
+
+
+class Roster(Struct, frozen=True):
+    kind: Kind  # only "canvas" and "moodle" can be made into an upload
+    students: tuple[Enrolled, ...]
+    table: Table
+
+
+class Enrolment(Struct, frozen=True, kw_only=True):
+    """A download set against a roster."""
+
+    submitted: tuple[Handin, ...]  # with the names, emails and ids that the roster adds
+    absent: tuple[Person, ...] = ()  # enrolled, and submitted nothing
+    not_enrolled: tuple[str, ...] = ()
+    unsure: tuple[str, ...] = ()  # ids that fit several rows, or share a row; never uploaded
+    places: tuple[tuple[str, Enrolled], ...] = ()  # a student's id and their row of the roster
+    notes: tuple[str, ...] = ()
+
+    @property
+    def everyone(self) -> tuple[Person, ...]:
+        return (*self.submitted, *self.absent)
+
+
+def read_roster(path: Path) -> Roster:
+    table = read_table(
+        path,
+        (*_IDS, *_EMAILS, *_NAMES, *_FIRST_NAMES, *_LAST_NAMES),
+        "a column such as 'ID', 'SID', 'Email' or 'Name' (export from Canvas or Moodle in English)",
+    )
+    kind = _kind(table)
+    lms = {"canvas": table.column("ID"), "moodle": table.column("Identifier")}.get(kind)
+    names = table.column(*_NAMES)
+    first, last = table.column(*_FIRST_NAMES), table.column(*_LAST_NAMES)
+    student, email = table.column("Student"), table.column(*_EMAILS)
+    role, group = table.column("Role"), table.column("Group")
+    ids = [c for c in table.columns(*_IDS) if c != lms and (c != student or kind == "plain")]
+
+    students: dict[tuple[str, ...], Enrolled] = {}
+    for row in table.rows:
+        name = row.get(names) or f"{row.get(first)} {row.get(last)}".strip() or row.get(student)
+        # Brightspace puts '#' before its ids.
+        own = tuple(filter(None, (row.get(column).lstrip("#") for column in ids)))
+        if rounded := next(filter(is_rounded, (*own, row.get(lms))), None):
+            raise StaffError(
+                f"{path}, row {row.number}: a spreadsheet has rounded an id to {rounded}. "
+                "Export the file again, and use it without saving it from a spreadsheet."
+            )
+        lms_id = _lms_id(row.get(lms))
+        if (
+            squash(row.get(role)) in _STAFF
+            or (kind != "plain" and not lms_id)  # such as Canvas's "Points Possible" row
+            or (kind == "canvas" and name in ("Student, Test", "Test Student") and len(own) < 2)
+        ):
+            continue
+        address = row.get(email) or next((text for text in own if "@" in text), "")
+        # A student in two sections has two rows.
+        key = (lms_id,) if lms_id else (fold(name), fold(address), *own)
+        if any(key) and key not in students:
+            students[key] = Enrolled(
+                row=row, name=name, email=address, ids=own, lms_id=lms_id, group=row.get(group)
+            )
+    if not students:
+        raise StaffError(f"{path} lists no students.")
+    return Roster(kind, tuple(students.values()), table)
+
+
+def _kind(table: Table) -> Kind:
+    def has(*titles: str) -> bool:
+        return all(table.columns(title) for title in titles)
+
+    if has("Identifier", "Grade"):
+        return "moodle"
+    # A list of the instructor's own may well have "Last Name", "ID" and "Section" too.
+    named = has("Student") or {"LastName", "FirstName"} <= set(table.header) or has("SIS Login ID")
+    numbered = has("ID") and any(row.get(table.column("ID")).isdigit() for row in table.rows)
+    return "canvas" if named and numbered and has("Section") else "plain"
+
+
+def _lms_id(cell: str) -> str:
+    """The number in '4021', '4021.0' or 'Participant 4021'."""
+    match = re.fullmatch(r"\D*(\d+)\D*", re.sub(r"[.,]00?$|(?<=\d)[,.\s](?=\d{3})", "", cell))
+    return match[1] if match else ""
+
+
+def enrol(download: Download, roster: Roster | None) -> Enrolment:
+    """Match by id or email; failing that, by a name that is unique on both sides."""
+    handins = download.handins
+    if roster is None:
+        return Enrolment(submitted=handins)
+    students = roster.students
+    same_lms = download.layout == roster.kind
+
+    def keys(student: Enrolled) -> tuple[str, ...]:
+        # An LMS's own numbers can equal other students' numbers, so the two are kept apart.
+        if same_lms:
+            return (student.lms_id,)
+        lms_id = "" if download.layout in ("canvas", "moodle", "gradescope") else student.lms_id
+        return (*student.ids, student.email, lms_id)
+
+    by_id = finder([keys(student) for student in students])
+    by_login = finder([[student.email.partition("@")[0]] for student in students])
+    fits = {handin.id: by_id(handin.ids) or by_login(handin.ids) for handin in handins}
+    teams = _moodle_groups(handins, students) if same_lms and roster.kind == "moodle" else {}
+    named = {} if same_lms else _by_name(handins, students, fits)
+    fits |= teams | named
+
+    claims = Counter(position for found in fits.values() for position in found)
+    unsure = [
+        name
+        for name, found in fits.items()
+        if (len(found) > 1 and name not in teams) or any(claims[i] > 1 for i in found)
+    ]
+    sure = {name: found for name, found in fits.items() if name not in unsure}
+    places = [(name, students[i]) for name, found in sure.items() for i in sorted(found)]
+    submitted = tuple(
+        _enriched(handin, [students[i] for i in sorted(sure.get(handin.id, ()))])
+        for handin in handins
+    )
+
+    absent, taken = [], set(fits)
+    for position, student in enumerate(students):
+        if position not in claims:
+            name = unused(next(filter(None, (*keys(student), student.name, student.lms_id))), taken)
+            absent.append(
+                Person(id=name, name=student.name, email=student.email, other_ids=student.ids)
+            )
+            places.append((name, student))
+
+    notes = []
+    if not claims:
+        notes.append(f"No submission matches anyone in {roster.table.path}. Is it this class's?")
+    if by_name := [name for name in named if name in sure]:
+        notes.append(f"Matched to the roster by name alone: {some(by_name)}.")
+    if unsure:
+        notes.append(
+            "These submissions fit several students on the roster, or the same student as "
+            f"another submission, so they are left out of any upload: {some(unsure)}."
+        )
+    return Enrolment(
+        submitted=submitted,
+        absent=tuple(absent),
+        not_enrolled=tuple(name for name, found in fits.items() if not found),
+        unsure=tuple(unsure),
+        places=tuple(places),
+        notes=tuple(notes),
+    )
+
+
+def _moodle_groups(handins: Sequence[Handin], students: Sequence[Enrolled]) -> dict[str, set[int]]:
+    """A group's folder carries the group's id, which may equal some participant's."""
+    groups = defaultdict(set)
+    for position, student in enumerate(students):
+        if group := squash(student.group):
+            groups[group].add(position)
+    return {h.id: groups[squash(h.name)] for h in handins if squash(h.name) in groups}
+
+
+def _by_name(
+    handins: Sequence[Handin], students: Sequence[Enrolled], fits: dict[str, set[int]]
+) -> dict[str, set[int]]:
+    spellings = defaultdict(set)
+    for position, student in enumerate(students):
+        parts = words(student.name)
+        for start in range(len(parts)):  # "Ada Example", "Example, Ada" and Canvas's "exampleada"
+            spellings["".join(parts[start:] + parts[:start])].add(position)
+    named = {}
+    for handin in handins:
+        found = set() if fits[handin.id] else spellings.get(squash(handin.name or handin.id), ())
+        # Two emails that differ belong to two people, whatever their names.
+        if others := {i for i in found if not (handin.email and students[i].email)}:
+            named[handin.id] = others
+    return named
+
+
+def _enriched(handin: Handin, rows: list[Enrolled]) -> Handin:
+    ids = [text for row in rows for text in (*row.ids, row.email) if text]
+    handin = replace(handin, other_ids=tuple(dict.fromkeys((*handin.other_ids, *ids))))
+    if len(rows) != 1:
+        return handin
+    return replace(handin, name=rows[0].name or handin.name, email=handin.email or rows[0].email)

@@ -1,0 +1,233 @@
+"""A class's download, as one small record for each student. Files are read only when asked for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import datetime, timezone
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mlgrade.classroom.layouts import Bundle, Claim, Hints, Layout, is_asked_for, recognise
+from mlgrade.classroom.members import Member, escapes, list_members, open_member, parents
+from mlgrade.classroom.people import Person, fold, some, unused
+from mlgrade.errors import StaffError
+from mlgrade.submission.files import MAX_TOTAL_BYTES, MB, Files, _Entry, _Reader
+
+# What could pass for a student. The rest of the junk is skipped when their files are read.
+_CLUTTER = re.compile(
+    r"(?<![^/])(\.(?!\./)|~\$|(__macosx|__pycache__|thumbs\.db|desktop\.ini)(/|$))", re.IGNORECASE
+)
+
+
+class Handin(Person, frozen=True, kw_only=True):
+    """One student's submission. The members of a group each have one, with the same files."""
+
+    files: tuple[tuple[str, Member], ...] = ()  # each with the name that the student gave it
+    submitted: datetime | None = None  # always with a time zone
+    late: bool | None = None  # Canvas gives this flag in place of a time
+    group: tuple[str, ...] = ()  # every member's id, when there are several
+    notes: tuple[str, ...] = ()  # for staff: they may name other students
+
+
+class Unassigned(Struct, frozen=True):
+    path: str
+    reason: str
+
+
+class Download(Struct, frozen=True, kw_only=True):
+    """Every file is in a hand-in, in `unassigned` or in `ignored`."""
+
+    layout: Layout
+    handins: tuple[Handin, ...]  # in order of id
+    unassigned: tuple[Unassigned, ...]
+    ignored: tuple[str, ...]  # what systems leave behind, and the platform's own records
+    notes: tuple[str, ...]
+
+
+def read_source(
+    source: Path,
+    assignment: str,
+    files: Sequence[str],
+    *,
+    pattern: str | None = None,
+    exclude: Collection[Path] = (),
+    canvas_ids: Collection[str] = (),
+) -> Download:
+    """Find the students in a folder or a zip, for the assignment with this name and these files.
+
+    Pass the output folder in `exclude`, in case it lies inside `source`. A roster's `canvas_ids`
+    settle the rare Canvas file name that can be read in two ways.
+    """
+    members = list_members(source, exclude)
+    hints = Hints(assignment, files, frozenset(canvas_ids))
+    usable = _without_clutter(members)
+    if not usable:
+        raise StaffError(f"{source} holds no submissions: it is empty.")
+    layout, claims, notes = recognise(usable, source.resolve().stem, hints, pattern)
+
+    bundles: dict[Bundle, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        bundles[claim.bundle].append(claim)
+    earlier = _earlier_attempts(bundles) if layout == "pattern" else {}
+    reasons = {c.member: "an earlier attempt" for bundle in earlier for c in bundles.pop(bundle)}
+    handins = _handins(bundles, set(earlier.values()), hints)
+    if not handins:
+        raise StaffError(
+            f"Found no students in {source}; its first file is '{usable[0].path}'. For one "
+            "submission use `mlgrade grade`, and for other file names use --pattern."
+        )
+
+    assigned = {member for handin in handins for _, member in handin.files}
+    for claim in claims:
+        if claim.name and claim.member not in reasons:
+            reasons[claim.member] = "a newer file has the same name"
+    records = {claim.member for claim in claims if not claim.name}
+    rest = [m for m in members if m not in assigned and not m.path.endswith("/")]
+    ignored = {m for m in rest if m in records or _CLUTTER.search(m.path)}
+    unowned = "its name does not say whose it is"
+    if layout == "nbgrader":
+        unowned = "not in a student's folder for this assignment"
+    unassigned = [
+        Unassigned(m.path, reasons.get(m) or (m.problem and f"it {m.problem}") or unowned)
+        for m in rest
+        if m not in ignored
+    ]
+
+    if len(handins) == 1:
+        notes.append(
+            f"Found one submission only, '{handins[0].id}'. If that is the whole class's folder or "
+            "zip, give it as the source."
+        )
+    if doubtful := [handin.id for handin in handins if handin.notes]:
+        notes.append(f"Check which files were graded for {some(doubtful)}.")
+    return Download(
+        layout=layout,
+        handins=handins,
+        unassigned=tuple(unassigned),
+        ignored=tuple(m.path for m in rest if m in ignored),
+        notes=tuple(notes),
+    )
+
+
+def read_handin(handin: Handin) -> Files:
+    """One student's files, with the limits and notes of `mlgrade.submission.read_files`.
+
+    It keeps nothing open, so any process may call it. It raises StaffError when the download
+    itself cannot be read: that student is then not graded, which is not the same as a zero.
+    """
+    reader, failures = _Reader(), []
+
+    def fetch(member: Member) -> IO[bytes]:
+        try:
+            return open_member(member)
+        except StaffError as error:
+            failures.append(error)  # the reader would turn it into a note for the student
+            raise
+
+    def entries() -> Iterator[_Entry]:
+        for name, member in handin.files:
+            if not (path := reader.admit(name)):
+                continue
+            if member.problem:
+                reader.refuse(path, f"it {member.problem}")
+            elif member.packed and member.size > MAX_TOTAL_BYTES:
+                reader.refuse(path, f"it is larger than {MAX_TOTAL_BYTES // MB} MB")
+            else:
+                yield _Entry(path, member.size, partial(fetch, member))
+
+    files = reader.read(entries())
+    if failures:
+        raise failures[0]
+    return files
+
+
+def _without_clutter(members: list[Member]) -> list[Member]:
+    """A folder that holds nothing else stays, as an empty one: somebody did submit it."""
+    kept, emptied = [], set()
+    for member in members:
+        # An entry that starts by leaving the download has no owner, and must not hide the layout.
+        if escapes("".join(member.path.partition("/")[:2])):
+            continue
+        if clutter := _CLUTTER.search(member.path):
+            emptied.add(member.path[: clutter.start()])
+        else:
+            kept.append(member)
+    filled = {folder for path in (*emptied, *(m.path for m in kept)) for folder in parents(path)}
+    return kept + [Member(folder, "") for folder in sorted(emptied - filled - {""})]
+
+
+def _earlier_attempts(bundles: Iterable[Bundle]) -> dict[Bundle, Bundle]:
+    """Each attempt that is known to be older than another, with the student's last."""
+    attempts = defaultdict(list)
+    for bundle in bundles:
+        if bundle.time or bundle.attempt is not None:
+            attempts[bundle.owners].append(bundle)
+
+    def order(bundle: Bundle) -> tuple[int, datetime]:
+        time = bundle.time or datetime.min
+        return bundle.attempt or 0, time.replace(tzinfo=time.tzinfo or timezone.utc)
+
+    earlier = {}
+    for own in attempts.values():
+        last = max(own, key=order)
+        earlier |= {bundle: last for bundle in own if order(bundle) < order(last)}
+    return earlier
+
+
+def _handins(
+    bundles: dict[Bundle, list[Claim]], repeated: set[Bundle], hints: Hints
+) -> tuple[Handin, ...]:
+    """Submissions that give the same id stay apart: the first keeps it, the others are numbered."""
+    owned = sorted(
+        ((owner, bundle) for bundle in bundles for owner in bundle.owners),
+        key=lambda pair: (pair[0].id, not pair[1].origin.endswith("/"), pair[1].origin),
+    )
+    taken, first = {owner.id for owner, _ in owned}, set()
+    ids = []
+    teams, alike = defaultdict(list), defaultdict(list)
+    for owner, bundle in owned:
+        ids.append(unused(owner.id, taken) if owner.id in first else owner.id)
+        first.add(owner.id)
+        teams[bundle].append(ids[-1])
+        alike[fold(owner.id)].append(f"'{ids[-1]}' ({bundles[bundle][0].member.path})")
+
+    handins = []
+    for name, (owner, bundle) in zip(ids, owned, strict=True):
+        files, notes = _files(bundles[bundle], hints)
+        if len(twins := alike[fold(owner.id)]) > 1:
+            notes.append(f"Graded separately, but perhaps one student's: {some(twins)}.")
+        if bundle in repeated:
+            notes.append("There are several attempts. Only the files of the last were graded.")
+        handin = Handin(
+            id=name,
+            name=owner.name,
+            email=owner.email,
+            other_ids=(owner.id,) if name != owner.id else (),
+            files=files,
+            submitted=bundle.time if bundle.time and bundle.time.tzinfo else None,
+            late=bundle.late,
+            notes=tuple(notes),
+        )
+        handins.append(replace(handin, group=tuple(teams[bundle])) if teams[bundle][1:] else handin)
+    return tuple(sorted(handins, key=lambda handin: handin.id))
+
+
+def _files(claims: list[Claim], hints: Hints) -> tuple[tuple[tuple[str, Member], ...], list[str]]:
+    files: dict[str, Member] = {}
+    notes = [claim.note for claim in claims if claim.note]
+    for claim in sorted(claims, key=lambda claim: claim.order):
+        name = claim.name or (PurePosixPath(claim.member.path).name if claim.member.problem else "")
+        if claim.member.problem or (name and not name.endswith("/")):
+            if name in files:
+                notes.append(f"Two files are called '{name}'. Graded '{claim.member.path}'.")
+            files[name] = claim.member
+    copies = [name for name in files if is_asked_for(name.rpartition("/")[2], hints)]
+    depth = min((name.count("/") for name in copies), default=0)
+    places = {name.rpartition("/")[0] for name in copies if name.count("/") == depth}
+    if len(places) > 1:
+        notes.append(f"This may be several students' work: it has {some(sorted(places), 3)}.")
+    return tuple(sorted(files.items())), notes

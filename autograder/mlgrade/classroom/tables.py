@@ -1,0 +1,171 @@
+"""CSV files: read as people save them, and written so that a spreadsheet runs nothing."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from pathlib import Path
+
+from msgspec import Struct
+
+from mlgrade.errors import StaffError
+from mlgrade.text import decode
+
+_TITLE_ROWS = 30  # how many rows with text may stand above the header
+_END = "end of the table"
+
+
+class Row(Struct, frozen=True):
+    number: int  # as a spreadsheet shows it
+    cells: tuple[str, ...]  # one for each column of the header
+
+    def get(self, column: int | None) -> str:
+        return "" if column is None else self.cells[column]
+
+
+class Table(Struct, frozen=True):
+    path: Path
+    header: tuple[str, ...]
+    rows: tuple[Row, ...]  # without the blank ones
+    delimiter: str
+    bom: bool
+
+    def columns(self, *titles: str) -> list[int]:
+        """Where the columns with these titles are, in the order of `titles`."""
+        keys = [squash(title) for title in self.header]
+        return [i for title in map(squash, titles) for i, key in enumerate(keys) if key == title]
+
+    def column(self, *titles: str) -> int | None:
+        return next(iter(self.columns(*titles)), None)
+
+
+def words(text: str) -> list[str]:
+    """The runs of letters and digits, without case or accents."""
+    plain = unicodedata.normalize("NFKD", text).casefold()
+    return re.findall(r"[^\W_]+", "".join(c for c in plain if not unicodedata.combining(c)))
+
+
+def squash(text: str) -> str:
+    return "".join(words(text))
+
+
+def read_table(path: Path, titles: Iterable[str], needs: str) -> Table:
+    """The table under the row that holds the most of `titles`; `needs` names them in an error."""
+    data = _read(path)
+    text = decode(data).replace("\r", "\n")
+    delimiters = ",;\t|"
+    if declared := re.match(r'"?sep=(.)"?[,;\t ]*\n', text, re.IGNORECASE):
+        delimiters, text = declared[1] + delimiters, text[declared.end() :]
+
+    wanted = {squash(title) for title in titles}
+
+    def fit(row: Row) -> int:
+        return len(wanted.intersection(map(squash, row.cells)))
+
+    readings = {delimiter: _split(text, delimiter) for delimiter in delimiters}
+    heads = [(d, row) for d, rows in readings.items() for row in rows[:-1][:_TITLE_ROWS]]
+    best = max(heads, key=lambda head: (fit(head[1]), -head[1].number), default=None)
+    if not text.strip():
+        raise StaffError(f"{path} is empty. It needs a header row with {needs}.")
+    if best is None or not fit(best[1]):
+        raise StaffError(f"{path} has no header row with {needs}.")
+    delimiter, header = best
+    *rows, last = (row for row in readings[delimiter] if row.number > header.number)
+    if last.cells != (_END,):
+        raise StaffError(f'{path}, row {last.number}: a quotation mark (") is never closed.')
+
+    # A header comes round again where two files were pasted together.
+    rows = [row for row in rows if row.cells != header.cells]
+    width = len(header.cells)
+    if shifted := _shifted(rows, width, delimiter):
+        raise StaffError(
+            f"{path}, row {', '.join(str(row.number) for row in shifted[:10])}: more cells than "
+            f"the header has. Put quotes around a name or a number that holds {delimiter!r}."
+        )
+    padded = tuple(Row(row.number, (row.cells + ("",) * width)[:width]) for row in rows)
+    return Table(path, header.cells, padded, delimiter, data.startswith(b"\xef\xbb\xbf"))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise StaffError(f"Cannot read {path}: {error.strerror}.") from None
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise StaffError(
+            f"{path} is a workbook (.xlsx, .xls, .ods or .numbers) or a zip, not a CSV file. "
+            "Save it from the spreadsheet as 'CSV UTF-8'."
+        )
+    return data
+
+
+def _split(text: str, delimiter: str) -> list[Row]:
+    """The rows that hold anything, then `_END`, unless an open quote has swallowed it."""
+    lines = io.StringIO(text.replace("\0", "") + "\n" + _END)
+    rows: list[Row] = []
+    try:
+        for number, raw in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)):
+            if any(cells := tuple(map(_clean, raw))):
+                rows.append(Row(number + 1, cells))
+    except csv.Error:  # a cell past the csv module's size limit, which is an open quote's doing
+        rows.append(Row(rows[-1].number + 1 if rows else 1, ()))
+    return rows
+
+
+def _clean(cell: str) -> str:
+    """A cell's text, without padding and without the guards that keep it from being a formula."""
+    cell = unicodedata.normalize("NFC", cell).strip().strip("\ufeff\u200b\u200e\u200f").strip()
+    if cell.startswith('="') and cell.endswith('"'):
+        return cell[2:-1].replace('""', '"')
+    return re.sub(r"(^|;\s*)'(?=[-=+@\d])", r"\1", cell) if "'" in cell else cell
+
+
+def _shifted(rows: list[Row], width: int, delimiter: str) -> list[Row]:
+    """The rows that an unquoted delimiter has pushed to the right."""
+    # Spare empty cells are harmless, unless other rows lack them and '3,5' could be the cause.
+    suspect = delimiter == "," and any(len(row.cells) == width for row in rows)
+    return [
+        row
+        for row in rows
+        if any(row.cells[width:])
+        or (
+            suspect
+            and len(row.cells) > width
+            and any(a.isdigit() and b.isdigit() for a, b in pairwise(row.cells))
+        )
+    ]
+
+
+def parse_number(text: str) -> float | None:
+    """A number with a decimal point or a decimal comma; None for anything else."""
+    plain = text.replace(",", ".").replace("−", "-")
+    return float(plain) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", plain) else None
+
+
+def format_number(value: float, places: int = 6) -> str:
+    return f"{round(value, places) + 0.0:.{places}f}".rstrip("0").rstrip(".")
+
+
+def as_text(cell: str) -> str:
+    """The cell, with an apostrophe wherever a spreadsheet could start a formula."""
+    if cell == "-" or re.fullmatch(r"-\d+([.,]\d+)?", cell):
+        return cell
+    # After a semicolon too: that is where a spreadsheet in a decimal-comma locale splits a line.
+    return re.sub(r"(^|;)(?=\s*[-=+@])", r"\1'", cell.replace("\t", " ").replace("\0", ""))
+
+
+def format_table(
+    rows: Iterable[Iterable[str | float | None]],
+    *,
+    delimiter: str = ",",
+    bom: bool = False,
+    guard: Callable[[str], str] = as_text,
+) -> str:
+    def show(cell: str | float | None) -> str:
+        return "" if cell is None else guard(cell) if isinstance(cell, str) else format_number(cell)
+
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter).writerows(map(show, row) for row in rows)
+    return ("\ufeff" if bom else "") + out.getvalue()

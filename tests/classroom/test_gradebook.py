@@ -1,0 +1,370 @@
+"""From a roster and marks.csv to grades.csv and upload.csv."""
+
+import csv
+import io
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from mlgrade.assignment.config import Written
+from mlgrade.assignment.policy import LatePolicy
+from mlgrade.classroom.gradebook import build_gradebook, write_grades
+from mlgrade.classroom.marks import Marks, MarkSheet, load_marks
+from mlgrade.classroom.people import Person
+from mlgrade.classroom.roster import enrol, read_roster
+from mlgrade.classroom.sources import Download, Handin
+from mlgrade.classroom.upload import write_upload
+from mlgrade.errors import StaffError
+from mlgrade.files import write_atomic
+from mlgrade.report.record import QuestionResult, Report, WrittenAnswer
+
+DUE = datetime(2031, 3, 4, 12, tzinfo=timezone.utc)
+WHY = Written("why", "Why?", 10, "Explain.")
+PEOPLE = [Person(id="00123", name="Zoë Sample", email="zoe@example.edu"), Person(id="bo")]
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Losses quiz (7),HW 1: Losses (8),Current Score
+,,,,,Manual Posting,,
+    Points Possible,,,,,5.00,100.00,(read only)
+"Example, Ada",41,00123,ada@example.edu,A,4.00,,80
+"Sample, Zoë",42,41,zoe@example.edu,A,5.00,,100
+"Sample, Cy",43,00789,cy@example.edu,B,,70.00,70
+"Student, Test",44,,9f8e7d,A,,,
+"""
+MOODLE = """\
+Identifier,Full name,Email address,Group,Grade,Maximum Grade,Last modified (grade),Feedback comments
+Participant 41,Ada Example,ada@example.edu,Team A,,100.00,-,- see me
+Participant 42,=Zoë Sample,zoe@example.edu,Team A,,100.00,-,
+Participant 43,Cy Sample,cy@example.edu,,70.00,100.00,"Monday, 3 March 2031, 9:00 AM",
+"""
+
+
+def report(score, status="failed", answer="Because."):
+    question = QuestionResult(name="mse", score=score, max_score=100, status=status, checks=())
+    written = (WrittenAnswer("why", "Why?", 10, answer),)
+    return Report(
+        assignment="losses", score=score, max_score=100, questions=(question,), written=written
+    )
+
+
+def download(layout, *handins):
+    handins = tuple(Handin(id=h) if isinstance(h, str) else h for h in handins)
+    return Download(layout=layout, handins=handins, unassigned=(), ignored=(), notes=())
+
+
+def rows(path, **dialect):
+    return list(csv.reader(io.StringIO(path.read_text("utf-8")), **dialect))
+
+
+def resaved(text, delimiter):
+    out = io.StringIO()
+    csv.writer(out, delimiter=delimiter).writerows(csv.reader(io.StringIO(text)))
+    return out.getvalue()
+
+
+SAVED = {
+    "clean": lambda text: text.encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16 tabs": lambda text: resaved(text, "\t").encode("utf-16"),
+    "german excel": lambda text: resaved(text, ";").replace(".5", ",5").encode("cp1252"),
+    "sep line": lambda text: ("sep=;\n" + resaved(text, ";")).encode(),
+    "old mac": lambda text: text.replace("\n", "\r").encode(),
+    "upper case": lambda text: text.replace(line := text.split("\n")[0], line.upper()).encode(),
+    "title": lambda text: ("Student\nML; spring, 2031\n\n" + text).encode(),
+    "blank rows": lambda text: text.replace("\n", "\n,,\n\n").encode(),
+    "spare columns": lambda text: text.replace("\n", ",,\n").encode(),
+    "zeros stripped": lambda text: text.replace("00123", "123").encode(),
+    "zeros guarded": lambda text: text.replace("00123", '="00123"').encode(),
+}
+
+
+@pytest.fixture
+def roster(tmp_path):
+    def read(text):
+        (tmp_path / "roster.csv").write_bytes(text.encode() if isinstance(text, str) else text)
+        return read_roster(tmp_path / "roster.csv")
+
+    return read
+
+
+@pytest.fixture
+def marks(tmp_path):
+    def load(text, people=PEOPLE):
+        (tmp_path / "marks.csv").write_bytes(text.encode() if isinstance(text, str) else text)
+        return load_marks(tmp_path / "marks.csv", people, [WHY], 100)
+
+    return load
+
+
+@pytest.fixture
+def upload(tmp_path, roster):
+    def write(export, layout, reports, written=(), marks=None, handins=(), **options):
+        students = roster(export)
+        enrolment = enrol(download(layout, *(handins or reports)), students)
+        book = build_gradebook(enrolment, reports, MarkSheet(marks or {}), written, None)
+        path = tmp_path / "upload.csv"
+        notes = write_upload(
+            path, students, enrolment, book, name="losses", title="Loss functions", **options
+        )
+        return rows(path), " ".join(notes)
+
+    return write
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_roster_as_people_save_it_gives_the_same_enrolment(roster, form):
+    text = """\
+First Name,Last Name,SID,Email,Role
+Zoë,"Sample, Jr",00123,zoe@example.edu,Student
+Bo,Sample,456,bo@example.edu,Student
+Cy,Sample,789,cy@example.edu,Student
+Di,Example,,di@example.edu,TA
+"""
+    handins = download("folders", "00123", "BO@example.edu", "visitor")
+    enrolment = enrol(handins, roster(SAVED[form](text)))
+    assert [h.name for h in enrolment.submitted] == ["Zoë Sample, Jr", "Bo Sample", ""]
+    assert [person.id for person in enrolment.absent] == ["789"]
+    assert enrolment.not_enrolled == ("visitor",)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (b"PK\x03\x04...", "Save it from the spreadsheet as 'CSV UTF-8'"),
+        ("", "is empty"),
+        ("ada,1\nbo,2\n", "no header row"),
+        ("id,name\n", "lists no students"),
+        ("id,name\n1,Example, Ada\n", "row 2: more cells"),
+        ('id,name\n1,"Ada\n2,Bo\n', "row 2: a quotation mark"),
+        ("id,name\n1.23457E+11,Ada\n", "row 2: a spreadsheet has rounded"),
+    ],
+)
+def test_an_unusable_roster_is_refused_with_its_cause(roster, text, cause):
+    with pytest.raises(StaffError, match=cause):
+        roster(text)
+
+
+def test_names_match_only_where_ids_do_not_and_never_when_two_students_share_one(roster):
+    students = roster("name,email\nZoë Sample,z@x.edu\nBo Li,b1@x.edu\nBo Li,b2@x.edu\n")
+    handins = download("canvas", Handin(id="1", name="samplezoe"), Handin(id="2", name="libo"))
+    enrolment = enrol(handins, students)
+    assert [handin.email for handin in enrolment.submitted] == ["z@x.edu", ""]
+    assert enrolment.unsure == ("2",)
+    assert "by name alone: 1." in enrolment.notes[0]
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_marks_file_of_the_first_release_opens_however_it_was_saved(marks, form):
+    text = """\
+student,name,why (out of 10),comment,override,reason,extension
+00123,Zoë Sample,7.5,"Très bien, merci",,,2
+bo,,,,0,Copied,2031-03-04 12:00 UTC
+"""
+    assert marks(SAVED[form](text)) == MarkSheet(
+        {
+            "00123": Marks(written={"why": 7.5}, comment="Très bien, merci", extension=2),
+            "bo": Marks(override=0, reason="Copied", extension=DUE),
+        }
+    )
+
+
+def test_a_new_marks_file_is_unmarked_and_keeps_names_and_ids_as_text(tmp_path):
+    people = [Person(id="=1+1", name="@SUM(A1)"), Person(id="-x;+y", name="Zoë")]
+    written = [WHY, Written("comment", "Comment", 2.5, "")]
+    sheet = load_marks(tmp_path / "marks.csv", people, written, 100)
+    assert sheet == MarkSheet({"=1+1": Marks(), "-x;+y": Marks()})
+    header, *body = rows(tmp_path / "marks.csv")
+    assert header[2:5] == ["why (out of 10)", "comment (out of 2.5)", "comment"]
+    assert [row[:2] for row in body] == [["'=1+1", "'@SUM(A1)"], ["'-x;'+y", "Zoë"]]
+
+
+def test_latecomers_get_rows_to_paste_and_the_marks_file_is_untouched(marks, tmp_path):
+    typed = "why;Student\r\n3;zoe@example.edu\r\n".encode("utf-16")
+    assert "no row for bo" in marks(typed).notes[0]
+    assert (tmp_path / "marks.csv").read_bytes() == typed
+    assert rows(tmp_path / "marks-new-rows.txt", delimiter="\t") == [["", "bo"]]
+    assert marks("student,why\n123,3\nbo,\nleft the class,\n").notes == ()
+    assert not (tmp_path / "marks-new-rows.txt").exists()
+
+
+def test_every_bad_row_of_the_marks_is_reported_at_once(marks):
+    with pytest.raises(StaffError) as error:
+        marks(
+            "student,why,override,reason,extension\n"
+            "00123,11,,,\n\nbo,nan,50,,2031-03-09\nboo,-1,,,\n123,,111,Why not,\n,4,,,\n"
+        )
+    expected = [
+        "row 2 (00123): why is 11, outside 0 to 10",
+        "row 4 (bo): why is 'nan', which is not a number",
+        "row 4 (bo): the override has no reason",
+        "row 4 (bo): the extension '2031-03-09' has no time of day",
+        "row 5 (boo): no such student. Did you mean 'bo'?",
+        "row 5 (boo): why is -1",
+        "row 6 (123): this student already has row 2",
+        "row 6 (123): the override is 111, outside 0 to 110",
+        "row 7: the student's id is missing",
+    ]
+    for line, start in zip(str(error.value).split("\n")[1:], expected, strict=True):
+        assert line.strip().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("student,overide\nbo,3\n", "Did you mean 'override'"),
+        ("student,why,Why (out of 10)\nbo,3,4\n", "two columns"),
+        ("student,why,override,reason\n007,,,\nbo,3,5,,\n", "row 3: more cells"),
+        ("student,why\n7,3\n7,\n", "already has row 2"),
+        ("name,why\nBo,3\n", "no 'student' column"),
+    ],
+)
+def test_marks_that_could_be_misread_are_refused(marks, text, cause):
+    with pytest.raises(StaffError, match=cause):
+        marks(text, [Person(id="007"), Person(id="7"), Person(id="bo")])
+
+
+def test_the_total_is_score_plus_marks_less_the_penalty_unless_overridden(tmp_path):
+    late = DUE + timedelta(hours=30)
+    handins = [Handin(id=name, submitted=late, name="=cmd") for name in "abcde"]
+    handins += [Handin(id=name, submitted=late, group=("f", "g")) for name in "fg"]
+    reports = dict.fromkeys("abcfg", report(80)) | {"d": report(40, "error")}
+    sheet = MarkSheet(
+        {
+            "a": Marks(written={"why": 10}),
+            "c": Marks(override=0, reason="Copied"),
+            "f": Marks(written={"why": 0}, extension=1),
+        }
+    )
+    enrolment = enrol(download("gradescope", *handins), None)
+    book = build_gradebook(enrolment, reports, sheet, [WHY], LatePolicy(10, due=DUE))
+    write_grades(tmp_path / "grades.csv", book)
+
+    header, *body = rows(tmp_path / "grades.csv")
+    assert header[:5] == ["student", "score", "max_score", "mse", "written_why"]
+    shown = [header.index(title) for title in ("late_percent", "total", "status", "name")]
+    assert [row[:5] + [row[i] for i in shown] for row in body] == [
+        ["a", "80", "100", "80", "10", "20", "72", "final", "'=cmd"],
+        ["b", "80", "100", "80", "unmarked", "20", "64", "unmarked", "'=cmd"],
+        ["c", "80", "100", "80", "unmarked", "20", "0", "overridden", "'=cmd"],
+        ["d", "", "100", "", "unmarked", "20", "", "grader error", "'=cmd"],
+        ["e", "", "100", "", "unmarked", "20", "", "not graded", "'=cmd"],
+        ["f", "80", "100", "80", "0", "10", "72", "final", ""],
+        ["g", "80", "100", "80", "unmarked", "10", "72", "unmarked", ""],
+    ]
+
+
+def test_the_gradebook_says_when_the_late_policy_could_not_be_applied():
+    enrolment = enrol(download("canvas", Handin(id="41", late=True)), None)
+    policy = LatePolicy(10, due=DUE, extensions={"typo": 1})
+    book = build_gradebook(enrolment, {"41": report(80)}, MarkSheet(), [], policy)
+    assert book.grades[0].total == 80
+    for fact in "marks these late", "no submission times", "match no student here: typo":
+        assert fact in " ".join(book.notes)
+
+
+def test_an_extension_by_email_reaches_a_student_through_the_roster(roster):
+    handins = download("nbgrader", Handin(id="00123", submitted=DUE + timedelta(days=1)))
+    policy = LatePolicy(10, due=DUE, extensions={"ada@example.edu": 1})
+    book = build_gradebook(
+        enrol(handins, roster(CANVAS)), {"00123": report(80)}, MarkSheet(), [], policy
+    )
+    assert book.grades[0].total == 80
+
+
+def test_a_canvas_upload_holds_this_assignment_and_the_graded_students_alone(upload):
+    reports = {"41": report(92.456), "42": report(0), "43": report(50, "error"), "99": report(9)}
+    table, notes = upload(CANVAS, "canvas", reports)
+    assert table == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "HW 1: Losses (8)"],
+        ["    Points Possible", "", "", "", "", "100"],
+        ["Example, Ada", "41", "00123", "ada@example.edu", "A", "92.46"],
+        ["Sample, Zoë", "42", "41", "zoe@example.edu", "A", "0"],
+    ]
+    assert "for lack of a score or a roster row: 43, 99" in notes
+
+
+def test_a_canvas_id_is_never_taken_for_a_student_number(upload):
+    table, _ = upload(CANVAS, "gradescope", {"41": report(50)})
+    assert [row[0] for row in table[2:]] == ["Sample, Zoë"]
+    table, notes = upload(CANVAS, "folders", {"41": report(50)})
+    assert table[2:] == [] and "Left out" in notes
+
+
+def test_two_submissions_for_one_student_are_both_kept_out_of_the_upload(upload):
+    table, _ = upload(CANVAS, "folders", {"ada": report(1), "00123": report(2), "cy": report(3)})
+    assert [row[-1] for row in table[2:]] == ["3"]
+
+
+def test_an_excused_student_stays_excused_and_a_changed_grade_is_pointed_out(upload):
+    export = CANVAS.replace("4.00,,", "4.00,EX,")
+    table, notes = upload(export, "canvas", {"41": report(1), "43": report(2)})
+    assert [row[1] for row in table[2:]] == ["43"]
+    assert "already has: 43" in notes
+
+
+def test_an_override_grades_a_student_who_submitted_nothing(upload):
+    marks = {"43": Marks(override=60, reason="By email")}
+    table, _ = upload(CANVAS, "canvas", {"41": report(1)}, marks=marks)
+    assert [(row[1], row[-1]) for row in table[2:]] == [("41", "1"), ("43", "60")]
+
+
+def test_unmarked_answers_give_a_provisional_upload_of_the_points_so_far(upload):
+    reports = {"41": report(80), "42": report(70, answer=""), "43": report(60)}
+    table, notes = upload(CANVAS, "canvas", reports, [WHY], {"43": Marks(written={"why": 5})})
+    assert [row[-1] for row in table[2:]] == ["80", "70", "65"]
+    assert "provisional for 2 of 3" in notes and "1 with answers to read, 1 left blank" in notes
+
+
+@pytest.mark.parametrize(
+    ("options", "title", "points"),
+    [
+        ({"column": "losses quiz"}, "Losses quiz (7)", "4"),
+        ({"column": "7", "scale": False}, "Losses quiz (7)", "80"),
+        ({"column": "Homework 9"}, "Homework 9", "80"),
+    ],
+)
+def test_a_named_column_is_filled_to_its_own_maximum_or_added(upload, options, title, points):
+    table, _ = upload(CANVAS, "canvas", {"41": report(80)}, **options)
+    assert (table[0][-1], table[2][-1]) == (title, points)
+
+
+def test_a_doubtful_column_is_not_guessed_and_no_stale_upload_stays(upload, tmp_path):
+    table, notes = upload(CANVAS.replace("HW 1: Losses", "HW 1"), "canvas", {"41": report(80)})
+    assert table[0][-1] == "Loss functions" and "new assignment" in notes
+    with pytest.raises(StaffError, match="--column"):
+        upload(CANVAS.replace("Losses quiz", "HW 2: Losses"), "canvas", {"41": report(80)})
+    assert not (tmp_path / "upload.csv").exists()
+
+
+@pytest.mark.parametrize("form", sorted(SAVED.keys() - {"bom"}))
+def test_a_moodle_upload_is_the_worksheet_with_grades_filled_in(upload, form):
+    table, _ = upload(SAVED[form](MOODLE), "moodle", {"41": report(80.5), "42": report(0)})
+    assert [table[0][i] for i in (0, 4, 6)] == ["Identifier", "Grade", "Last modified (grade)"]
+    assert [",".join(row[:8]) for row in table[1:]] == [
+        "Participant 41,Ada Example,ada@example.edu,Team A,80.5,100.00,-,- see me",
+        "Participant 42,'=Zoë Sample,zoe@example.edu,Team A,0,100.00,-,",
+    ]
+
+
+def test_a_moodle_groups_grade_goes_to_its_members_and_not_to_the_same_number(upload):
+    table, _ = upload(MOODLE, "moodle", {"43": report(9)}, handins=[Handin(id="43", name="Team A")])
+    assert [(row[0], row[4]) for row in table[1:]] == [
+        ("Participant 41", "9"),
+        ("Participant 42", "9"),
+    ]
+
+
+def test_a_grade_that_moodle_would_skip_is_pointed_out_and_scaling_mends_it(upload):
+    given = MOODLE, "moodle", {"41": report(100)}, [WHY], {"41": Marks(written={"why": 10})}
+    assert "above its maximum: 41" in upload(*given)[1]
+    assert upload(*given, scale=True)[0][1][4] == "100"
+
+
+def test_a_failed_write_leaves_nothing_behind_and_a_private_file_stays_private(tmp_path):
+    (tmp_path / "taken").mkdir()
+    with pytest.raises(StaffError, match="Cannot write"):
+        write_atomic(tmp_path / "taken", "text")
+    (tmp_path / "private").touch(0o600)
+    write_atomic(tmp_path / "private", "Zoë")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["private", "taken"]
+    assert (tmp_path / "private").read_bytes() == "Zoë".encode()
+    assert (tmp_path / "private").stat().st_mode & 0o777 == 0o600

@@ -1,0 +1,348 @@
+import io
+import pickle
+import zipfile
+from datetime import datetime, timezone
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mlgrade.classroom.people import file_stems, fold
+from mlgrade.classroom.sources import read_handin, read_source
+from mlgrade.errors import StaffError
+from mlgrade.submission import read_files
+
+METADATA = """\
+---
+submission_901:
+  :submitters:
+  - :name: Ada Example
+    :sid: 00123
+    :email: ada@example.edu
+  - :name: !binary |-
+      Wm/DqyBTYW1wbGU=
+    :sid:
+    :email: zoe@example.edu
+  :results:
+    output: |
+      ...
+      :created_at: 1999-01-01 00:00:00 Z
+  :created_at: 2031-03-04 21:05:09.120000000 -08:00
+  :history:
+  - :id: 900
+    :created_at: 2031-03-01 19:00:00.000000000 -08:00
+...
+submission_902:
+  :submitters:
+  - :name: Bo Sample
+    :sid: '456'
+    :email: bo@example.edu
+  :created_at: 2031-03-06 01:00:00.000000000 Z
+"""
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def save(path, files):
+    if path.suffix == ".zip":
+        path.write_bytes(zipped(files))
+        return path
+    for name, content in files.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        if name.endswith("/"):
+            (path / name).mkdir()
+        else:
+            (path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read(source, **options):
+    return read_source(source, "losses", ["losses.py"], **options)
+
+
+def contents(download):
+    handins = pickle.loads(pickle.dumps(download.handins))
+    return {
+        handin.id: {name: data.decode() for name, data in read_handin(handin).contents.items()}
+        for handin in handins
+    }
+
+
+A, B = {"losses.py": "a"}, {"losses.py": "b"}
+LAYOUTS = {
+    "folders": (
+        {"ada/losses.py": "a", "Zoë S/src/losses.py": "b", "cy/": "", "di/.DS_Store": ""},
+        {"ada": A, "Zoë S": {"src/losses.py": "b"}, "cy": {}, "di": {}},
+    ),
+    "files": (
+        {"ada.py": "a", "ada.md": "w", "bo@example.edu.zip": zipped(B), "c.y.py.txt": "c"},
+        {"ada": {"ada.py": "a", "ada.md": "w"}, "bo@example.edu": B, "c.y": {"c.y.py.txt": "c"}},
+    ),
+    "canvas": (
+        {
+            "exampleada_4021_90001_losses.py": "a",
+            "exampleada_4021_90002_my_notes.md": "w",
+            "samplezoë_LATE_4022_90003_losses-1.py": "b",
+            "team_1_4023_90004_losses.py": "a",
+            "samplecy_4024_90005_1_losses.py": "c",
+            "sampledi_4025_text.html": "d",
+        },
+        {
+            "4021": A | {"my_notes.md": "w"},
+            "4022": {"losses-1.py": "b"},
+            "4023": A,
+            "4024": {"1_losses.py": "c"},
+            "4025": {"text.html": "d"},
+        },
+    ),
+    "moodle": (
+        {
+            "Ada Example_71_assignsubmission_file/losses.py": "a",
+            "Ada Example_71_assignsubmission_onlinetext/onlinetext.html": "w",
+            "Zoë Sample_72_assignsubmission_file_/losses.py": "b",
+            "Cy O'Sample_73_assignsubmission_file_losses.py": "b",
+        },
+        {"71": A | {"onlinetext.html": "w"}, "72": B, "73": B},
+    ),
+    "gradescope": (
+        {
+            "submission_metadata.yml": METADATA,
+            "submission_901/losses.py": "a",
+            "submission_902/losses.py": "b",
+        },
+        {"00123": A, "zoe@example.edu": A, "456": B},
+    ),
+    "nbgrader": (
+        {
+            "nbgrader_config.py": "",
+            "source/losses/losses.py": "solution",
+            "submitted/ada/losses/losses.py": "a",
+            "submitted/ada/losses/timestamp.txt": "2031-03-05 05:05:09.120000 UTC",
+            "submitted/ada/svm/svm.py": "other",
+            "submitted/bo/losses/losses.py": "b",
+            "submitted/cy/svm/svm.py": "other",
+        },
+        {"ada": A, "bo": B},
+    ),
+}
+
+
+@pytest.mark.parametrize("wrapper", ["", "Downloads/hw 1/"])
+@pytest.mark.parametrize("form", ["class", "class.zip"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_layout_is_recognised_and_every_file_accounted_for(tmp_path, layout, form, wrapper):
+    files, expected = LAYOUTS[layout]
+    files = {wrapper + name: data for name, data in (files | {"README.txt": ""}).items()}
+    files |= {"__MACOSX/x/._losses.py": "", ".DS_Store": ""}
+    download = read(save(tmp_path / form, files))
+
+    assert download.layout == layout
+    assert contents(download) == expected
+    assigned = {member.path for handin in download.handins for _, member in handin.files}
+    listed = [*assigned, *(file.path for file in download.unassigned), *download.ignored]
+    assert sorted(listed) == sorted(name for name in files if not name.endswith("/"))
+    assert wrapper + "README.txt" in [file.path for file in download.unassigned]
+
+
+def test_names_groups_times_and_late_flags_come_from_the_download(tmp_path):
+    def handins(layout):
+        return {h.id: h for h in read(save(tmp_path / layout, LAYOUTS[layout][0])).handins}
+
+    time = datetime(2031, 3, 5, 5, 5, 9, 120000, timezone.utc)
+    zoe = handins("gradescope")["zoe@example.edu"]
+    assert (zoe.name, zoe.submitted, zoe.group) == ("Zoë Sample", time, ("00123", zoe.id))
+    assert [h.submitted for h in handins("nbgrader").values()] == [time, None]
+    assert [h.id for h in handins("canvas").values() if h.late] == ["4022"]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (["ada/losses.py"], ["ada"]),
+        (["class/ada/losses.py", "class/ada/helpers.py"], ["ada"]),
+        (["ada/losses/losses.py"], ["ada"]),
+        (["losses/ada/losses.py", "losses/bo/losses.py"], ["ada", "bo"]),
+        (["ada/losses.py", "bo.py"], ["ada", "bo"]),
+        (["run.py", "class/ada/losses.py", "class/bo/losses.py"], ["ada", "bo"]),
+        (["losses.py", "ada/losses.py", "bo/losses.py"], ["ada", "bo"]),
+        (["submitted/ada/losses.py", "submitted/bo/losses/losses.py"], ["ada", "bo"]),
+        (["ada/hw/timestamp.txt", "ada/hw/losses.py", "bo/losses.py"], ["ada", "bo"]),
+        (["ada/ps1/timestamp.txt", "ada/ps1/losses.ipynb", "ada/ps2/svm.ipynb"], ["ada"]),
+        (["ada_2031_03_a.py", "bo_2031_03_a.py"], ["ada_2031_03_a", "bo_2031_03_a"]),
+        (["anon_aB3xZ_901_losses.py", "LATE_anon_12345_902_losses.py"], ["12345", "aB3xZ"]),
+    ],
+)
+def test_a_student_is_told_from_a_wrapping_folder_and_a_stray_file(tmp_path, files, expected):
+    download = read(save(tmp_path / "class.zip", dict.fromkeys(files, "")))
+    assert [handin.id for handin in download.handins] == expected
+
+
+def test_submissions_that_share_an_id_stay_apart_and_are_pointed_out(tmp_path):
+    files = {"ada.py": "1", "ada.ipynb": "2", "ada/losses.py": "3", "Ada.py": "4", "bo.py": "5"}
+    download = read(save(tmp_path / "class.zip", files))
+    work = {name: list(own.values()) for name, own in contents(download).items()}
+    assert work == {"ada": ["3"], "ada (2)": ["2"], "ada (3)": ["1"], "Ada": ["4"], "bo": ["5"]}
+    assert [handin.id for handin in download.handins if not handin.notes] == ["bo"]
+
+
+def test_a_folder_that_holds_a_whole_section_is_pointed_out(tmp_path):
+    names = ["mon/ada/losses.py", "mon/bo/losses.py", "tue/cy/losses.py"]
+    download = read(save(tmp_path / "class", dict.fromkeys(names, "")))
+    assert "several students" in download.handins[0].notes[0]
+    assert list(contents(read(tmp_path / "class", pattern="*/{student}/{file}"))) == [
+        *("ada", "bo", "cy")
+    ]
+
+
+def test_of_two_canvas_files_with_one_name_the_newer_is_graded(tmp_path):
+    download = read(save(tmp_path / "c", {"a_40_1000_losses.py": "a", "a_40_999_losses.py": "b"}))
+    assert contents(download) == {"40": A}
+    assert [file.path for file in download.unassigned] == ["a_40_999_losses.py"]
+    assert download.handins[0].notes
+
+
+def test_the_roster_settles_a_canvas_name_that_reads_two_ways(tmp_path):
+    source = save(tmp_path / "class", {"cohort_2031_4023_90004_losses.py": "a"})
+    assert "two Canvas ids" in read(source).handins[0].notes[0]
+    assert contents(read(source, canvas_ids=["4023"])) == {"4023": A}
+
+
+@pytest.mark.parametrize("given_pattern", [True, False])
+@pytest.mark.parametrize(
+    ("pattern", "template", "times"),
+    [
+        (
+            "Homework 1_{student}_attempt_{time}_{file}",
+            "Homework 1_{}_attempt_{}_losses.py",
+            ("2031-03-04-09-05-00", "2031-03-04-21-05-00"),
+        ),
+        (
+            "{student}-* - {name} - {time} - {file}",
+            "{}-88 - Ada Example - {} - losses.py",
+            ("Mar 4, 2031 1205 AM", "Mar 4, 2031 905 AM"),
+        ),
+        (
+            "{student}-* - {name} - {time}/{file}",
+            "{}-88 - Ada Example - {}/losses.py",
+            ("Mar 30, 2031 905 PM", "Apr 1, 2031 105 AM"),
+        ),
+    ],
+)
+def test_a_pattern_grades_the_last_attempt(tmp_path, pattern, template, times, given_pattern):
+    old, new = (f"wrap/{template.format('11', time)}" for time in times)
+    files = {old: "b", new: "a", f"wrap/{template.format('12', times[0])}": "b"}
+    download = read(save(tmp_path / "c.zip", files), pattern=pattern if given_pattern else None)
+    assert contents(download) == {"11": A, "12": B}
+    assert [(f.path, f.reason) for f in download.unassigned] == [(old, "an earlier attempt")]
+    assert download.handins[0].submitted is None
+
+
+def test_attempts_that_cannot_be_ordered_are_all_graded(tmp_path):
+    source = save(tmp_path / "c", {"ada_monday_losses.py": "a", "ada_friday_losses.py": "b"})
+    assert contents(read(source, pattern="{student}_{time}_{file}")) == {"ada": B, "ada (2)": A}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437", "cp1252"])
+def test_zip_names_without_the_utf8_flag_keep_their_accents(tmp_path, encoding):
+    name = "José Müller".encode(encoding)
+    data = zipped({"X" * len(name) + "\\losses.py": "a", "bo\\losses.py": "b"})
+    (tmp_path / "c.zip").write_bytes(data.replace(b"X" * len(name), name))
+    assert contents(read(tmp_path / "c.zip")) == {"José Müller": A, "bo": B}
+
+
+def test_links_and_escaping_entries_are_refused_for_their_student_alone(tmp_path):
+    folder = save(tmp_path / "class", {"ada/losses.py": "a", "bo/": ""})
+    (folder / "bo/losses.py").symlink_to("../ada/losses.py")
+    (folder / "cy").symlink_to("ada")
+    link = zipfile.ZipInfo("bo/losses.py")
+    link.external_attr = 0o120777 << 16
+    files = {"ada/losses.py": "a", link: "../ada", "cy/../ada/losses.py": "b", "../up.py": ""}
+    for source in folder, save(tmp_path / "class.zip", files):
+        download = read(source)
+        assert contents(download) == {"ada": A, "bo": {}, "cy": {}}
+        assert all("was not read" in read_handin(h).notes[0] for h in download.handins[1:])
+    assert [file.path for file in download.unassigned] == ["../up.py"]
+
+
+def test_a_student_in_a_class_is_read_exactly_as_they_would_be_alone(tmp_path):
+    own = {"work.zip": zipped(A), "data.npy": bytes(6 * 2**20), "venv/x.py": "", "notes.md": "w"}
+    files = {f"ada/{name}": data for name, data in own.items()} | {"bo/losses.py": "b"}
+    alone = read_files(save(tmp_path / "ada", own))
+    assert alone.unread == ("data.npy",)
+    for form in "class", "class.zip":
+        assert read_handin(read(save(tmp_path / form, files)).handins[0]) == alone
+
+
+def test_a_damaged_download_is_an_error_and_not_an_empty_submission(tmp_path):
+    source = tmp_path / "class.zip"
+    with zipfile.ZipFile(source, "w") as archive:
+        archive.writestr("ada/losses.py", "original")
+        archive.writestr("bo/losses.py", "b")
+    source.write_bytes(source.read_bytes().replace(b"original", b"damaged!"))
+    ada, bo = read(source).handins
+    with pytest.raises(StaffError, match="damaged"):
+        read_handin(ada)
+    assert read_handin(bo).contents == {"losses.py": b"b"}
+
+
+def test_the_output_folder_is_not_a_student(tmp_path):
+    save(tmp_path, {"ada/losses.py": "a", "bo/losses.py": "b", "out/grades.csv": ""})
+    assert contents(read(tmp_path, exclude=[tmp_path / "out"])) == {"ada": A, "bo": B}
+
+
+@pytest.mark.parametrize(
+    ("files", "pattern", "cause"),
+    [
+        ({}, None, "Cannot read"),
+        ({".DS_Store": ""}, None, "empty"),
+        (A, None, "mlgrade grade"),
+        (A, "{student}_{file}", "matches no file.*losses.py"),
+        (A, "{user}_{file}", "unknown field"),
+        (A, "{file}", "needs {student}"),
+        ({"submission_metadata.yml": "a: [", "s/losses.py": ""}, None, "submission_metadata"),
+        ({"a/svm/timestamp.txt": "", "b/svm/timestamp.txt": ""}, None, "only svm"),
+    ],
+)
+def test_a_source_without_students_is_refused_with_its_cause(tmp_path, files, pattern, cause):
+    with pytest.raises(StaffError, match=cause):
+        read(save(tmp_path / "class", files), pattern=pattern)
+
+
+def test_a_cut_off_zip_is_refused(tmp_path):
+    (tmp_path / "class.zip").write_bytes(zipped(A)[:-30])
+    with pytest.raises(StaffError, match="download it again"):
+        read(tmp_path / "class.zip")
+
+
+PARTS = ["ada", "Ada", "ada.py", "losses", "losses.py", "submitted", "timestamp.txt", "..", ".git"]
+PARTS += ["a_40_900_losses.py", "A_7_assignsubmission_file", "x.md", "", "source", "ada (2)"]
+
+
+@given(st.lists(st.lists(st.sampled_from(PARTS), min_size=1, max_size=4), min_size=1, max_size=8))
+def test_no_arrangement_of_files_loses_one_or_repeats_an_id(tmp_path_factory, paths):
+    files = dict.fromkeys(("/".join(parts) + "/f.py" * (not parts[-1]) for parts in paths), "")
+    files |= {"bo/losses.py": "", "cy/losses.py": ""}
+    download = read(save(tmp_path_factory.getbasetemp() / "any.zip", files))
+    assigned = [member for handin in download.handins for _, member in handin.files]
+    assert len(assigned) + len(download.unassigned) + len(download.ignored) == len(files)
+    assert len({handin.id for handin in download.handins}) == len(download.handins)
+
+
+def test_ordinary_ids_are_their_own_file_stems():
+    ids = ["00123", "Ada", "ada.b+ml@example.edu", "Zoë O'Sample", "bo (2)"]
+    assert file_stems(ids) == {name: name for name in ids}
+
+
+@given(st.sets(st.text(max_size=300) | st.sampled_from(["a", "A", "..", "a/b", "a_b", "NUL"])))
+def test_file_stems_are_short_single_names_that_differ_in_more_than_case(ids):
+    stems = list(file_stems(ids).values())
+    assert len({fold(stem) for stem in stems}) == len(ids)
+    for stem in stems:
+        assert 0 < len(stem.encode()) < 200
+        assert not set(stem) & set("/\\:\0") and stem[0] != "." and stem != "NUL"
