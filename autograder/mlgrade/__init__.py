@@ -1,3 +1,53 @@
-"""An autograder that names the student's mistake."""
+"""An autograder that names the student's mistake. These names are what an author imports.
+
+They load on first use, because a worker and the student kit import this package too.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from mlgrade.assignment.authoring import question
+    from mlgrade.expectations.basic import close, expect, expect_close, expect_unchanged
+    from mlgrade.expectations.properties import (
+        expect_convex,
+        expect_gradient,
+        expect_hessian,
+        expect_psd,
+        expect_subgradient,
+        expect_symmetric,
+    )
+    from mlgrade.expectations.values import as_array, as_number, show
+
+__all__ = [
+    "as_array",
+    "as_number",
+    "close",
+    "expect",
+    "expect_close",
+    "expect_convex",
+    "expect_gradient",
+    "expect_hessian",
+    "expect_psd",
+    "expect_subgradient",
+    "expect_symmetric",
+    "expect_unchanged",
+    "question",
+    "show",
+]
+_HOMES = (
+    "expectations.values",
+    "expectations.basic",
+    "assignment.authoring",
+    "expectations.properties",
+)
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        for home in _HOMES:
+            if hasattr(module := import_module(f"{__name__}.{home}"), name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'mlgrade' has no attribute '{name}'")

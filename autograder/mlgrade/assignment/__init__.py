@@ -1,0 +1,1 @@
+"""What is asked: settings, questions, checks and the course secret."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -65,7 +66,8 @@ class Question(Struct, frozen=True, kw_only=True):
     parameters: tuple[str, ...]
     checks: tuple[Check, ...]  # in running order: the kit's, the other visible ones, the hidden
     reference: Function | None = None  # a function or a class; absent in the kit
-    methods: tuple[str, ...] = ()  # for a class: the methods that each case calls in turn
+    # For a class: its constructor (""), then each method to call, with how many arguments it takes.
+    methods: tuple[tuple[str, int], ...] = ()
     uses: tuple[str, ...] = ()
     plot: Literal["path", "curve"] | None = None
     mistakes: tuple[Mistake, ...] = ()
@@ -78,9 +80,14 @@ class Assignment(Struct, frozen=True, kw_only=True):
     config: Config
     questions: tuple[Question, ...]  # without the dropped ones; empty for a suite
     written: tuple[Written, ...] = ()
-    dropped: tuple[Question, ...] = ()
+    dropped: tuple[Question, ...] = ()  # still in the stub, and still able to be a helper
+    modules: dict[str, ModuleType] = {}  # the solution's modules, and `public`, by name
     suite: bool = False  # whether tests/test_*.py, a gradescope-utils suite, does the grading
 
     @property
     def points(self) -> float:
         return total(question.points for question in self.questions)
+
+
+def module_name(file: str) -> str:
+    return file.removesuffix(".py").replace("/", ".")

@@ -1,0 +1,1 @@
+"""Runs the checks, awards the points and names the mistake."""

@@ -1,0 +1,1 @@
+"""Runs student code in confined worker processes, and brings back data alone."""

@@ -1,0 +1,28 @@
+"""The `mlgrade` command."""
+
+import io
+import os
+import signal
+import sys
+
+from mlgrade.errors import StaffError
+
+
+def main() -> None:
+    for library in ("OPENBLAS", "OMP", "MKL"):  # the arrays are small, and a class uses every core
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
+    from mlgrade.cli import app
+
+    try:
+        app(prog_name="mlgrade")
+    except StaffError as error:
+        print(f"mlgrade: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

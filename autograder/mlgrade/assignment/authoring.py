@@ -1,0 +1,257 @@
+"""`question(...)`, and what an author adds to a question in checks.py, mistakes.py and variants.py."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from typing import Any, Literal, TypeVar, get_args
+
+from msgspec.structs import replace
+
+from mlgrade.assignment.config import Config
+from mlgrade.assignment.model import (
+    CaseCheck,
+    Check,
+    Function,
+    Mistake,
+    PropertyCheck,
+    Question,
+    UnchangedCheck,
+    in_kit,
+)
+from mlgrade.expectations.basic import close
+from mlgrade.report.record import Visibility, total
+
+F = TypeVar("F", bound=Function)
+# The loader listens here, so that a question counts even if its author gave it no variable.
+drafts: ContextVar[list["Draft"] | None] = ContextVar("drafts", default=None)
+_PUBLIC_SHARE = 0.4
+
+
+class Draft:
+    """A question that is still being written."""
+
+    def __init__(self, question: Question, main: list[CaseCheck], in_place: bool) -> None:
+        self.name = question.name
+        self._question, self._main, self._in_place = question, main, in_place
+        self._checks: list[Check] = []
+        self._as_configured: list[Check] = []  # hidden until the time that assignment.toml sets
+
+    def cases(
+        self,
+        title: str,
+        inputs: Any,
+        *,
+        points: float,
+        count: int = 5,
+        judge: Function | None = None,
+        expected: Function | None = None,
+        extreme: bool = False,
+        hidden: bool | None = None,
+    ) -> None:
+        """Add cases of a special kind: public and hidden ones, unless `hidden` chooses.
+
+        `judge` and `expected` default to the question's own.
+        """
+        if judge is None and self._main:
+            judge, expected = self._main[0].judge, expected or self._main[0].expected
+        check = _case_check(title, inputs, count, judge, expected)
+        checks = _public_and_hidden(replace(check, extreme=extreme), hidden)
+        for shared in _share(_points(points), checks):
+            self._add(shared, as_configured=shared.visibility != "visible")
+
+    def check(
+        self,
+        *,
+        points: float,
+        hidden: bool = False,
+        visibility: Visibility | None = None,
+        partial: bool = False,
+    ) -> Callable[[F], F]:
+        """Add `check(student, rng)`, titled by its docstring. With `partial` it returns 0 to 1."""
+        if visibility is not None and visibility not in get_args(Visibility):
+            raise ValueError(f"visibility must be one of {', '.join(get_args(Visibility))}")
+
+        def add(run: F) -> F:
+            if len(inspect.signature(run).parameters) != 2 or inspect.isgeneratorfunction(run):
+                raise ValueError(f"{run.__name__} must be a plain function of (student, rng)")
+            summary = " ".join((run.__doc__ or "").strip().partition("\n\n")[0].split())
+            check = PropertyCheck(
+                title=summary.removesuffix(".") or run.__name__.replace("_", " ").capitalize(),
+                points=_points(points),
+                visibility=visibility or ("hidden" if hidden else "visible"),
+                run=run,
+                partial=partial,
+            )
+            self._add(check, as_configured=hidden and visibility is None)
+            return run
+
+        return add
+
+    def mistake(self, message: str) -> Callable[[F], F]:
+        """Add a wrong solution, with what to tell a student whose work behaves like it."""
+        if not isinstance(message, str):
+            raise ValueError('write @question.mistake("What to tell the student.")')
+
+        def add(function: F) -> F:
+            known = self._question.mistakes
+            if any(mistake.id == function.__name__ for mistake in known):
+                raise ValueError(f"{self.name} already has a mistake named {function.__name__}")
+            mistake = Mistake(function.__name__, message, function)
+            self._question = replace(self._question, mistakes=(*known, mistake))
+            return function
+
+        return add
+
+    def variant(self, function: F) -> F:
+        """Add a correct solution that is written differently. It must earn full marks."""
+        self._question = replace(self._question, variants=(*self._question.variants, function))
+        return function
+
+    def _add(self, check: Check, *, as_configured: bool) -> None:
+        if any(check.title == other.title for other in (*self._main, *self._checks)):
+            raise ValueError(f"{self.name} already has a check titled {check.title!r}")
+        self._checks.append(check)
+        if as_configured:
+            self._as_configured.append(check)
+        spent = total(check.points for check in self._checks)
+        if spent > self._question.points or (self._main and spent == self._question.points):
+            raise ValueError(
+                f"the checks of {self.name} take {spent:g} of its {self._question.points:g} points"
+                + ", which leaves none for its `inputs`" * bool(self._main)
+            )
+
+    def finish(self, config: Config) -> Question:
+        """The question, with the points that no check claimed given to its ordinary inputs."""
+        question = self._question
+        left = total([question.points, *(-check.points for check in self._checks)])
+        if not self._main and (left or not self._checks):
+            raise ValueError(f"{left:g} points of {self.name} belong to no check; give it `inputs`")
+        automatic: list[Check] = []
+        if self._main and not self._in_place:
+            points = round(min(question.points / 10, left / 4), 2)
+            automatic = [UnchangedCheck(title="Leaves its arguments unchanged", points=points)]
+            left = total([left, -points])
+        main = _share(left, self._main)
+        checks = [
+            replace(check, visibility=config.hidden_visibility)
+            if check.visibility != "visible" and check in (*main, *self._as_configured)
+            else check
+            for check in (*main, *self._checks, *automatic)
+        ]
+        checks.sort(key=lambda check: (check.visibility != "visible", not in_kit(check)))
+        seconds = question.seconds or config.limits.seconds
+        return replace(question, checks=tuple(checks), seconds=seconds)
+
+
+def question(
+    reference: Function,
+    *,
+    points: float,
+    inputs: Any = None,
+    count: int = 5,
+    judge: Function | None = None,
+    expected: Function | None = None,
+    uses: Iterable[Any] = (),
+    methods: Sequence[str] = (),
+    seconds: float | None = None,
+    in_place: bool | None = None,
+    plot: Literal["path", "curve"] | None = None,
+) -> Draft:
+    """Ask for a function or class like `reference`. docs/authoring.md explains each argument."""
+    if not (inspect.isfunction(inspect.unwrap(reference)) or inspect.isclass(reference)):
+        raise ValueError("question() takes the solution's function itself, without calling it")
+    if seconds is not None and not seconds > 0:
+        raise ValueError("seconds must be above 0")
+    if plot not in (None, "path", "curve"):
+        raise ValueError("plot must be 'path' or 'curve'")
+    parameters, calls = _signature(reference, methods)
+    if in_place is None:  # numbers cannot be modified, so there is nothing to award points for
+        in_place = _takes_only_numbers(reference) and not methods
+    check = _case_check("Gives the right answer", inputs, count, judge, expected)
+    draft = Draft(
+        Question(
+            name=reference.__name__,
+            module=reference.__module__,
+            points=_points(points),
+            seconds=seconds or 0.0,
+            parameters=parameters,
+            checks=(),
+            reference=reference,
+            methods=calls,
+            uses=tuple(getattr(h, "__name__", None) or getattr(h, "name", h) for h in uses),
+            plot=plot,
+        ),
+        [] if inputs is None else _public_and_hidden(replace(check, main=True), None),
+        in_place,
+    )
+    if (listening := drafts.get()) is not None:
+        if any(other.name == draft.name for other in listening):
+            raise ValueError(f"{draft.name} is already a question")
+        listening.append(draft)
+    return draft
+
+
+def _points(points: float) -> float:
+    if not isinstance(points, int | float) or not 0 <= points < math.inf:
+        raise ValueError(f"points must be a number of at least 0, not {points!r}")
+    return round(float(points), 6)
+
+
+def _case_check(
+    title: str, inputs: Any, count: int, judge: Function | None, expected: Function | None
+) -> CaseCheck:
+    if not (inputs is None or callable(inputs) or (isinstance(inputs, list) and inputs)):
+        raise ValueError("inputs must be a function of rng, or a list of argument tuples")
+    if count < 1:
+        raise ValueError("count must be at least 1")
+    return CaseCheck(
+        title=title,
+        points=0.0,
+        visibility="visible",
+        judge=judge or close(),
+        inputs=inputs,
+        count=count,
+        expected=expected,
+    )
+
+
+def _public_and_hidden(check: CaseCheck, hidden: bool | None) -> list[CaseCheck]:
+    secret = replace(check, visibility="hidden")
+    if hidden is None and callable(check.inputs):
+        return [check, replace(secret, title=f"{check.title}, on hidden inputs")]
+    return [secret if hidden else check]
+
+
+def _share(points: float, checks: list[CaseCheck]) -> list[CaseCheck]:
+    """Public answers can be copied from the kit, so they are worth less than hidden ones."""
+    public = round(points * _PUBLIC_SHARE, 2)
+    if points >= 1:
+        public = round(public * 4) / 4
+    shares = [public, total([points, -public])] if len(checks) == 2 else [points]
+    return [replace(check, points=share) for check, share in zip(checks, shares, strict=False)]
+
+
+def _signature(
+    reference: Function, methods: Sequence[str]
+) -> tuple[tuple[str, ...], tuple[tuple[str, int], ...]]:
+    if methods and (isinstance(methods, str) or not inspect.isclass(reference)):
+        raise ValueError("methods is a list of method names, for a question about a class")
+    names: list[str] = []
+    calls = []
+    for method in ("", *methods):
+        parameters = inspect.signature(
+            getattr(reference, method) if method else reference
+        ).parameters
+        own = [p.name for p in parameters.values() if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        own = own[1:] if method else own
+        names += [f"{method}_{name}" if name in names else name for name in own]
+        calls.append((method, len(own)))
+    return tuple(names), tuple(calls) if methods else ()
+
+
+def _takes_only_numbers(reference: Function) -> bool:
+    parameters = inspect.signature(reference).parameters.values()
+    scalar = ("int", "float", "bool", "str", "Generator", "Callable")
+    names = [getattr(p.annotation, "__name__", p.annotation) for p in parameters]
+    return all(name in scalar for name in names)

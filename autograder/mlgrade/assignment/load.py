@@ -1,0 +1,184 @@
+"""From a name, a folder or a built zip to an Assignment."""
+
+import contextlib
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+
+from msgspec.structs import replace
+
+from mlgrade.assignment.authoring import Draft, drafts
+from mlgrade.assignment.config import Config, read_config, read_written, suggestion
+from mlgrade.assignment.model import Assignment, Question, module_name
+from mlgrade.errors import StaffError, blame
+from mlgrade.report.record import total
+
+_ENGINE = Path(__file__).resolve().parents[1]
+_AUTHORED = ("public", "checks", "mistakes", "variants")
+
+
+def built_in() -> dict[str, Path]:
+    """The folders of the assignments that come with mlgrade, in a wheel or in a checkout."""
+    course = _ENGINE / "course"
+    course = course if course.is_dir() else _ENGINE.parents[1] / "assignments"
+    return {path.parent.name: path.parent for path in sorted(course.glob("*/assignment.toml"))}
+
+
+def locate(name: str) -> Path:
+    """The folder or zip that a command's ASSIGNMENT means. A folder here beats a built-in name."""
+    path = Path(name)
+    if path.is_file():
+        return path.parent if path.name == "assignment.toml" else path
+    if (path / "assignment.toml").is_file():
+        return path
+    known = built_in()
+    if name in known:
+        return known[name]
+    if path.is_dir():
+        raise StaffError(f"The folder {name} has no assignment.toml.")
+    raise StaffError(
+        f"Unknown assignment '{name}': not a folder, a zip or one of {', '.join(known)}."
+        + suggestion(name, list(known))
+    )
+
+
+def load(folder: Path, *, variants: bool = True) -> Assignment:
+    """Read an assignment's folder. An error in an author's file is reported with its line."""
+    folder = folder.resolve()
+    config = read_config(folder)
+    assignment = Assignment(
+        name=config.name or folder.name,
+        folder=folder,
+        config=config,
+        questions=(),
+        written=read_written(folder),
+    )
+    if not (folder / "checks.py").is_file():
+        if not any(folder.glob("tests/test*.py")):
+            raise StaffError(f"{folder} has neither checks.py nor a suite in tests/test_*.py.")
+        return replace(assignment, suite=True)
+    heard: list[Draft] = []
+    with _importing(folder, config, heard):
+        modules = _solution(folder, config)
+        for name in _AUTHORED if variants else _AUTHORED[:-1]:
+            if (folder / f"{name}.py").is_file():
+                modules[name] = importlib.import_module(name)
+    try:
+        questions = [_place(draft.finish(config), modules, config) for draft in heard]
+        _check_helpers(questions)
+    except ValueError as error:
+        raise StaffError(f"{folder / 'checks.py'}: {error}.") from None
+    kept, dropped = _adjust(questions, config, folder)
+    return replace(assignment, questions=kept, dropped=dropped, modules=modules)
+
+
+@contextlib.contextmanager
+def _importing(folder: Path, config: Config, heard: list[Draft]) -> Iterator[None]:
+    """Let the author's files import each other by plain names, which the next assignment reuses."""
+    paths = [str(folder / "solution"), str(folder)]
+    names = {Path(name).stem for path in paths if os.path.isdir(path) for name in os.listdir(path)}
+    names -= {(config.reference or "").partition(".")[0], *sys.stdlib_module_names}
+    shadowed = {name: sys.modules.pop(name) for name in names if name in sys.modules}
+    token, writes = drafts.set(heard), sys.dont_write_bytecode
+    sys.path[:0] = paths
+    sys.dont_write_bytecode = True  # a cached file could hide an edit made within the second
+    try:
+        yield
+    except StaffError:
+        raise
+    except (Exception, SystemExit) as error:
+        message = blame(error, folder)
+        raise StaffError(f"{folder}{os.sep if ', line ' in message else ': '}{message}") from None
+    finally:
+        drafts.reset(token)
+        sys.dont_write_bytecode = writes
+        for path in paths:
+            sys.path.remove(path)
+            sys.path_importer_cache.pop(path, None)
+        for name, module in list(sys.modules.items()):
+            if name.partition(".")[0] in names and _is_under(module, folder):
+                del sys.modules[name]
+        sys.modules.update(shadowed)
+
+
+def _is_under(module: ModuleType, folder: Path) -> bool:
+    file = getattr(module, "__file__", None)
+    return file is None or Path(file).is_relative_to(folder)
+
+
+def _solution(folder: Path, config: Config) -> dict[str, ModuleType]:
+    files = [file for file in config.files if file.endswith(".py")]
+    if config.reference:
+        if len(files) != 1:
+            raise StaffError(f"{folder / 'assignment.toml'}: `reference` needs one .py in `files`.")
+        return {module_name(files[0]): importlib.import_module(config.reference)}
+    for file in files:
+        if not (folder / "solution" / file).is_file():
+            raise StaffError(f"{folder / 'assignment.toml'} names {file}, which solution/ lacks.")
+    return {module_name(file): importlib.import_module(module_name(file)) for file in files}
+
+
+def _place(question: Question, modules: dict[str, ModuleType], config: Config) -> Question:
+    """Say which of the student's files holds the question."""
+    homes = [
+        name
+        for name in map(module_name, config.files)
+        if getattr(modules.get(name), question.name, None) is question.reference
+    ]
+    if not homes:
+        raise ValueError(f"{question.name} is not in the solution of {', '.join(config.files)}")
+    return replace(question, module=question.module if question.module in homes else homes[0])
+
+
+def _check_helpers(questions: list[Question]) -> None:
+    if not questions:
+        raise ValueError("it asks no question")
+    uses = {question.name: question.uses for question in questions}
+
+    def follow(path: tuple[str, ...]) -> None:
+        for helper in uses[path[-1]]:
+            if helper not in uses:
+                raise ValueError(f"{path[-1]} uses {helper}, which is not a question")
+            if helper in path:
+                raise ValueError(f"`uses` goes round in a circle: {' → '.join((*path, helper))}")
+            follow((*path, helper))
+
+    for name in uses:
+        follow((name,))
+
+
+def _adjust(
+    questions: list[Question], config: Config, folder: Path
+) -> tuple[tuple[Question, ...], tuple[Question, ...]]:
+    names = [question.name for question in questions]
+    for name in config.questions:
+        if name not in names:
+            raise StaffError(
+                f"{folder / 'assignment.toml'}: [questions.{name}] is not a question."
+                + suggestion(name, names)
+            )
+    kept, dropped = [], []
+    for question in questions:
+        change = config.questions.get(question.name)
+        if change and change.drop:
+            dropped.append(question)
+        elif change and change.points is not None:
+            kept.append(_reweigh(question, change.points))
+        else:
+            kept.append(question)
+    return tuple(kept), tuple(dropped)
+
+
+def _reweigh(question: Question, points: float) -> Question:
+    shares = [
+        check.points / question.points if question.points else 1 / len(question.checks)
+        for check in question.checks
+    ]
+    scaled = [round(share * points, 4) for share in shares]
+    largest = scaled.index(max(scaled))
+    scaled[largest] = total([scaled[largest], points, -total(scaled)])
+    checks = (replace(c, points=p) for c, p in zip(question.checks, scaled, strict=True))
+    return replace(question, points=round(points, 6), checks=tuple(checks))

@@ -1,0 +1,59 @@
+"""`mlgrade list` and `mlgrade grade`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mlgrade.cli.common import AssignmentName, warn, warn_if_unconfined
+
+
+def list_assignments(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[ASSIGNMENT]...")] = None,
+) -> None:
+    """Show the assignments, their questions and their points."""
+    from mlgrade.assignment.load import built_in
+    from mlgrade.grading.grade import outline
+    from mlgrade.grading.opening import open_key
+    from mlgrade.report.record import total
+
+    for name in names or map(str, built_in().values()):
+        with open_key(name) as key:
+            assignment, questions = key.assignment, outline(key)
+        rows = [*questions.items(), *((f"{w.id} (written)", w.points) for w in assignment.written)]
+        print(f"{assignment.name}: {assignment.config.title}, {total(questions.values()):g} points")
+        for question, points in rows:
+            print(f"  {question:<44}{points:>5g}")
+        print()
+
+
+def grade(
+    assignment: AssignmentName,
+    submission: Annotated[Path, typer.Argument(help="A .py, a .ipynb, a folder or a zip.")],
+    json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    question: Annotated[
+        list[str] | None, typer.Option(help="Grade only this question. May be repeated.")
+    ] = None,
+    brief: Annotated[bool, typer.Option("--brief", help="Leave out inputs and outputs.")] = False,
+) -> None:
+    """Grade one submission with every check."""
+    from mlgrade.sandbox.processes import Sandbox
+
+    with Sandbox() as sandbox:
+        from mlgrade.grading.grade import grade
+        from mlgrade.grading.opening import open_key
+        from mlgrade.report import record, terminal
+        from mlgrade.submission import read_files
+
+        with open_key(assignment) as key:
+            report = grade(key, read_files(submission), sandbox, only=question)
+    warn_if_unconfined(report.confinement)
+    if any(result.status == "error" for result in report.questions):
+        warn("some checks are broken, so this score is not final. Run `mlgrade audit`.")
+    if json:
+        sys.stdout.buffer.write(record.to_json(report))
+    else:
+        colour = sys.stdout.isatty() and "NO_COLOR" not in os.environ
+        print(terminal.render(report, colour=colour, detail=not brief), end="")

@@ -1,0 +1,131 @@
+"""Reads an answer in whatever form a correct solution might give it, and shows values briefly."""
+
+import functools
+import reprlib
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+Array = np.ndarray[Any, np.dtype[Any]]
+
+
+class Mismatch(AssertionError):
+    """An answer fell short. What was compared is kept for the diagnosis."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        cause: str | None = None,
+        kind: Literal["type", "shape", "finite", "value", "unusable"] | None = None,
+        what: str = "your result",
+        got: Any = None,
+        expected: Any = None,
+        rtol: float = 0.0,
+    ) -> None:
+        super().__init__(message[:1].upper() + message[1:] if kind else message)
+        self.cause, self.kind, self.what = cause, kind, what
+        self.got, self.expected, self.rtol = got, expected, rtol
+
+
+def numbers(value: Any) -> Array | None:
+    """`value` as a float array, if it is a regular arrangement of real numbers."""
+    if isinstance(value, np.ndarray) and value.dtype.kind == "O":
+        value = value.tolist()
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind == "O" and all(isinstance(item, int | float) for item in array.flat):
+            return array.astype(float)  # integers beyond 64 bits
+    except (ValueError, TypeError, OverflowError):
+        return None
+    if array.dtype.kind == "c" and not array.imag.any():  # as np.linalg.eig may give
+        array = array.real
+    return array.astype(float) if array.dtype.kind in "biuf" else None
+
+
+def fit(array: Array, shape: Sequence[int | None]) -> Array | None:
+    """`array` in that shape, if they differ only in axes of length 1. None matches any length."""
+    sizes = [size for size in array.shape if size != 1]
+    fixed = [size for size in shape if size not in (None, 1)]
+    spare = len(sizes) - len(fixed)
+    if array.ndim == len(shape) and None in shape:
+        pairs = zip(shape, array.shape, strict=True)
+        if all(wanted in (None, size) for wanted, size in pairs):
+            return array
+    result = []
+    for wanted in shape:
+        if wanted == 1 or (wanted is None and spare <= 0):
+            result.append(1)
+        elif sizes and wanted in (None, sizes[0]):
+            spare -= wanted is None
+            result.append(sizes.pop(0))
+        else:
+            return None
+    return None if sizes else array.reshape(result)
+
+
+def as_array(
+    value: Any, shape: Sequence[int | None] | None = None, *, what: str = "your result"
+) -> Array:
+    """`value` as a finite float array, or a failed check. None in `shape` allows any length.
+
+    Lists, tuples and extra axes of length 1 are accepted. Nothing is ever broadcast.
+    """
+    array = numbers(value)
+    if array is None:
+        wanted = "a number" if shape == () else "an array of numbers"
+        raise Mismatch(f"{what} is {show(value)}, not {wanted}.", kind="type", what=what, got=value)
+    fitted = array if shape is None else fit(array, shape)
+    if fitted is None:
+        assert shape is not None
+        message = f"{what} is {form(array.shape)}, where {form(shape)} was expected."
+        raise Mismatch(message, kind="shape", what=what, got=array)
+    if not np.isfinite(fitted).all():
+        bad = "NaN" if np.isnan(fitted).any() else "an infinity"
+        message = f"{what} {'holds' if fitted.ndim else 'is'} {bad}."
+        raise Mismatch(message, kind="finite", what=what, got=fitted)
+    return fitted
+
+
+def as_number(value: Any, *, what: str = "your result") -> float:
+    """`value` as a finite float, or a failed check. An array of one entry is accepted."""
+    return float(as_array(value, (), what=what))
+
+
+def form(shape: Sequence[int | None]) -> str:
+    if not shape:
+        return "a single number"
+    sizes = ", ".join("any" if size is None else str(size) for size in shape)
+    return f"an array of shape ({sizes}{',' * (len(shape) == 1)})"
+
+
+class _Brief(reprlib.Repr):
+    def repr_float(self, value: float, level: int) -> str:
+        return f"{value:.7g}"
+
+    def repr_int(self, value: int, level: int) -> str:
+        return str(value) if value.bit_length() < 200 else f"<{value.bit_length()}-bit integer>"
+
+    def repr_instance(self, value: Any, level: int) -> str:
+        if isinstance(value, np.generic) and not isinstance(value.item(), np.generic):
+            return self.repr1(value.item(), level)
+        if isinstance(value, np.ndarray):
+            if value.size > 48 or value.ndim > 2 or value.dtype.kind not in "biufc":
+                return form(value.shape)
+            return np.array2string(value, precision=4, separator=", ", max_line_width=76)
+        if isinstance(value, np.random.Generator):
+            return "a seeded generator"
+        if isinstance(value, functools.partial) or hasattr(value, "__name__"):
+            return "a function"
+        return repr(value)[:80]
+
+
+_BRIEF = _Brief()
+_BRIEF.maxlist = _BRIEF.maxtuple = 12
+_BRIEF.maxlevel, _BRIEF.maxstring = 3, 80
+
+
+def show(value: Any) -> str:
+    """A short text for any value, for use in a message."""
+    return _BRIEF.repr(value)[:1200]

@@ -1,0 +1,100 @@
+"""Runs one check against a worker. Points are earned only on positive proof of a pass."""
+
+import math
+
+from msgspec import Struct
+
+from mlgrade.assignment.model import CaseCheck, PropertyCheck, Question
+from mlgrade.expectations.call import Call
+from mlgrade.expectations.values import Mismatch
+from mlgrade.grading.calls import Student, attempt
+from mlgrade.grading.key import Fault, Key
+from mlgrade.grading.trials import Trial, as_mismatch, judge, refusal
+from mlgrade.report.record import LeaderboardEntry
+from mlgrade.sandbox.local import Local
+from mlgrade.sandbox.outcome import StudentError
+from mlgrade.sandbox.worker import Worker
+
+
+class Run(Struct, frozen=True):
+    share: float  # of the check's points
+    trials: tuple[Trial, ...] = ()
+    entries: tuple[LeaderboardEntry, ...] = ()
+    withheld: str = ""  # why it earned nothing, where no trial of its own says so
+    fault: str = ""
+
+
+def run_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) -> Run:
+    trials = []
+    for index, case in enumerate(key.cases(question, check)):
+        trial = judge(check, index, case, attempt(worker, question, case.args))
+        trials.append(trial)
+        # Later cases are evidence for the diagnosis, but not worth another wait for a limit.
+        if trial.failure and trial.failure.id != "exception":
+            break
+    return Run(float(all(trial.passed for trial in trials)), tuple(trials))
+
+
+def run_property(key: Key, question: Question, check: PropertyCheck, worker: Worker) -> Run:
+    run, _ = _run_property(key, question, check, worker)
+    if run.share < 1:
+        # Before it counts against a student, the check must show that it can be passed.
+        key.remember(("passable", question.name, check.title), lambda: _prove(key, question, check))
+    return run
+
+
+def _prove(key: Key, question: Question, check: PropertyCheck) -> bool:
+    run, error = _run_property(key, question, check, Local({question.name: question.reference}))
+    if error:
+        raise error
+    if run.share < 1:
+        raise Fault("the reference does not pass it")
+    return True
+
+
+def _run_property(
+    key: Key, question: Question, check: PropertyCheck, worker: Worker
+) -> tuple[Run, Exception | None]:
+    student = Student(worker, question)
+    share, failure, mismatch, raised = 0.0, None, None, None
+    try:
+        verdict = check.run(student, key.rng(question, check))
+        if check.partial:
+            share = _fraction(verdict)
+            mismatch = None if share == 1 else Mismatch(f"Earned {share:.0%} of this check.")
+        else:
+            mismatch = refusal(verdict)
+            share = float(mismatch is None)
+        if student.last is None:
+            raise Fault("it never calls the student's function")
+    except Fault:
+        raise
+    except StudentError as error:
+        failure, raised = error.failure, error
+    except Exception as error:
+        mismatch, raised = as_mismatch(error, student.last and student.last.call.value), error
+    if worker.dead:  # even if the check caught the error
+        share, failure, mismatch = 0.0, worker.dead, None
+    trial = Trial(
+        check=check,
+        call=student.last.call if student.last else Call({}, None),
+        failure=failure,
+        mismatch=mismatch,
+        output=student.output,
+    )
+    entries = tuple(
+        LeaderboardEntry(name, value, "asc" if order == "asc" else "desc")
+        for name, value, order in student.entries
+        if math.isfinite(value)
+    )
+    return Run(share, (trial,), entries), raised
+
+
+def _fraction(verdict: object) -> float:
+    try:
+        share = float(verdict)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        share = math.nan
+    if not 0 <= share <= 1:
+        raise Fault(f"a check with partial credit must return 0 to 1, not {verdict!r}")
+    return share

@@ -1,0 +1,35 @@
+"""Recognises an answer that ignores its input."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mlgrade.expectations.values import numbers, show
+from mlgrade.grading.trials import Trial
+
+
+def is_constant(trials: Sequence[Trial]) -> bool:
+    """Whether a failed check of ordinary inputs got one answer to all, if need be resized to fit."""
+    if len(trials) < 2 or not trials[0].main or all(trial.passed for trial in trials):
+        return False
+    if any(trial.failure for trial in trials):
+        return False
+    first = _essence(trials[0].call.value)
+    return all(_essence(trial.call.value) == first for trial in trials[1:])
+
+
+def _essence(value: Any) -> object:
+    """The same for zeros of any shape, and for identity matrices of any size."""
+    array = numbers(value)
+    if array is None:
+        return tuple(map(_essence, value[:20])) if isinstance(value, tuple | list) else show(value)
+    if array.size == 0:
+        return ()
+    first = array.flat[0]
+    square = array.ndim == 2 and len(array) == array.shape[1]
+    if np.array_equal(array, np.full_like(array, first), equal_nan=True) or (
+        square and np.array_equal(array, first * np.eye(len(array)))
+    ):
+        return repr(float(first) + 0.0)
+    return array.tobytes()

@@ -1,0 +1,55 @@
+"""Names the cause of a failure. A wrong diagnosis is worse than none, so each must fit all trials."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+
+from mlgrade.assignment.model import CaseCheck, Question, UnchangedCheck
+from mlgrade.grading.diagnosis import accidents, alterations, named, relations
+from mlgrade.grading.diagnosis.evidence import Evidence
+from mlgrade.grading.key import Key
+from mlgrade.grading.trials import Case, Trial
+from mlgrade.report.record import Diagnosis
+
+# The most certain come first, then the most specific.
+_EXPLAINERS = (
+    accidents.cannot_run,
+    accidents.no_return,
+    accidents.constant,
+    named.by_behaviour,
+    named.by_cause,
+    accidents.overflow,
+    accidents.exception,
+    relations.shape,
+    relations.values,
+    alterations.misread_argument,
+    relations.precision,
+    alterations.right_only_when,
+    accidents.not_finite,
+    accidents.wrong_type,
+)
+
+
+def diagnose(
+    key: Key, question: Question, trials: Sequence[Trial], probe: Callable[[CaseCheck, Case], bool]
+) -> dict[str, Diagnosis]:
+    """A diagnosis for each failed check that one explains, by the check's title."""
+    found: dict[str, Diagnosis] = {}
+    # Overflow on extreme inputs is a second fault, which need not hide the first.
+    for chosen in (trials, [trial for trial in trials if not trial.extreme]):
+        evidence = Evidence(key, question, tuple(chosen), probe)
+        if not found and evidence.failed and (diagnosis := _explain(evidence)):
+            found = {trial.check.title: diagnosis for trial in evidence.failed}
+    for check in question.checks:
+        if isinstance(check, UnchangedCheck) and any(trial.call.changed for trial in trials):
+            evidence = Evidence(key, question, tuple(trials), probe)
+            found[check.title] = named.by_behaviour(evidence) or accidents.modified(evidence)
+    return found
+
+
+def _explain(evidence: Evidence) -> Diagnosis | None:
+    for explainer in _EXPLAINERS:
+        # The score is settled by now, and no value that a student returns may unsettle it.
+        with contextlib.suppress(ArithmeticError, LookupError, TypeError, ValueError):
+            if diagnosis := explainer(evidence):
+                return diagnosis
+    return None

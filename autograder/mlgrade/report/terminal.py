@@ -1,0 +1,67 @@
+"""A report as plain text: one useful failure for each question."""
+
+import textwrap
+from collections.abc import Callable
+
+from mlgrade.report.record import CheckResult, QuestionResult, Report
+
+_COLOURS = {"passed": "32", "failed": "31", "error": "33"}
+_BRIEF = ("not_implemented", "fix_helper_first", "no_return")
+
+
+def render(
+    report: Report,
+    *,
+    colour: bool = False,
+    detail: bool = True,
+    advice: Callable[[str], str] | None = None,
+) -> str:
+    """Without `detail` a diagnosis stands alone. `advice` gives a last line for a failed question."""
+    lines = [report.title or report.assignment, ""]
+    width = min(48, max((len(question.name) for question in report.questions), default=0))
+    for question in report.questions:
+        score = f"{points(question.score):>5} / {points(question.max_score)}"
+        score = f"\x1b[{_COLOURS[question.status]}m{score}\x1b[0m" if colour else score
+        lines.append(f"{question.name:<{width}}  {score}")
+        said = [text for text in _explanation(question, detail) if text not in report.notes]
+        if said and advice and question.status == "failed":
+            said.append(advice(question.name))
+        lines += [textwrap.indent(text, "    ") for text in said if text]
+    lines += ["", f"Total: {points(report.score)} / {points(report.max_score)}"]
+    if report.written:
+        answered = sum(bool(answer.text) for answer in report.written)
+        lines.append(
+            f"Written questions, marked by hand: {answered} of {len(report.written)} answered"
+        )
+    lines += [f"Note: {note}" for note in report.notes]
+    lines += [f"Needs a look: {reason}" for reason in report.review if reason not in report.notes]
+    # Names of files and functions come from students, and must not drive the terminal.
+    text = "\n".join(lines) + "\n"
+    return text if colour else text.replace("\x1b", "\ufffd")
+
+
+def points(value: float) -> str:
+    return f"{round(value, 2):g}"
+
+
+def _explanation(question: QuestionResult, detail: bool) -> list[str]:
+    broken = [check for check in question.checks if check.status == "error"]
+    failed = [check for check in question.checks if check.status == "failed"]
+    said = [f"{check.title}: {check.message}" for check in broken[:1]]
+    told = set()
+    for check in failed:
+        if check is failed[0] or (check.diagnosis and check.diagnosis.id not in told):
+            said += _about(check, detail)
+            told.add(check.diagnosis.id if check.diagnosis else "")
+    return said
+
+
+def _about(check: CheckResult, detail: bool) -> list[str]:
+    diagnosis = check.diagnosis
+    said = [diagnosis.message, diagnosis.evidence] if diagnosis else []
+    repeats = diagnosis and (diagnosis.id in _BRIEF or check.message.startswith(diagnosis.message))
+    if not diagnosis or (detail and not repeats):
+        said += [f"Failed: {check.title}", textwrap.indent(check.message, "  ")]
+    if check.output and detail:
+        said += ["It printed:", textwrap.indent(check.output.rstrip(), "  ")]
+    return said

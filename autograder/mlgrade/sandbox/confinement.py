@@ -1,0 +1,127 @@
+"""The layers that confine a worker. Each is tried once in a throwaway process before it is used."""
+
+import os
+import sys
+from collections.abc import Callable
+
+from mlgrade.sandbox import scratch
+from mlgrade.sandbox.limits import address_space
+
+_SECRET_PACKAGES = ("mlgrade", "mlref")
+
+
+class Confinement:
+    def __init__(self, folder: str, wanted: list[str]) -> None:
+        self._folder = self._home = folder
+        self._memory = 512 << 20
+        self._hidden: tuple[str, ...] = _SECRET_PACKAGES
+        self._uid = scratch.worker_uid(os.getpid())
+        self._steps: dict[str, Callable[[], None]] = {}
+        self._import_path = list(sys.path)
+        if sys.platform == "linux":
+            self._probe(wanted)
+        elif sys.platform != "win32" and "rlimits" in wanted:
+            self._steps["rlimits"] = self._limit
+        os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP", "MPLCONFIGDIR"), self._home))
+
+    @property
+    def layers(self) -> list[str]:
+        return list(self._steps)
+
+    def prepare(self, settings: str) -> None:
+        """Take the memory limit and the further packages to hide, for the next worker."""
+        megabytes, *packages = settings.split()
+        self._memory = int(megabytes) << 20
+        if sys.platform == "linux":
+            self._memory += address_space()
+        if (hidden := (*_SECRET_PACKAGES, *packages)) != self._hidden:
+            self._hidden = hidden
+            if "landlock" in self._steps:
+                self._steps["landlock"] = self._landlock()
+
+    def apply(self) -> None:
+        """Confine this process for good. An error here must keep student code from running."""
+        if sys.platform == "linux":
+            from mlgrade.sandbox import privileges
+
+            privileges.die_with_parent()
+        for step in self._steps.values():
+            step()
+
+    def clean(self) -> None:
+        """Remove what the last worker wrote."""
+        os.chmod(self._folder, 0o700)
+        scratch.empty(self._folder)
+        if "uid" in self._steps and "landlock" not in self._steps:
+            scratch.sweep(self._uid, self._folder)
+
+    def _probe(self, wanted: list[str]) -> None:
+        makers = {
+            "rlimits": lambda: self._limit,
+            "uid": self._other_user,
+            "landlock": self._landlock,
+            "seccomp": self._seccomp,
+        }
+        self._memory += address_space()
+        for name, make in makers.items():
+            try:
+                if name in wanted:
+                    self._steps[name] = make()
+            except Exception:  # a missing library or kernel feature; each has its own error
+                continue
+        if not _survives(list(self._steps.values())):
+            tried, self._steps = self._steps, {}
+            for name, step in tried.items():
+                if _survives([*self._steps.values(), step]):
+                    self._steps[name] = step
+
+    def _limit(self) -> None:
+        import resource
+
+        limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: 128 << 20}
+        if sys.platform == "linux":
+            limits |= {resource.RLIMIT_AS: self._memory, resource.RLIMIT_NOFILE: 256}
+            if "uid" in self._steps:  # the count is for a whole user, so only ours can be capped
+                limits[resource.RLIMIT_NPROC] = 64
+        for kind, limit in limits.items():
+            hard = resource.getrlimit(kind)[1]
+            limit = limit if hard == resource.RLIM_INFINITY else min(limit, hard)
+            resource.setrlimit(kind, (limit, limit))
+
+    def _other_user(self) -> Callable[[], None]:
+        from mlgrade.sandbox import privileges
+
+        if os.geteuid() != 0:
+            raise PermissionError
+        os.chown(self._folder, self._uid, self._uid)
+        self._home = privileges.reachable(self._folder)
+        privileges.reach_imports()
+        return lambda: privileges.become(self._uid)
+
+    def _landlock(self) -> Callable[[], None]:
+        from mlgrade.sandbox import filesystem
+
+        return filesystem.restriction(self._import_path, self._hidden, self._folder)
+
+    def _seccomp(self) -> Callable[[], None]:
+        from mlgrade.sandbox import syscalls
+
+        return syscalls.restriction()
+
+
+def _survives(steps: list[Callable[[], None]]) -> bool:
+    """Whether a process can take these steps, and still use its folder and import things."""
+    pid = os.fork()
+    if pid == 0:
+        status = 1
+        try:
+            for step in steps:
+                step()
+            for package in ("encodings", "numpy"):
+                os.close(os.open(f"{sys.modules[package].__path__[0]}/__init__.py", os.O_RDONLY))
+            os.mkdir("probe")
+            os.rmdir("probe")
+            status = 0
+        finally:
+            os._exit(status)
+    return os.waitpid(pid, 0)[1] == 0

@@ -1,0 +1,81 @@
+"""Trusted functions called in this process, exactly as a worker would call them.
+
+It serves the reference, named mistakes, variants and a student's own debugging. No marks that
+count are ever awarded this way.
+"""
+
+import contextlib
+import time
+import traceback
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from mlgrade.sandbox.limits import cpu_limit
+from mlgrade.sandbox.loader import Frame
+from mlgrade.sandbox.outcome import Failure
+from mlgrade.sandbox.service import Service
+from mlgrade.sandbox.worker import Worker
+
+
+class Local(Worker):
+    def __init__(self, names: Mapping[str, Any], *, interactive: bool = False) -> None:
+        """With `interactive`, printing and `breakpoint()` reach the terminal, and time is free."""
+        super().__init__()
+        passes: tuple[type[BaseException], ...] = (KeyboardInterrupt,)
+        if interactive:
+            from bdb import BdbQuit
+
+            passes += (BdbQuit,)
+        self._service = Service(self._answer, _Names(names), passes)
+        self._interactive = interactive
+        self._seconds = 60.0
+
+    def allow(self, seconds: float, deadline: float) -> None:
+        self._seconds = seconds
+
+    def _exchange(self, request: bytes) -> bytes:
+        if self._interactive or self._depth > 1:
+            return self._service.answer(request)
+        stream, start = self._service.printed.stream, time.thread_time()
+        try:
+            with (
+                cpu_limit(max(self._seconds, 0.01)),
+                warnings.catch_warnings(),
+                contextlib.redirect_stdout(stream),
+                contextlib.redirect_stderr(stream),
+            ):
+                warnings.simplefilter("ignore")
+                return self._service.answer(request)
+        finally:
+            self._seconds -= time.thread_time() - start
+
+    def _abandon(self, error: BaseException) -> Failure:
+        return Failure("time_limit", str(error))
+
+
+class _Names:
+    def __init__(self, names: Mapping[str, Any]) -> None:
+        self._names = names
+
+    def get(self, module: str, name: str) -> object:
+        if name not in self._names:
+            raise _Undefined(f"{name} is not defined.")
+        return self._names[name]
+
+    def explain(self, error: BaseException) -> tuple[str, str] | None:
+        return ("missing", str(error)) if isinstance(error, _Undefined) else None
+
+    def where(self, error: BaseException) -> Frame | None:
+        frames = traceback.extract_tb(error.__traceback__)
+        steps = zip(frames, traceback.walk_tb(error.__traceback__), strict=True)
+        for summary, (frame, _) in reversed(list(steps)):
+            package = str(frame.f_globals.get("__name__")).partition(".")[0]
+            if package not in ("mlgrade", "numpy"):
+                file = summary.filename.replace("\\", "/").rpartition("/")[2]
+                return Frame(f"{file}, line {summary.lineno}", summary.name, summary.line or "")
+        return None
+
+
+class _Undefined(NameError):
+    pass

@@ -1,0 +1,56 @@
+"""Giving up root, without losing the ability to import. Linux only."""
+
+import ctypes
+import os
+import signal
+import stat
+import sys
+
+_PR_SET_PDEATHSIG = 1
+_libc = ctypes.CDLL(None, use_errno=True)
+_prctl = _libc.prctl
+_prctl.argtypes = (ctypes.c_int, *[ctypes.c_ulong] * 4)
+
+
+def prctl(option: int, first: int, second: int = 0) -> None:
+    if _prctl(option, first, second, 0, 0) != 0:
+        raise OSError(ctypes.get_errno(), f"prctl({option}) failed")
+
+
+def die_with_parent() -> None:
+    prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def become(uid: int) -> None:
+    os.setgroups([])
+    os.setresgid(uid, uid, uid)
+    os.setresuid(uid, uid, uid)
+    die_with_parent()  # a change of user clears it
+
+
+def reachable(folder: str) -> str:
+    """A path to `folder` that any user can follow, even if it lies under one like /root.
+
+    The path goes through a descriptor, so the folders above stay closed.
+    """
+    if not os.path.isdir(folder):
+        return folder
+    above = os.path.realpath(folder)
+    while above != "/":
+        above = os.path.dirname(above)
+        if not os.stat(above).st_mode & stat.S_IXOTH:
+            return f"/proc/self/fd/{os.open(folder, os.O_PATH)}"
+    return folder
+
+
+def reach_imports() -> None:
+    """Point sys.path, and the packages that are already imported, at reachable paths."""
+    moved = {entry: reachable(entry) for entry in sys.path}
+    sys.path[:] = moved.values()
+    longest_first = sorted((old for old in moved if moved[old] != old), key=len, reverse=True)
+    for module in list(sys.modules.values()) if longest_first else ():
+        paths = getattr(module, "__dict__", {}).get("__path__")
+        if isinstance(paths, list) and paths:
+            old = next((old for old in longest_first if paths[0].startswith(old + "/")), None)
+            if old:
+                paths[0] = moved[old] + paths[0].removeprefix(old)

@@ -1,0 +1,56 @@
+"""Removes what a worker leaves on disk."""
+
+import contextlib
+import os
+import sys
+
+_SHARED = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
+
+
+def worker_uid(pid: int) -> int:
+    """A user id for the workers of one template, from the range kept for transient users."""
+    return 61_184 + pid % 4_336
+
+
+def remove(path: str) -> None:
+    try:
+        os.rmdir(path)
+    except FileNotFoundError:
+        pass
+    except OSError:
+        _remove_tree(path)
+
+
+def empty(folder: str) -> None:
+    for name in os.listdir(folder):
+        _remove_tree(os.path.join(folder, name))
+
+
+def sweep(uid: int, keep: str) -> None:
+    """Without Landlock a worker can write to shared folders, for a later worker to read."""
+    import time
+
+    for folder in _SHARED:
+        with contextlib.suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                with contextlib.suppress(OSError):
+                    status = entry.stat(follow_symlinks=False)
+                    # The age spares the files of a real account that happens to have this id.
+                    recent = time.time() - status.st_ctime < 3600
+                    if status.st_uid == uid and recent and entry.path != keep:
+                        _remove_tree(entry.path)
+
+
+def _remove_tree(path: str) -> None:
+    import shutil
+
+    if os.path.islink(path) or not os.path.isdir(path):
+        os.unlink(path)
+        return
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(path, ignore_errors=True)
+    if os.path.exists(path) and sys.platform != "win32":  # unreadable, or nested very deeply
+        import subprocess
+
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, "--", path], check=False, capture_output=True)
