@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -150,6 +151,18 @@ def test_names_match_only_where_ids_do_not_and_never_when_two_students_share_one
     assert [handin.email for handin in enrolment.submitted] == ["z@x.edu", ""]
     assert enrolment.unsure == ("2",)
     assert "by name alone: 1." in enrolment.notes[0]
+
+
+def test_a_participant_id_that_equals_another_students_number_does_not_match_them(roster):
+    students = roster("id,name\n71,Bo Sample\n72,Ada Example\n")
+    enrolment = enrol(download("moodle", Handin(id="71", name="Ada Example")), students)
+    assert enrolment.submitted[0].name == "Ada Example"
+    assert [person.name for person in enrolment.absent] == ["Bo Sample"]
+
+
+def test_a_canvas_export_whose_ids_gained_a_decimal_point_still_uploads(upload):
+    export = re.sub(r'",(4\d),', r'",\1.0,', CANVAS)
+    assert upload(export, "canvas", {"41": report(5)})[0][2][:2] == ["Example, Ada", "41"]
 
 
 @pytest.mark.parametrize("form", SAVED)

@@ -132,16 +132,16 @@ def _wrapper(listing: Listing, hints: Hints) -> str | None:
     inside = _below(listing, folder)
     work = [path for path, _ in inside if _WORK.search(path)]
     direct = [path for path in work if "/" not in path]
-    # Work that lies beside the folder makes it one student among others, unless it holds several.
-    several = len({_top(path) for path in work if is_asked_for(path.split("/")[-1], hints)}) > 1
-    if not several and any(
-        "/" not in path and _WORK.search(path) and not is_asked_for(path, hints)
+    asked = [path for path in work if is_asked_for(path.rpartition("/")[2], hints)]
+    students = {_top(path) for path in asked if "/" in path}
+    beside = [
+        path
         for path, _ in listing
+        if "/" not in path and _WORK.search(path) and not is_asked_for(path, hints)
         if fold(path) != fold(folder) + ".zip"
-    ):
-        return None
-    # A class of one: the folder is the student's own.
-    if not several and any(is_asked_for(path, hints) for path in direct):
+    ]
+    # The folder is one student's if others' work lies beside it, or if it holds the work itself.
+    if len(students) <= max(len(beside), 1) and (beside or set(direct) & set(asked)):
         return None
     if not direct and set(map(fold, _folders(inside))) == {fold(hints.assignment)}:
         return folder if any(path.count("/") > 1 for path in work) else None
@@ -279,11 +279,15 @@ def _plain(listing: Listing, hints: Hints) -> list[Claim]:
     for path, member in listing:
         top, slash, rest = path.partition("/")
         if slash:
-            claims.append(Claim(Bundle(owners=(Person(id=top),), origin=top + "/"), member, rest))
+            claims.append(
+                Claim(
+                    Bundle(owners=(Person(id=top.strip() or top),), origin=top + "/"), member, rest
+                )
+            )
         elif not _WORK.search(path):
             extras.append((path, member))
         elif not is_asked_for(path, hints):
-            owner = Person(id=_WORK.sub("", path))
+            owner = Person(id=_WORK.sub("", path).strip() or path)
             claims.append(Claim(Bundle(owners=(owner,), origin=path), member, path))
     # 'ada.md' beside 'ada.py' may hold her written answers.
     bundles = {claim.bundle.owners[0].id: claim.bundle for claim in reversed(claims)}

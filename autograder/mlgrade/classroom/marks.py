@@ -90,7 +90,7 @@ def _columns(table: Table, written: Sequence[Written]) -> tuple[dict[str, int], 
     strays = []
     for position, cell in enumerate(table.header):
         # The points in a title are a reminder: written.toml may have changed since.
-        name = re.sub(r"[\s_]*\(.*\)$", "", cell).casefold()
+        name = re.sub(r"[\s_]*[(（].*[)）]$", "", cell).casefold()
         question = exact.get(name) or loose.get(squash(name))
         own = fixed.get(squash(name))
         title = (question or own) if name != cell.casefold() else (own or question)

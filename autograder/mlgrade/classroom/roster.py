@@ -92,7 +92,7 @@ def read_roster(path: Path) -> Roster:
         address = row.get(email) or next((text for text in own if "@" in text), "")
         # A student in two sections has two rows.
         key = (lms_id,) if lms_id else (fold(name), fold(address), *own)
-        if any(key) and key not in students:
+        if squash("".join(key)) and key not in students:
             students[key] = Enrolled(
                 row=row, name=name, email=address, ids=own, lms_id=lms_id, group=row.get(group)
             )
@@ -109,7 +109,8 @@ def _kind(table: Table) -> Kind:
         return "moodle"
     # A list of the instructor's own may well have "Last Name", "ID" and "Section" too.
     named = has("Student") or {"LastName", "FirstName"} <= set(table.header) or has("SIS Login ID")
-    numbered = has("ID") and any(row.get(table.column("ID")).isdigit() for row in table.rows)
+    # Canvas's ids are numbers, which a spreadsheet may have written as '4021.0'.
+    numbered = any(row.get(table.column("ID"))[:1].isdigit() for row in table.rows)
     return "canvas" if named and numbered and has("Section") else "plain"
 
 
@@ -138,7 +139,7 @@ def enrol(download: Download, roster: Roster | None) -> Enrolment:
     by_login = finder([[student.email.partition("@")[0]] for student in students])
     fits = {handin.id: by_id(handin.ids) or by_login(handin.ids) for handin in handins}
     teams = _moodle_groups(handins, students) if same_lms and roster.kind == "moodle" else {}
-    named = {} if same_lms else _by_name(handins, students, fits)
+    named = {} if same_lms else _by_name(download, students, fits)
     fits |= teams | named
 
     claims = Counter(position for found in fits.values() for position in found)
@@ -193,16 +194,20 @@ def _moodle_groups(handins: Sequence[Handin], students: Sequence[Enrolled]) -> d
 
 
 def _by_name(
-    handins: Sequence[Handin], students: Sequence[Enrolled], fits: dict[str, set[int]]
+    download: Download, students: Sequence[Enrolled], fits: dict[str, set[int]]
 ) -> dict[str, set[int]]:
+    # An LMS's number on someone else's row of another list is a coincidence, so the name wins.
+    lms_ids = download.layout in ("canvas", "moodle")
     spellings = defaultdict(set)
     for position, student in enumerate(students):
         parts = words(student.name)
         for start in range(len(parts)):  # "Ada Example", "Example, Ada" and Canvas's "exampleada"
             spellings["".join(parts[start:] + parts[:start])].add(position)
     named = {}
-    for handin in handins:
-        found = set() if fits[handin.id] else spellings.get(squash(handin.name or handin.id), ())
+    for handin in download.handins:
+        found = spellings.get(squash(handin.name or handin.id), set())
+        if fits[handin.id] and (not lms_ids or fits[handin.id] & found):
+            continue
         # Two emails that differ belong to two people, whatever their names.
         if others := {i for i in found if not (handin.email and students[i].email)}:
             named[handin.id] = others

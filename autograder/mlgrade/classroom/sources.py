@@ -97,7 +97,7 @@ def read_source(
         if m not in ignored
     ]
 
-    if len(handins) == 1:
+    if len(handins) == 1 and layout in ("folders", "files"):
         notes.append(
             f"Found one submission only, '{handins[0].id}'. If that is the whole class's folder or "
             "zip, give it as the source."
@@ -171,7 +171,7 @@ def _earlier_attempts(bundles: Iterable[Bundle]) -> dict[Bundle, Bundle]:
         time = bundle.time or datetime.min
         return bundle.attempt or 0, time.replace(tzinfo=time.tzinfo or timezone.utc)
 
-    earlier = {}
+    earlier: dict[Bundle, Bundle] = {}
     for own in attempts.values():
         last = max(own, key=order)
         earlier |= {bundle: last for bundle in own if order(bundle) < order(last)}

@@ -116,7 +116,8 @@ def _split(text: str, delimiter: str) -> list[Row]:
 
 def _clean(cell: str) -> str:
     """A cell's text, without padding and without the guards that keep it from being a formula."""
-    cell = unicodedata.normalize("NFC", cell).strip().strip("\ufeff\u200b\u200e\u200f").strip()
+    cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ")
+    cell = cell.strip().strip("\ufeff\u200b\u200e\u200f").strip()
     if cell.startswith('="') and cell.endswith('"'):
         return cell[2:-1].replace('""', '"')
     return re.sub(r"(^|;\s*)'(?=[-=+@\d])", r"\1", cell) if "'" in cell else cell
@@ -140,8 +141,9 @@ def _shifted(rows: list[Row], width: int, delimiter: str) -> list[Row]:
 
 def parse_number(text: str) -> float | None:
     """A number with a decimal point or a decimal comma; None for anything else."""
-    plain = text.replace(",", ".").replace("−", "-")
-    return float(plain) if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)", plain) else None
+    plain = unicodedata.normalize("NFKC", text).replace(",", ".").replace("−", "-")
+    pattern = r"[-+]?(\d+\.?\d*|\.\d+)([Ee][-+]\d\d)?"
+    return float(plain) if re.fullmatch(pattern, plain) else None
 
 
 def format_number(value: float, places: int = 6) -> str:
