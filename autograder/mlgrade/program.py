@@ -20,6 +20,7 @@ class Step(Struct, frozen=True):
     risky: bool = False  # whether it runs anything that could hang or crash
     guards: tuple[str, ...] = ()  # functions and modules that it may not replace with data
     keeps: tuple[str, ...] = ()  # names that it may not replace at all
+    catches: bool = False  # whether it is a try statement
 
 
 class Program(Struct, frozen=True):

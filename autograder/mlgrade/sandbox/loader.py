@@ -87,6 +87,8 @@ class Loaded:
         announce: Callable[[int], None],
     ) -> None:
         self.modules = {name: ModuleType(name) for name in program.modules}
+        self.failures: list[str] = []  # why steps failed, whether or not that shows later
+        self._swallowed: Obstacle | None = None  # the running step's last failed import
         self._program, self._overrides, self._announce = program, overrides, announce
         self._lost = {name: dict(program.lost.get(name, {})) for name in program.modules}
         self._started: set[str] = set()
@@ -132,11 +134,7 @@ class Loaded:
         if isinstance(error, _Unbound):
             return self._why_unbound(error.module, error.name)
         if isinstance(error, ModuleNotFoundError) and (frame := self.where(error)):
-            return Obstacle(
-                "missing_import",
-                f"{error.name or 'A module'}, imported at {frame.where}, is neither installed "
-                "here nor part of the submission.",
-            )
+            return _missing_import(error, frame.where)
         if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
             return self._why_unbound(error.obj.__name__, error.name)
         if type(error) is NameError and (frames := _frames(error)):
@@ -179,7 +177,12 @@ class Loaded:
 
     def _step(self, module: str, step: Step) -> None:
         scope = vars(self.modules[module])
-        before = {name: scope[name] for name in step.guards + step.keeps if name in scope}
+        before = {
+            name: scope.get(name, getattr(builtins, name, None))
+            for name in step.guards + step.keeps
+            if name in scope or name in vars(builtins)
+        }
+        self._swallowed = None
         if step.risky:
             self._announce(step.id)
         self._running.append(step)
@@ -191,6 +194,11 @@ class Loaded:
             )
             for name in step.binds:
                 self._lost[module].setdefault(name, obstacle)
+            self.failures.append(obstacle.message)
+        else:
+            for name in set(step.binds) - scope.keys() - {"*"}:
+                unset = Obstacle("load_error", f"The statement at {step.where} did not set {name}.")
+                self._lost[module].setdefault(name, self._swallowed or unset)
         finally:
             self._running.pop()
         for name, old in before.items():
@@ -222,11 +230,13 @@ class Loaded:
         """What the student's import of `name` gives, or None to leave it to Python."""
         top = name.partition(".")[0]
         if top in self._program.forbidden:
-            where = f"{frame.f_code.co_filename}, line {frame.f_lineno}"
-            message = f"This assignment does not allow {top} in graded functions ({where})."
-            raise _Refused(Obstacle("forbidden_import", message))
+            message = f"This assignment does not allow {top} in graded functions ({_place(frame)})."
+            self._swallowed = Obstacle("forbidden_import", message)
+            raise _Refused(self._swallowed)
         full = [name, *(f"{name}.{each}" for each in wanted)]
-        if any(f"{each}.".startswith(f"{p}.") for each in full for p in standins.PACKAGES):
+        # Under a try, the import asks whether this is Colab, and deserves the true answer.
+        asks = self._running and self._running[-1].catches
+        if not asks and any(f"{x}.".startswith(f"{p}.") for x in full for p in standins.PACKAGES):
             nothing = standins.Nothing()
             vars(nothing)["__all__"] = ()
             return nothing
@@ -272,6 +282,11 @@ def _guarded_import(
         if (module := _current._resolve(full, fromlist or (), frame)) is not None:
             top = full.partition(".")[0]
             return module if fromlist or full == top else _current.modules.get(top, module)
+        try:
+            return _import(name, globals, locals, fromlist or (), level)
+        except ModuleNotFoundError as error:
+            _current._swallowed = _missing_import(error, _place(frame))
+            raise
     return _import(name, globals, locals, fromlist or (), level)
 
 
@@ -281,6 +296,16 @@ def _guarded_import_module(name: str, package: str | None = None) -> Any:
         if (module := _current._resolve(full, (), frame)) is not None:
             return module
     return _import_module(name, package)
+
+
+def _place(frame: FrameType) -> str:
+    return f"{frame.f_code.co_filename}, line {frame.f_lineno}"
+
+
+def _missing_import(error: ModuleNotFoundError, where: str) -> Obstacle:
+    name = error.name or "A module"
+    message = f"{name}, imported at {where}, is neither installed here nor part of the submission."
+    return Obstacle("missing_import", message)
 
 
 def _frames(error: BaseException) -> list[tuple[FrameType, int]]:

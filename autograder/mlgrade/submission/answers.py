@@ -21,6 +21,7 @@ def read_answers(
     known = {_key(each): each for each in ids}
     found: dict[str, dict[str, str]] = {each: {} for each in known.values()}  # id -> text -> path
     warnings = []
+    headings: dict[str, set[str]] = {}
     loose: list[tuple[str, str]] = []
     for path, text in texts.items():
         sections = _sections(text, known)
@@ -29,15 +30,16 @@ def read_answers(
                 found[known[_key(heading)]].setdefault(body, path)
             elif body:
                 warnings.append(f"'{path}' answers '{heading}', which is not a question here.")
-        if path in sheets and _clean(text):
-            if not sections:
-                loose.append((path, _clean(text)))
-            elif absent := known.keys() - {_key(heading) for heading, _ in sections}:
-                names = ", ".join(sorted(known[key] for key in absent))
-                warnings.append(
-                    f"'{path}' has no heading '### Answer: ...' for {names}; "
-                    "any text for it is elsewhere in that file."
-                )
+        if path in sheets and _clean(text) and not sections:
+            loose.append((path, _clean(text)))
+        elif sections or _HANDOUT.search(text):
+            headings[path] = {_key(heading) for heading, _ in sections}
+    for path, present in headings.items():
+        if absent := [name for key, name in known.items() if not (key in present or found[name])]:
+            warnings.append(
+                f"'{path}' has no heading '### Answer: ...' for {', '.join(absent)}; "
+                "any text for it is elsewhere in that file."
+            )
     for path, text in loose:
         warnings.append(f"'{path}' has lost its '### Answer: ...' headings, so it was kept whole.")
         for each in found.values():

@@ -10,13 +10,11 @@ from msgspec import Struct
 from mlgrade.text import decode
 
 MAX_CODE_CHARACTERS = 1_000_000
+MAX_CODE_LINES = 50_000
 
 _PYTHON_MAGICS = {"time", "timeit", "capture", "prun", "debug", "python", "python3", "memit"}
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%[ \t]*(\w+)(.*)")
-_COLAB_MAGIC = re.compile(
-    r"^(# Commented out IPython magic.*\n)((?:# ?#.*\n|# ?\n)*# ?%%.*\n(?:#.*(?:\n|\Z))*)", re.M
-)
-_EXPORTED_PROSE = re.compile(r'^"""(.*?)"""$', re.M | re.S)
+_COLAB_MAGIC = re.compile(r"^(# Commented out IPython magic.*\n)((?:#.*(?:\n|\Z))+)", re.M)
 _SIGNATURES = {
     b"%PDF-": "a PDF",
     b"PK\3\4": "a Word or other zipped document",
@@ -63,21 +61,34 @@ def read_document(path: str, data: bytes) -> Document:
     text = decode(data)
     if re.match(r'\s*\{\s*"', text) and '"cell_type"' in text:
         document = _notebook(path, text)
-    else:
-        document = _script(path, text)
-    if sum(len(cell.text) for cell in document.cells) > MAX_CODE_CHARACTERS:
-        return Document(unusable=f"over the limit of {MAX_CODE_CHARACTERS:,} characters of code")
-    return document
+        return _too_long("\n".join(cell.text for cell in document.cells)) or document
+    return _too_long(text) or _script(path, text)
+
+
+def _too_long(code: str) -> Document | None:
+    if len(code) <= MAX_CODE_CHARACTERS and code.count("\n") <= MAX_CODE_LINES:
+        return None
+    limit = f"{MAX_CODE_LINES:,} lines or {MAX_CODE_CHARACTERS:,} characters"
+    return Document(unusable=f"over the limit of {limit} of code")
 
 
 def _script(path: str, text: str) -> Document:
     def restore(match: re.Match[str]) -> str:
-        cell = _code_cell(path, re.sub(r"(?m)^# ?", "", match[2]))
-        return match[0] if cell is None else match[1] + cell.text
+        lines = match[2].splitlines(keepends=True)
+        start = next((n for n, line in enumerate(lines) if line.startswith("# %%")), len(lines))
+        cell = _code_cell(path, re.sub(r"(?m)^# ?", "", "".join(lines[start:])))
+        return match[0] if cell is None else match[1] + "".join(lines[:start]) + cell.text
 
     # Colab's export comments out the whole of a %%time cell, and turns Markdown into strings.
     text = _COLAB_MAGIC.sub(restore, text.replace("\0", "").rstrip("\x1a"))
-    return Document((Cell(path, text),), "\n\n".join(_EXPORTED_PROSE.findall(text)))
+    return Document((Cell(path, text),), "\n\n".join(_bare_strings(f"\n\n{text}\n")))
+
+
+def _bare_strings(text: str) -> Iterator[str]:
+    """Taken as typed, since Markdown's backslashes are LaTeX and not Python's escapes."""
+    end = 0
+    while (start := text.find('\n\n"""', end)) >= 0 and (end := text.find('"""\n', start + 5)) >= 0:
+        yield text[start + 5 : end]
 
 
 def _notebook(path: str, text: str) -> Document:

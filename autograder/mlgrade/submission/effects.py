@@ -4,8 +4,18 @@ import ast
 from collections.abc import Iterable
 from functools import cached_property
 
+from msgspec import Struct
+
 from mlgrade.submission.facts import Changes, changes_of, is_inert
 from mlgrade.submission.module import Module, Unit
+
+
+class _Effect(Struct, frozen=True):
+    """What calling one function may do."""
+
+    changed: set[str]  # globals
+    passed: set[str]  # globals that it hands to other functions
+    changes_arguments: bool
 
 
 class Effects:
@@ -14,6 +24,7 @@ class Effects:
     def __init__(self, module: Module) -> None:
         self.module = module
         self._changes: dict[Unit, Changes] = {}
+        self._of_functions: dict[Unit, _Effect] = {}
         self._reached: dict[Unit, set[Unit]] = {}
 
     def changes(self, unit: Unit) -> Changes:
@@ -50,23 +61,30 @@ class Effects:
 
         Graded functions are left out: a call to one is an experiment, not a preparation.
         """
-        changed: set[str] = set()
-        changes_arguments = False
-        for function in self.functions(names, avoid=self.module.graded):
-            changes = self.changes(function)
+        effects = [self._of_function(f) for f in self.functions(names, avoid=self.module.graded)]
+        changes_arguments = any(effect.changes_arguments for effect in effects)
+        changed = {name for effect in effects for name in effect.changed}
+        if changes_arguments:
+            changed.update(name for effect in effects for name in effect.passed)
+        return changed, changes_arguments
+
+    def _of_function(self, function: Unit) -> _Effect:
+        if function not in self._of_functions:
+            changes, outer = self.changes(function), function.facts.reads_later
             stored = _with_aliases(changes.stored, changes.aliases)
             touched = _with_aliases(changes.touched, changes.aliases)
-            outer = function.facts.reads_later
-            changed |= function.facts.binds_later | (stored & outer)
-            changed |= {name for name in touched & outer if self._is_data(name)}
+            data = set(filter(self._is_data, outer))
             parameters = {n.arg for n in ast.walk(function.node) if isinstance(n, ast.arg)}
-            if not parameters.isdisjoint(stored | touched):
-                changes_arguments = True
-        if changes_arguments:
-            for function in self.functions(names, avoid=self.module.graded):
-                handed = self.changes(function).passed & function.facts.reads_later
-                changed |= set(filter(self._is_data, handed))
-        return changed, changes_arguments
+            self._of_functions[function] = _Effect(
+                changed=function.facts.binds_later | (stored & outer) | (touched & data),
+                passed=changes.passed & data,
+                changes_arguments=not parameters.isdisjoint(stored | touched),
+            )
+        return self._of_functions[function]
+
+    @cached_property
+    def _set_by_functions(self) -> set[str]:
+        return {name for unit in self.module.units for name in unit.facts.binds_later}
 
     @cached_property
     def changers(self) -> dict[str, list[Unit]]:
@@ -118,7 +136,7 @@ class Effects:
                     pass
                 case _:
                     return True
-        return any(name in unit.facts.binds_later for unit in self.module.units)
+        return name in self._set_by_functions
 
 
 def _callable_now(unit: Unit) -> set[str]:

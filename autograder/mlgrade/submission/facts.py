@@ -135,6 +135,18 @@ def changes_of(statement: ast.AST) -> Changes:
     return changes
 
 
+def sets_unknown_names(statement: ast.AST) -> bool:
+    for node in ast.walk(statement):
+        match node:
+            case (
+                ast.Call(ast.Name("exec"))
+                | ast.Subscript(ast.Call(ast.Name("globals" | "locals")), ctx=ast.Store())
+                | ast.Attribute(ast.Call(ast.Name("globals" | "locals")), "update" | "setdefault")
+            ):
+                return True
+    return False
+
+
 def is_stub(node: ast.AST) -> bool:
     """Whether a definition is still as it was handed out: a docstring, then NotImplementedError."""
     match node:
@@ -157,6 +169,6 @@ def is_inert(node: ast.AST | None) -> bool:
             return all(map(is_inert, [*arguments.defaults, *arguments.kw_defaults]))
         case ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), _, value):
             return is_inert(value)
-        case ast.Import([ast.alias("numpy" | "math")]):
+        case ast.Import([ast.alias("numpy" | "math")]) | ast.Pass() | ast.Expr(ast.Constant()):
             return True
     return False

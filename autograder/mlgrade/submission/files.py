@@ -18,6 +18,7 @@ MAX_ENTRIES = 100_000
 MAX_FOLDER_DEPTH = 32
 MAX_ZIP_DEPTH = 3
 MAX_WORK_FILES = 1_000  # Python files, notebooks and zips
+MAX_SCRIPT_BYTES = 10 * MB
 MAX_FILE_BYTES = 100 * MB  # notebooks carry their plots
 MAX_TOTAL_BYTES = 200 * MB
 # Other files have a budget of their own, so that a data set cannot crowd out the work.
@@ -28,9 +29,10 @@ MAX_OTHER_TOTAL_BYTES = 20 * MB
 _JUNK = re.compile(
     r"\.(git|hg|svn|idea|vscode|venv|tox|history|trash.*|ds_store|ipynb_checkpoints|\w+_cache)"
     r"|\.virtual_documents|\._.*|\.#.*|__macosx|__pycache__|_checker|node_modules|venv"
-    r"|(site|dist)-packages|conda-meta|thumbs\.db|desktop\.ini",
+    r"|(site|dist)-packages|thumbs\.db|desktop\.ini",
     re.IGNORECASE,
 )
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 _WORK = re.compile(r"\.(py|ipynb)(\.txt|\.json)?$", re.IGNORECASE)
 _TEXT = re.compile(r"\.(md|txt|markdown)$", re.IGNORECASE)
 
@@ -150,21 +152,26 @@ class _Reader:
             for path in paths:
                 if not (name := self.admit(path.relative_to(root).as_posix())):
                     continue
-                target = Path(os.path.realpath(path))
+                plain = os.path.isfile(path) and not os.path.islink(path)
+                target = path if plain else Path(os.path.realpath(path))
                 if not target.is_relative_to(root):
                     self.refuse(name, "it is a link that points outside the submission")
                 elif not os.path.isdir(target):
                     yield from self.file(target, name)
-                elif target == path and not os.path.exists(path / "pyvenv.cfg"):
+                elif target == path and not any(
+                    os.path.exists(path / m) for m in _ENVIRONMENT_MARKS
+                ):
                     folders.append(path)
 
     def take(self, entries: list[_Entry], depth: int) -> None:
         # Notes and shallow files first: they are the last to be crowded out by data.
         entries.sort(key=lambda e: (e.path.count("/"), not _TEXT.search(e.path), e.path))
+        beside_work = any(_WORK.search(entry.path) for entry in entries)
+        zips = sum(entry.path.lower().endswith(".zip") for entry in entries)
         for entry in entries:
             try:
                 if _is_zip(entry, alone=len(entries) == 1):
-                    self.unzip(entry, depth, beside_work=self.has_work(entries))
+                    self.unzip(entry, depth, beside_work, named=beside_work or zips > 1)
                 elif _WORK.search(entry.path):
                     self.keep(entry.path, self.work(entry))
                 else:
@@ -176,16 +183,11 @@ class _Reader:
             except Exception:  # zipfile raises a dozen kinds of error on damaged input
                 self.refuse(entry.path, "the zip is damaged, or is not a zip")
 
-    def has_work(self, entries: list[_Entry]) -> bool:
-        return any(_WORK.search(entry.path) for entry in entries)
-
     def keep(self, path: str, data: bytes | None) -> None:
         if data is None:
             return
-        folder, slash, name = path.rpartition("/")
-        while self.contents.setdefault(path, data) != data:  # a zip can hold one name twice
-            name = f"another {name}"
-            path = folder + slash + name
+        if self.contents.setdefault(path, data) != data:  # a zip can hold one name twice
+            self.contents[f"duplicate {len(self.contents)}/{path}"] = data
 
     def count_work_file(self) -> None:
         self.work_files += 1
@@ -194,8 +196,9 @@ class _Reader:
 
     def work(self, entry: _Entry) -> bytes | None:
         self.count_work_file()
-        if entry.size > MAX_FILE_BYTES:
-            self.refuse(entry.path, f"it is larger than {MAX_FILE_BYTES // MB} MB")
+        limit = MAX_SCRIPT_BYTES if entry.path.lower().endswith(".py") else MAX_FILE_BYTES
+        if entry.size > limit:
+            self.refuse(entry.path, f"it is larger than {limit // MB} MB")
             return None
         self.work_bytes += entry.size
         if self.work_bytes > MAX_TOTAL_BYTES:
@@ -216,7 +219,7 @@ class _Reader:
         with entry.open() as stream:
             self.keep(entry.path, stream.read(entry.size))
 
-    def unzip(self, entry: _Entry, depth: int, beside_work: bool) -> None:
+    def unzip(self, entry: _Entry, depth: int, beside_work: bool, named: bool) -> None:
         import zipfile
 
         if depth >= MAX_ZIP_DEPTH:
@@ -232,14 +235,13 @@ class _Reader:
             stream = io.BytesIO(data)  # seeking in a compressed entry would unpack it again
         else:
             return
-        inside = f"{entry.path}/" if depth or beside_work else ""
+        inside = f"{entry.path}/" if depth or named else ""
         with stream, zipfile.ZipFile(stream) as archive:
             members = archive.infolist()
-            environments = tuple(
-                m.filename.removesuffix("pyvenv.cfg")
-                for m in members
-                if m.filename.endswith("/pyvenv.cfg")
-            )[:10]
+            marks = (
+                m.filename.partition(f"/{mark}") for m in members for mark in _ENVIRONMENT_MARKS
+            )
+            environments = tuple(sorted({f"{home}/" for home, found, _ in marks if found})[:10])
             entries = []
             for member in members:
                 name = member.filename

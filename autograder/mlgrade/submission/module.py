@@ -1,6 +1,7 @@
 """One file's code as units that can be run or left out, and which of them set each name."""
 
 import ast
+import builtins
 import copy
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -8,7 +9,15 @@ from functools import cached_property
 from types import CodeType
 
 from mlgrade.submission.document import Cell
-from mlgrade.submission.facts import DEFINITIONS, Facts, facts_of, is_inert, is_stub, roots
+from mlgrade.submission.facts import (
+    DEFINITIONS,
+    Facts,
+    facts_of,
+    is_inert,
+    is_stub,
+    roots,
+    sets_unknown_names,
+)
 from mlgrade.submission.salvage import (
     MAX_STATEMENTS,
     Broken,
@@ -35,7 +44,7 @@ class Unit:
     facts: Facts
     parent: "Unit | None"
     main: bool  # whether it is under `if __name__ == "__main__"`
-    needs: list["Unit"] = field(default_factory=list)  # an except clause needs the whole try
+    needs: list["Unit"] = field(default_factory=list)  # what is tried before it
 
     @property
     def top(self) -> "Unit":
@@ -75,13 +84,15 @@ class Module:
                 self._flag(f"Only the first {MAX_STATEMENTS:,} top-level statements were read.")
                 break
             if isinstance(item, Statement):
-                self._add(item.cell, item.node, None, False, item.code)
+                self._add(item.cell, item.node, None, item.main, item.code)
                 if item.repair and isinstance(item.node, DEFINITIONS):
                     self.notes.append(f"Read {item.node.name} after {item.repair}.")
             else:
                 self.errors.append(item.message)
                 self.lost.update(dict.fromkeys(item.assigns + item.defines, item.message))
-                self._broken.update(dict.fromkeys(item.defines, (len(self.units), item)))
+                for name in item.defines:
+                    if not (item.main and any(name in u.facts.binds for u in self.units)):
+                        self._broken[name] = (len(self.units), item)
         for unit in self.units:
             for name in unit.facts.binds:
                 self.binders.setdefault(name, []).append(unit)
@@ -98,22 +109,28 @@ class Module:
         return name in self._broken or any(not (u.is_import or is_stub(u.node)) for u in units)
 
     @cached_property
-    def called(self) -> set[str]:
-        """The names that the student's functions call."""
-        return {
-            node.func.id
-            for unit in self.units
-            if unit.is_definition
-            for node in ast.walk(unit.node)
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name)
-        }
+    def _uses(self) -> tuple[set[str], set[str]]:
+        """The names that the student's functions call, and those whose attributes they take."""
+        called, dotted = set(), set()
+        for unit in self.units:
+            for node in ast.walk(unit.node) if unit.is_definition else ():
+                match node:
+                    case ast.Call(ast.Name(name)) if name in unit.facts.reads_later:
+                        called.add(name)
+                    case ast.Attribute(ast.Name(name)) if name in unit.facts.reads_later:
+                        dotted.add(name)
+        return called, dotted
 
     def is_protected(self, name: str) -> bool:
         """Whether a name must stay a function or a module, whatever an experiment does to it."""
         units = self.binders.get(name, [])
-        if any(isinstance(u.node, ast.Import) for u in units):
-            return not self.is_own(name)
-        return name in self.graded or (len(units) > 1 and name in self.called)
+        if name in self.graded:
+            return True
+        if len(units) < 2 and name not in vars(builtins) and "*" not in self.binders:
+            return False
+        called, dotted = self._uses
+        imported = any(u.is_import for u in units) and not self.is_own(name)
+        return name in called or (imported and name in dotted)
 
     def _flag(self, message: str) -> None:
         self.notes.append(message)
@@ -140,20 +157,22 @@ class Module:
             code = compile_statement(own, cell.name)
         unit = Unit(len(self.units), cell, node, own, code, _facts(own, code), parent, main)
         self.units.append(unit)
+        catches = isinstance(node, ast.Try) or "suppress" in unit.facts.mentions
         attempted: list[Unit] = []
         for index, block in enumerate(_blocks(node) if opened else ()):
             start = len(self.units)
             for inner in block:
                 self._add(cell, inner, unit, main, None)
-            if isinstance(node, ast.Try) and index == 0:
+            if catches and index == 0:
                 attempted = self.units[start:]
-            elif isinstance(node, ast.Try) and block is not node.finalbody:
-                for dependent in self.units[start:]:
-                    dependent.needs += attempted
+            for dependent in self.units[start:] if catches else ():
+                # In `try: import numba; FAST = True`, the flag depends on the import.
+                if index or not (dependent.is_definition or dependent.is_import):
+                    dependent.needs += [u for u in attempted if u.position < dependent.position]
 
     def _settle(self, name: str, units: list[Unit]) -> list[Unit]:
         """Leave out the bindings that are accidents, so that the last of the rest can win."""
-        if len(units) == 1 and name not in self._broken:
+        if len(units) == 1 and name not in self._broken and name not in vars(builtins):
             return units
         if any(not (u.main or is_stub(u.node)) for u in units):
             units = [u for u in units if not u.main]
@@ -162,7 +181,7 @@ class Module:
             self.notes.append(
                 f"Graded the {name} at {written[-1].where}, not the untouched stub after it."
             )
-        if written:
+        if written or _replaces_stub(name, units[-1]):
             units = [u for u in units if not is_stub(u.node)]
         if name in self._broken:
             position, broken = self._broken[name]
@@ -178,13 +197,14 @@ class Module:
                         )
                     self.lost[name] = broken.message
                     return []
-        start = next((u for u in units if u.is_definition or isinstance(u.node, ast.Import)), None)
-        if start is None or all(u.is_definition for u in units) or not self.is_protected(name):
+        if all(u.is_definition for u in units) or not self.is_protected(name):
             return units
+        sources = (u.position for u in units if u.is_definition or isinstance(u.node, ast.Import))
+        start = -1 if name in vars(builtins) else next(sources, len(self.units))
         return [
             u
             for u in units
-            if u.position <= start.position
+            if u.position <= start
             or not (_is_experiment(name, u) or (written and self._shadows(name, u, written[0])))
         ]
 
@@ -247,11 +267,12 @@ def _facts(node: ast.stmt, code: CodeType) -> Facts:
     facts = facts_of(code)
     facts.reads -= {"__name__", "__annotations__"}
     if isinstance(node, ast.For):
-        facts.reads -= set(roots(node.target)) - set(roots(node.iter)) - _names(node.iter)
+        facts.reads -= set(roots(node.target)) - _names(node.iter)
     if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
         facts.binds.add("*")
-    if not facts.reads.isdisjoint(("exec", "globals", "locals")):
-        facts.binds.add("*")
+    for reads, binds in ((facts.reads, facts.binds), (facts.reads_later, facts.binds_later)):
+        if not reads.isdisjoint(("exec", "globals", "locals")) and sets_unknown_names(node):
+            binds.add("*")
     if isinstance(node, DEFINITIONS) and not is_inert(node):
         # dataclass and singledispatch look at annotations.
         for inner in ast.walk(node):
@@ -271,6 +292,11 @@ def _is_main_test(test: ast.expr) -> bool:
         case ast.Compare(ast.Constant("__main__"), [ast.Eq()], [ast.Name("__name__")]):
             return True
     return False
+
+
+def _replaces_stub(name: str, last: Unit) -> bool:
+    """If `sigmoid = expit` fails, the student should hear why, and not that there is a stub."""
+    return not (is_stub(last.node) or name in last.facts.reads or _is_experiment(name, last))
 
 
 def _is_experiment(name: str, unit: Unit) -> bool:

@@ -12,7 +12,8 @@ from msgspec import Struct
 
 from mlgrade.submission.document import Cell
 
-MAX_STATEMENTS = 5_000
+MAX_STATEMENTS = 2_000
+_MAX_SCANNED = 5_000_000  # characters; each open bracket sends the scanner to the end
 
 # Besides SyntaxError, very deep or long expressions exhaust the parser in these ways.
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
@@ -25,9 +26,12 @@ _TOKEN = re.compile(
 _STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _STARTS_DEFINITION = re.compile(r"(?:async +)?def\b|class\b|import\b|from +[\w.]+ +import\b")
 _DEFINED = re.compile(r"^([ \t]*)(?:async +)?(?:[Dd]ef|class)[ \t]+(\w+)", re.M)
+_COMPOUND = re.compile(r"(?:if|while|for|with)\b")
+_STRAY_IMPORT = re.compile(r"(?:(?:#.*)?\n)*[ \t]+(?:import|from) ")
+_MAIN_GUARD = re.compile(r"(?:(?:#.*)?\n)*if +__name__ *== *.__main__. *:.*\n")
 _MAGIC = re.compile(
     r"([ \t]*)(?:%(?:time|timeit|prun)[ \t]+(?:-\w *\d* +)*(?P<code>.*)"
-    r"|(?:[\w, ]+= *)?(?:!(?!=)|%%?[A-Za-z]).*|\?.*|[\w.]+\?\??[ \t]*$"
+    r"|(?:^\w[\w, ]*= *)?(?:!(?!=)|%%?[A-Za-z]).*|\?.*|[\w.]+\?\??[ \t]*$"
     r"|(?:pip3?|conda) +(?:un)?install .*)"
 )
 _SPACES = {
@@ -42,6 +46,7 @@ class Statement(Struct, frozen=True):
     node: ast.stmt
     code: CodeType
     repair: str | None = None  # how its text was changed to make it parse
+    main: bool = False  # whether it was taken out of a broken `if __name__ == "__main__"`
 
 
 class Broken(Struct, frozen=True):
@@ -50,6 +55,7 @@ class Broken(Struct, frozen=True):
     defines: tuple[str, ...]  # the functions and classes that it seems to define
     assigns: tuple[str, ...] = ()  # the other names that it seems to set
     orphan: bool = False  # whether it looks like the end of the function above
+    main: bool = False
 
 
 def compile_statement(node: ast.stmt, filename: str) -> CodeType:
@@ -67,31 +73,49 @@ def salvage(cell: Cell) -> list[Statement | Broken]:
     except _UNPARSABLE:
         pass
     found: list[Statement | Broken] = []
-    for item in _pieces(cell):
-        above = found[-1] if found else None
-        if (
-            isinstance(item, Broken)
-            and item.orphan
-            and isinstance(above, Statement)
-            and isinstance(above.node, ast.FunctionDef)
-            and not isinstance(above.node.body[-1], ast.Return)
-        ):
-            # Grading the first half of a function would hide the real cause.
-            found[-1] = Broken(cell, item.message, (above.node.name,))
+    for item in _pieces(cell, cell.text.translate(_SPACES), line=1):
+        if isinstance(item, Broken) and item.orphan:
+            _blame_function_above(found, item)
         found.append(item)
         if len(found) > MAX_STATEMENTS:
             break
     return found
 
 
+def _blame_function_above(found: list[Statement | Broken], orphan: Broken) -> None:
+    """Lines that slipped to the margin cut a function short. Grading half would hide the cause."""
+    for index in reversed(range(len(found))):
+        above = found[index]
+        if isinstance(above, Broken):
+            if above.defines:
+                return
+        elif isinstance(above.node, ast.FunctionDef | ast.ClassDef):
+            if not _always_leaves(above.node.body):
+                found[index] = Broken(above.cell, orphan.message, (above.node.name,))
+            return
+
+
+def _always_leaves(block: list[ast.stmt]) -> bool:
+    match block[-1:]:
+        case [ast.Return() | ast.Raise()]:
+            return True
+        case [ast.If(_, body, orelse)]:
+            return _always_leaves(body) and _always_leaves(orelse)
+        case [ast.With(body=body) | ast.Try(body=body) | ast.FunctionDef(body=body)]:
+            return _always_leaves(body)
+    return False
+
+
 def _statements(
-    cell: Cell, text: str, line: int, repair: str | None = None
+    cell: Cell, text: str, line: int, repair: str | None = None, main: bool = False
 ) -> list[Statement | Broken]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         tree = ast.parse("\n" * (line - 1) + text)
         nodes = [inner for node in tree.body[: MAX_STATEMENTS + 1] for inner in _unwrap(node)]
-    return [Statement(cell, node, compile_statement(node, cell.name), repair) for node in nodes]
+    return [
+        Statement(cell, node, compile_statement(node, cell.name), repair, main) for node in nodes
+    ]
 
 
 def _unwrap(node: ast.stmt) -> list[ast.stmt]:
@@ -110,19 +134,28 @@ def _unwrap(node: ast.stmt) -> list[ast.stmt]:
     return [node]
 
 
-def _pieces(cell: Cell) -> Iterator[Statement | Broken]:
-    text = _dedent(cell.text.translate(_SPACES)) + "\n"
-    start, line = 0, 1
+def _pieces(cell: Cell, text: str, line: int, main: bool = False) -> Iterator[Statement | Broken]:
+    text = _dedent(text) + "\n"
+    start = scanned = 0
     while start < len(text):
         end, source = _next_statement(text, start)
+        scanned += end - start
+        if scanned > _MAX_SCANNED:
+            yield Broken(cell, f"{cell.name} is too damaged to read from line {line} on.", ())
+            return
         try:
-            yield from _repaired(cell, source, line)
+            yield from _repaired(cell, source, line, main)
         except _UNPARSABLE as error:
             end = _end_of_damage(text, start, end, error, line)
+            source = text[start:end]
             try:
-                yield from _repaired(cell, _next_statement(text[start:end], 0)[1], line)
+                yield from _repaired(cell, _next_statement(source, 0)[1], line, main)
             except _UNPARSABLE as own_error:
-                yield _broken(cell, text[start:end], line, own_error)
+                if not main and (guard := _MAIN_GUARD.match(source)):
+                    inside = line + guard[0].count("\n")
+                    yield from _pieces(cell, source[guard.end() :], inside, main=True)
+                else:
+                    yield _broken(cell, source, line, own_error, main)
         line += text.count("\n", start, end)
         start = end
 
@@ -157,9 +190,10 @@ def _next_statement(text: str, start: int) -> tuple[int, str]:
     while position < len(text):
         if begun and _STARTS_STATEMENT.match(text, position):
             break
-        magic = _MAGIC.match(text[position : text.find("\n", position)])
+        line_end = text.find("\n", position) + 1 or len(text)
+        magic = _MAGIC.match(text[position : min(line_end, position + 300)])
         if magic and magic["code"] is None:
-            end = position + magic.end() + 1
+            end = line_end
             lines.append(f"{magic[1]}pass\n")
         else:
             end = _logical_line_end(text, position)
@@ -170,10 +204,10 @@ def _next_statement(text: str, start: int) -> tuple[int, str]:
     return position, "".join(lines)
 
 
-def _repaired(cell: Cell, source: str, line: int) -> list[Statement | Broken]:
+def _repaired(cell: Cell, source: str, line: int, main: bool) -> list[Statement | Broken]:
     """Undo what editors and word processors do to code, but never guess at what it means."""
     try:
-        return _statements(cell, source, line)
+        return _statements(cell, source, line, None, main)
     except SyntaxError:
         straight = source.translate(_PUNCTUATION)
         for repair, text in (
@@ -181,11 +215,17 @@ def _repaired(cell: Cell, source: str, line: int) -> list[Statement | Broken]:
             ("reading a tab as 8 spaces", source.expandtabs(8)),
             ("straightening its quotes and dashes", straight),
             ("straightening its quotes, dashes and tabs", straight.expandtabs(4)),
+            (
+                "moving it to the margin",
+                re.sub(r"(?m)^[ \t]+(?=import |from )", "", source)
+                if _STRAY_IMPORT.match(source)
+                else source,
+            ),
             ("restoring a line that Colab commented out", re.sub(r"(?m)^# ( +% )", r"\1", source)),
         ):
             try:
                 if text != source:
-                    return _statements(cell, text, line, repair)
+                    return _statements(cell, text, line, repair, main)
             except SyntaxError:
                 continue
         raise
@@ -195,20 +235,35 @@ def _end_of_damage(text: str, start: int, end: int, error: Exception, line: int)
     """Where to take up again: an open quote or bracket must not swallow what follows."""
     lines = text[start:end].split("\n")[:-1]
     unclosed = "never closed" in str(error) or "unterminated triple" in str(error)
-    swallows = unclosed or sum(bool(_STARTS_DEFINITION.match(each)) for each in lines[1:]) > 0
-    stray = (error.lineno or 0) - line if isinstance(error, IndentationError) else -1
-    position, begun = start, False
+    swallows = unclosed or any(map(_STARTS_DEFINITION.match, lines[1:]))
+    stray = -1
+    if isinstance(error, IndentationError) and not error.msg.startswith("expected"):
+        stray = (error.lineno or 0) - line
+    position, first, last = start, "", ""
     for number, each in enumerate(lines):
-        if begun and swallows and _STARTS_STATEMENT.match(each):
+        if first and swallows and _STARTS_STATEMENT.match(each):
             return position
-        if begun and number == stray and _DEFINED.match(each) and "expected an" not in str(error):
-            return position  # a def with a stray space before it is no fault of the one above
-        begun = begun or each.lstrip()[:1] not in ("", "#", "@")
+        # A stray space at the start of a new statement is no fault of the one above.
+        if first and number == stray and not _MAIN_GUARD.match(f"{first}\n"):
+            simple = not first.partition("#")[0].rstrip().endswith(":") and not _DEFINED.match(
+                first
+            )
+            outside = _indent(each) < min(
+                _indent(x) for x in [*lines[:number], " " * 99] if _indent(x)
+            )
+            if simple or (outside and (_DEFINED.match(each) or last.startswith("return"))):
+                return position
+        if each.lstrip()[:1] not in ("", "#", "@"):
+            first, last = first or each, each.lstrip()
         position += len(each) + 1
     return end
 
 
-def _broken(cell: Cell, source: str, line: int, error: Exception) -> Broken:
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip()) if line.strip() else 0
+
+
+def _broken(cell: Cell, source: str, line: int, error: Exception, main: bool) -> Broken:
     code = re.sub(r"(?m)^[ \t]*(#.*)?\n", "", source)
     last = line + source.rstrip().count("\n")
     if isinstance(error, SyntaxError):
@@ -221,11 +276,17 @@ def _broken(cell: Cell, source: str, line: int, error: Exception) -> Broken:
     headers = _DEFINED.findall(source)
     outermost = min((len(indent) for indent, _ in headers), default=0)
     defines = [name for indent, name in headers if len(indent) == outermost]
-    if not defines and (header := re.match(r"(?:def)?(\w+)\(.*\).*:[ \t]*\n[ \t]", code)):
-        defines = [header[1]]  # "def", or the space after it, is missing
-    if target := re.match(r"\s*([\w, ]+?) *(?::[^=\n]+)?=(?!=)|\s*(?:from .*)?import (.*)", code):
+    if (
+        not defines
+        and not _COMPOUND.match(code)
+        and (header := re.match(r"(?:def|\w+ +)?(\w+)\(.*\).*: *\n[ \t]", code[:300]))
+    ):
+        defines = [header[1]]  # "def", or the space after it, is missing or misspelt
+    if target := re.match(
+        r"\s*([\w, ]+?) *(?::[^=\n]+)?=(?!=)|\s*(?:from .*)?import (.*)", code[:200]
+    ):
         assigns = re.findall(r"\w+", target[1] or target[2])
     else:
         assigns = []
     orphan = not defines and bool(re.search(r"^[ \t]*return\b", code, re.M))
-    return Broken(cell, message, tuple(defines), tuple(assigns), orphan)
+    return Broken(cell, message, tuple(defines), tuple(assigns), orphan, main)

@@ -103,7 +103,7 @@ class Slice:
         for unit in effects.changers.get(name, []):
             if start < unit.position < end:
                 self._keep(module, unit)
-        for unit in code.binders.get("*", []):
+        for unit in code.binders.get("*", []) + effects.changers.get("*", []):
             if unit.is_import:
                 relevant = start < unit.position < position
             else:
@@ -210,6 +210,7 @@ class Slice:
                 risky=not is_inert(top.node),
                 guards=tuple(sorted(guards)),
                 keeps=tuple(sorted(keeps - binds)),
+                catches=isinstance(top.node, ast.Try),
             )
 
     def _is_foreign(self, unit: Unit) -> bool:

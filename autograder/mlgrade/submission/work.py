@@ -51,9 +51,8 @@ class Submission(Struct, frozen=True):
         code = self._library.code(path, module)
         if name in code.lost:
             return Obstacle("syntax_error", code.lost[name])
-        if name in self.defined(module) or any(
-            not unit.is_import for unit in code.binders.get("*", [])
-        ):
+        dynamic = (u.facts.binds | u.facts.binds_later for u in code.units if not u.is_import)
+        if name in code.binders or name in self.defined(module) or any("*" in d for d in dynamic):
             return None
         return Obstacle("missing", f"{name} is not defined in {path}.{_hint(code, name)}")
 
@@ -163,9 +162,11 @@ def _answers(files: Files, wanted: Wanted, library: Library) -> tuple[dict[str, 
     texts, sheets, unreadable = {}, [], []
     for path in [*files.contents, *files.unread]:
         name = posixpath.basename(path).casefold()
-        if name.endswith((".pdf", ".docx", ".doc", ".odt", ".rtf", ".pages")):
+        if name.startswith(("readme", "handout")) or "figures/" in path:
+            continue
+        if name.endswith((".pdf", ".docx", ".doc", ".odt", ".rtf", ".pages", ".tex")):
             unreadable.append(path)
-        elif path not in files.contents or name.startswith(("readme", "handout")):
+        elif path not in files.contents:
             continue
         elif name.endswith((".ipynb", ".py")) or path in library.chosen.values():
             texts[path] = library.document(path).prose
@@ -176,6 +177,8 @@ def _answers(files: Files, wanted: Wanted, library: Library) -> tuple[dict[str, 
             texts[path] = decode(files.contents[path])
             if "answer" in name:
                 sheets.append(path)
+            elif not name.endswith(".txt") and "answer" not in texts[path].casefold():
+                unreadable.append(path)
     answers, warnings = read_answers(texts, sheets, wanted.written)
     if len(answers) < len(wanted.written):
         warnings += [f"'{path}' may hold written answers, but was not read." for path in unreadable]

@@ -1,0 +1,3 @@
+from support.handin import run
+
+__all__ = ["run"]

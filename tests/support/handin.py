@@ -1,0 +1,55 @@
+"""Hands in files and loads them the way a worker does, but in the test's own process."""
+
+import builtins
+import importlib
+import json
+import sys
+import textwrap
+
+import pytest
+
+from mlgrade.sandbox.loader import load
+from mlgrade.submission import Wanted, find, gather
+
+WANTED = Wanted(("losses.py",), {"losses": ("f", "g")}, forbidden=("scipy", "sklearn"))
+F = "def f(x):\n    return x + 1\n"
+G = "def g(x):\n    return 2 * x\n"
+STUBS = "".join(
+    f'def {name}(x):\n    """Do it."""\n    raise NotImplementedError("{name}")\n' for name in "fg"
+)
+
+
+def hand_in(files, wanted=WANTED):
+    """`files` maps paths to text or bytes; a lone text is losses.py."""
+    if isinstance(files, str):
+        files = {"losses.py": textwrap.dedent(files)}
+    contents = {k: v.encode() if isinstance(v, str) else v for k, v in files.items()}
+    return find(gather(contents), wanted)
+
+
+def notebook(*cells):
+    """A text is a code cell; a ("markdown", text) pair is of that kind."""
+    pairs = [("code", cell) if isinstance(cell, str) else cell for cell in cells]
+    listed = [{"cell_type": kind, "source": text.splitlines(True)} for kind, text in pairs]
+    return json.dumps({"cells": listed, "nbformat": 4}, indent=1)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Loads a submission. Afterwards, undoes what loading does to a process."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(builtins, "__import__", builtins.__import__)
+    monkeypatch.setattr(importlib, "__import__", importlib.__import__)
+    monkeypatch.setattr(importlib, "import_module", importlib.import_module)
+    modules = []
+
+    def run(submission, *names, overrides=None, skip=frozenset(), announce=lambda step: None):
+        program = submission.program({"losses": names or ("f",)}, skip)
+        loaded = load(program, {"losses": overrides or {}}, announce)
+        modules.extend(loaded.modules.items())
+        return loaded
+
+    yield run
+    for name, module in modules:
+        if sys.modules.get(name) is module:
+            del sys.modules[name]
