@@ -89,7 +89,7 @@ def test_colab_and_jupyter_have_stand_ins(run):
     ],
 )
 def test_an_override_stands_in_for_a_helper(run, files):
-    loaded = run(hand_in(files), overrides={"g": lambda x: "reference"})
+    loaded = run(hand_in(files), "f", "g", overrides={"g": lambda x: "reference"})
     assert loaded.get("losses", "f")(1) == "reference"
 
 

@@ -3,6 +3,8 @@
 import textwrap
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from support.handin import STUBS, F, G, hand_in, notebook
 
@@ -36,8 +38,8 @@ SAME_AS_PYTHON = {
     "redefined helper": "def h(): return 1\nL = h()\ndef h(): return 2\ndef f(x): return L, h()",
     "default": "K = 1\ndef f(x, k=K): return k\nK = 2",
     "mutable default": "T = []\ndef f(x, t=T): return t\nT.append(1)",
-    "registry": "R = {}\ndef add(h):\n    R[h.__name__] = h\n    return h\n@add\ndef a(): return 5\n"
-    "def f(x): return R['a']()",
+    "registry": "R = {}\ndef add(h):\n    R['a'] = h\n@add\n"
+    "def a(): return 5\ndef f(x): return R['a']()",
     "dispatch": "from functools import singledispatch\n@singledispatch\ndef h(x): return 0\n"
     "@h.register\ndef _(x: int): return 1\ndef f(x): return h(x)",
     "attribute": "def f(x): return f.k\nf.k = 3",
@@ -57,8 +59,8 @@ SAME_AS_PYTHON = {
     "    import nowhere\n    K = 1\ndef f(x): return K",
     "not colab": "try:\n    import google.colab\n    K = 1\nexcept ImportError:\n    K = 2\n"
     "def f(x): return K",
-    "conditional": "K = 2\nif K == 1:\n    def f(x): return 1\nelif K == 2:\n    def f(x): return 2\n"
-    "else:\n    def f(x): return 3",
+    "conditional": "K = 2\nif K == 1:\n    def f(x): return 1\nelif K == 2:\n"
+    "    def f(x): return 2\nelse:\n    def f(x): return 3",
     "untaken": F + "if False:\n    def f(x): return 0",
     "made in a loop": "k = 0\nfor i in range(3):\n    def f(x, k=k): return k\n    k += 1",
     "future": "from __future__ import annotations, division\ndef f(x: Nowhere) -> No: return x / 2",
@@ -86,6 +88,46 @@ def test_the_slice_agrees_with_python(run, source):
     assert submission.obstacle("losses", "f") is None
     actual = run(submission).get("losses", "f")(1)
     whole = {"__name__": "losses"}
+    exec(source, whole)
+    assert actual == whole["f"](1)
+
+
+STATEMENTS = [
+    "{a} = [{n}]",
+    "{a} = {b}",
+    "{a} = {b} + [{n}]",
+    "{a}, {b} = {b}, {a}",
+    "{a} += [{n}]",
+    "{a}.append(len({b}))",
+    "{a}[0] = {n}",
+    "{a} = h()",
+    "{a} = same({b})",
+    "same({a}).append({n})",
+    "grow({a})",
+    "h()",
+    "def h(): return {a}",
+    "def h(v={a}): return v",
+    "def h():\n    global {a}\n    {a} = {b} + [{n}]\n    return {b}",
+    "def h():\n    {a}.append({n})\n    return [{n}]",
+    "for v in ({a}, {b}): v.append({n})",
+    "for i in range(2):\n    {a} = {b} + [i]",
+    "if len({a}) > 1:\n    {b} = [{n}]\nelse:\n    {a}.append({n})",
+    "try:\n    {a}[1]\n    {b} = [{n}]\nexcept IndexError:\n    {a} = {b}",
+]
+PRELUDE = "A = [0]\nB = [1]\nC = [2]\ndef h(): return [3]\n"
+PRELUDE += "def same(v): return v\ndef grow(v): v.append(4)\n"
+names = st.sampled_from("ABC")
+statements = st.builds(
+    str.format, st.sampled_from(STATEMENTS), a=names, b=names, n=st.integers(5, 9)
+)
+
+
+@settings(max_examples=200, suppress_health_check=list(HealthCheck))
+@given(st.lists(statements, max_size=8), st.sampled_from(["A", "h()"]))
+def test_the_slice_of_a_random_program_agrees_with_python(run, lines, result):
+    source = PRELUDE + "\n".join(lines) + f"\ndef f(x): return {result}"
+    actual = run(hand_in(source)).get("losses", "f")(1)
+    whole = {}
     exec(source, whole)
     assert actual == whole["f"](1)
 

@@ -101,6 +101,10 @@ class Loaded:
             if is_package:
                 module.__path__ = []
             vars(module).update(standins.notebook_builtins())
+            for replacements in overrides.values():  # a helper module may hold the broken original
+                vars(module).update(
+                    {k: v for k, v in replacements.items() if k in self._lost[name]}
+                )
             vars(module).update(overrides.get(name, {}))
             if not self._shadows(name):
                 self._displaced[name] = sys.modules.get(name)

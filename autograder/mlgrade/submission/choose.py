@@ -75,6 +75,8 @@ def choose_code(
     if not usable and only and not names:
         usable = [p for p in code if _CODE.search(p) and _has_code(library.code(p, module), ())]
         usable = usable if len(usable) == 1 else []
+    if not usable and not only and not names:  # an empty __init__.py is as it should be
+        usable = [p for p in code if likeness(p, file) == _SAME]
     if not usable:
         return None
     if not names:

@@ -23,13 +23,14 @@ class Effects:
 
     def __init__(self, module: Module) -> None:
         self.module = module
+        self._own = {name for name, units in module.binders.items() if units[-1].is_definition}
         self._changes: dict[Unit, Changes] = {}
         self._of_functions: dict[Unit, _Effect] = {}
         self._reached: dict[Unit, set[Unit]] = {}
 
     def changes(self, unit: Unit) -> Changes:
         if unit not in self._changes:
-            self._changes[unit] = changes_of(unit.own)
+            self._changes[unit] = changes_of(unit.own, self._own)
         return self._changes[unit]
 
     @cached_property
@@ -70,15 +71,15 @@ class Effects:
 
     def _of_function(self, function: Unit) -> _Effect:
         if function not in self._of_functions:
-            changes, outer = self.changes(function), function.facts.reads_later
+            changes = self.changes(function)
+            outer = function.facts.reads_later | function.facts.reads  # the latter for defaults
             stored = _with_aliases(changes.stored, changes.aliases)
             touched = _with_aliases(changes.touched, changes.aliases)
             data = set(filter(self._is_data, outer))
-            parameters = {n.arg for n in ast.walk(function.node) if isinstance(n, ast.arg)}
             self._of_functions[function] = _Effect(
                 changed=function.facts.binds_later | (stored & outer) | (touched & data),
                 passed=changes.passed & data,
-                changes_arguments=not parameters.isdisjoint(stored | touched),
+                changes_arguments=not _parameters(function).isdisjoint(stored | touched),
             )
         return self._of_functions[function]
 
@@ -87,37 +88,54 @@ class Effects:
         return {name for unit in self.module.units for name in unit.facts.binds_later}
 
     @cached_property
+    def aliases(self) -> list[tuple[str, str]]:
+        """(b, a) where changing b may change a. A function's name stands for its result."""
+        pairs: list[tuple[str, str]] = []
+        hands_back = set()
+        for unit in self.module.units:
+            if unit.is_import or not unit.facts.binds.isdisjoint(self.module.graded):
+                continue
+            changes = self.changes(unit)
+            if not unit.is_definition:
+                pairs += changes.aliases
+                continue
+            returned = _with_aliases(changes.returned, changes.aliases)
+            outer = unit.facts.reads | unit.facts.reads_later
+            pairs += [(name, old) for name in unit.facts.binds for old in returned & outer]
+            pairs += [(new, old) for new, old in changes.aliases if new in unit.facts.binds_later]
+            if not returned.isdisjoint(_parameters(unit)):
+                hands_back |= unit.facts.binds
+        for unit in self.active:
+            pairs += [call for call in self.changes(unit).calls if call[0] in hands_back]
+        helpers = self._own - self.module.graded
+        return [(new, old) for new, old in pairs if old in helpers or self._is_data(old)]
+
+    @cached_property
+    def shared(self) -> set[str]:
+        """The names whose object may live on under another name."""
+        return {old for _, old in self.aliases}
+
+    @cached_property
     def changers(self) -> dict[str, list[Unit]]:
         found: dict[str, list[Unit]] = {}
         if not self.active:
             return found
-        plain = [u for u in self.module.units if not (u.is_definition or u.is_import)]
-        aliases = [
-            (new, old) for u in plain for new, old in self.changes(u).aliases if self._is_data(old)
-        ]
         for unit in self.active:
             changed, changes_arguments = self.of_calling(_callable_now(unit))
             for part in _evaluated_now(unit):
-                own = self.changes(unit) if part is unit.own else changes_of(part)
+                own = self.changes(unit) if part is unit.own else changes_of(part, self._own)
                 touched = own.touched | own.passed if changes_arguments else own.touched
-                if self._calls_graded(part):
-                    touched = touched - own.passed
-                changed |= own.stored | set(filter(self._is_data, touched))
+                reachable = _with_aliases(touched, self.aliases)
+                changed |= own.stored | set(filter(self._is_data, reachable))
             for decorator in getattr(unit.node, "decorator_list", []):
                 match decorator:  # @area.register
                     case ast.Attribute(ast.Name(name)) | ast.Call(ast.Attribute(ast.Name(name))):
                         if any(u.is_definition for u in self.module.binders.get(name, [])):
                             changed.add(name)
-            for name in _with_aliases(changed, aliases):
+            for name in _with_aliases(changed, self.aliases):
                 if not (unit.main and self._is_set_outside_main(name)):
                     found.setdefault(name, []).append(unit)
         return found
-
-    def _calls_graded(self, node: ast.AST) -> bool:
-        match node:
-            case ast.Expr(ast.Call(ast.Name(name))):
-                return name in self.module.graded
-        return False
 
     def _is_set_outside_main(self, name: str) -> bool:
         return any(not unit.main for unit in self.module.binders.get(name, []))
@@ -137,6 +155,10 @@ class Effects:
                 case _:
                     return True
         return name in self._set_by_functions
+
+
+def _parameters(function: Unit) -> set[str]:
+    return {node.arg for node in ast.walk(function.node) if isinstance(node, ast.arg)}
 
 
 def _callable_now(unit: Unit) -> set[str]:

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from opcode import opmap
 from types import CodeType
 
@@ -45,6 +45,8 @@ class Changes(Struct):
     touched: set[str]  # a.append(...), np.fill_diagonal(a, 0)
     passed: set[str]  # f(a), which matters if f is the student's and changes its argument
     aliases: list[tuple[str, str]]  # (b, a) for b = a[0], or for b in a
+    returned: set[str]  # return a
+    calls: list[tuple[str, str]]  # (f, a) for f(a), where f is the student's
 
 
 def facts_of(code: CodeType) -> Facts:
@@ -93,6 +95,8 @@ def roots(node: ast.AST) -> Iterator[str]:
                 pass
             case ast.Call(ast.Name("zip" | "enumerate" | "reversed" | "iter" | "vars"), parts):
                 pending.extend(parts)
+            case ast.Call(ast.Name("dict" | "SimpleNamespace"), _, keywords):
+                pending.extend(keyword.value for keyword in keywords)
             case ast.Call(function):
                 pending.append(function)
             case ast.Tuple(parts) | ast.List(parts) | ast.Dict(_, parts) | ast.BoolOp(_, parts):
@@ -101,22 +105,35 @@ def roots(node: ast.AST) -> Iterator[str]:
                 pending += [first, second]
 
 
-def changes_of(statement: ast.AST) -> Changes:
-    changes = Changes(set(), set(), set(), [])
+def changes_of(statement: ast.AST, own: Collection[str]) -> Changes:
+    """`own` names the student's functions, whose effects are read from their code instead."""
+    changes = Changes(set(), set(), set(), [], set(), [])
     for node in ast.walk(statement):
         match node:
             case ast.Attribute(ctx=ast.Store() | ast.Del()):
                 changes.stored.update(roots(node))
             case ast.Subscript(ctx=ast.Store() | ast.Del()):
                 changes.stored.update(roots(node))
+            case ast.Return(ast.expr() as value) | ast.Lambda(_, value):
+                changes.returned.update(roots(value))
+            case ast.arguments(args=parameters, defaults=defaults):
+                for parameter, default in zip(parameters[::-1], defaults[::-1], strict=False):
+                    changes.aliases += [(parameter.arg, old) for old in roots(default)]
             case ast.AugAssign(target):
                 changes.touched.update(roots(target))
             case ast.keyword("out", value) | ast.Call(ast.Name("setattr" | "next"), [value, *_]):
                 changes.stored.update(roots(value))
+            case ast.Expr(ast.Call(ast.Name(name))) if name in own:
+                pass
             case ast.Expr(ast.Call(function, arguments)) if _ONLY_SHOW.isdisjoint(roots(function)):
                 # A call whose result is thrown away is made for its effect.
                 changes.touched.update(name for each in arguments[:1] for name in roots(each))
-            case ast.Assign([*_, target], value) | ast.For(target, value):
+            case (
+                ast.Assign([*_, target], value)
+                | ast.For(target, value)
+                | ast.comprehension(target, value)
+                | ast.AnnAssign(target, _, ast.expr() as value)
+            ):
                 changes.aliases += [(new, old) for new in roots(target) for old in roots(value)]
                 if isinstance(node, ast.Assign):  # a = b = []
                     changes.aliases += [
@@ -128,7 +145,10 @@ def changes_of(statement: ast.AST) -> Changes:
                     ]
         if isinstance(node, ast.Call):
             given = [*node.args, *(keyword.value for keyword in node.keywords)]
-            changes.passed.update(name for each in given for name in roots(each))
+            passed = [name for each in given for name in roots(each)]
+            changes.passed.update(passed)
+            if isinstance(node.func, ast.Name) and node.func.id in own:
+                changes.calls += [(node.func.id, name) for name in passed]
             if isinstance(node.func, ast.Attribute) and node.func.attr not in _PURE_METHODS:
                 seeds = node.func.attr == "seed"  # the one call that counts as changing a module
                 (changes.stored if seeds else changes.touched).update(roots(node.func))

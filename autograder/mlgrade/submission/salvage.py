@@ -245,13 +245,9 @@ def _end_of_damage(text: str, start: int, end: int, error: Exception, line: int)
             return position
         # A stray space at the start of a new statement is no fault of the one above.
         if first and number == stray and not _MAIN_GUARD.match(f"{first}\n"):
-            simple = not first.partition("#")[0].rstrip().endswith(":") and not _DEFINED.match(
-                first
-            )
-            outside = _indent(each) < min(
-                _indent(x) for x in [*lines[:number], " " * 99] if _indent(x)
-            )
-            if simple or (outside and (_DEFINED.match(each) or last.startswith("return"))):
+            compound = first.partition("#")[0].rstrip().endswith(":") or _DEFINED.match(first)
+            outside = all(_indent(each) < _indent(x) for x in lines[:number] if _indent(x))
+            if not compound or (outside and (_DEFINED.match(each) or last.startswith("return"))):
                 return position
         if each.lstrip()[:1] not in ("", "#", "@"):
             first, last = first or each, each.lstrip()

@@ -101,7 +101,7 @@ class Slice:
         later = (u for u in binders if u.position > position and name not in u.facts.reads)
         end = next((u.position for u in later if u.parent is None), _END)
         for unit in effects.changers.get(name, []):
-            if start < unit.position < end:
+            if start < unit.position and (unit.position < end or name in effects.shared):
                 self._keep(module, unit)
         for unit in code.binders.get("*", []) + effects.changers.get("*", []):
             if unit.is_import:

@@ -73,7 +73,8 @@ class Submission(Struct, frozen=True):
         self, names: Mapping[str, Iterable[str]], skip: frozenset[int] = frozenset()
     ) -> Program:
         """The steps that `names` (module -> names) depend on, without those in `skip`."""
-        chosen = Slice(self._library, names, skip)
+        present = {module: each for module, each in names.items() if module in self._library.chosen}
+        chosen = Slice(self._library, present, skip)
         contents = self._library.contents
         files = {f: contents[path] for f, path in self.found.items() if not f.endswith(".py")}
         spelled = {text.replace("\\", "/").rpartition("/")[2] for text in chosen.mentions}
