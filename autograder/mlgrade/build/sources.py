@@ -1,0 +1,119 @@
+"""The stubs that students start from and the solution that staff keep, both from the reference."""
+
+import ast
+import inspect
+import textwrap
+
+from msgspec import Struct
+
+from mlgrade.assignment.model import Assignment, Question, module_name
+from mlgrade.build.archive import folder_files
+from mlgrade.build.standalone import standalone
+from mlgrade.build.statements import Definition, has_docstring, reachable
+from mlgrade.build.stubs import stub_parts
+from mlgrade.errors import StaffError
+from mlgrade.grading.key import Key
+from mlgrade.text import decode
+
+
+class Stub(Struct, frozen=True):
+    """One of the student's files, in the pieces that a notebook spreads over its cells."""
+
+    docstring: str
+    preamble: str
+    definitions: dict[str, str]
+
+
+def solution_files(assignment: Assignment) -> dict[str, str]:
+    """The text of a submission that earns full marks and needs no reference package."""
+    config = assignment.config
+    files = {
+        path: decode(data).replace("\r\n", "\n")
+        for path, data in folder_files(assignment.folder / "solution").items()
+        if path.endswith(".py") or path in config.files
+    }
+    if config.reference:
+        return files | {code_files(assignment)[0]: standalone(config.reference)}
+    if missing := [file for file in code_files(assignment) if file not in files]:
+        raise StaffError(
+            f"{assignment.folder / 'assignment.toml'} names {missing[0]}, which solution/ lacks."
+        )
+    return files
+
+
+def code_files(assignment: Assignment) -> list[str]:
+    return [file for file in assignment.config.files if file.endswith(".py")]
+
+
+def stub_files(key: Key) -> dict[str, str]:
+    """Each Python file that the student hands in, with every body left to write."""
+    files = {}
+    for file, stub in stubs(key).items():
+        top = "\n\n".join(
+            filter(None, [stub.docstring, f"# mlgrade kit: {key.kit}", stub.preamble])
+        )
+        files[file] = "\n\n\n".join([top, *stub.definitions.values()]) + "\n"
+    return files
+
+
+def stubs(key: Key) -> dict[str, Stub]:
+    assignment = key.assignment
+    solution = solution_files(assignment)
+    found = {}
+    for file in code_files(assignment):
+        source, body = solution[file], _parse(assignment, file, solution[file]).body
+        defined = [node.name for node in body if isinstance(node, Definition)]
+        if assignment.suite:
+            names = [name for name in defined if not name.startswith("_")]
+        else:
+            everything = (*assignment.questions, *assignment.dropped)
+            asked = [q for q in everything if q.module == module_name(file)]
+            names = [question.name for question in asked]
+            source += "".join(f"\n{_definition(q)}" for q in asked if q.name not in defined)
+        found[file] = Stub(*stub_parts(source, names, f"solution/{file}"))
+    return found
+
+
+def _parse(assignment: Assignment, file: str, source: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except SyntaxError as error:
+        path = assignment.folder / "solution" / file
+        raise StaffError(f"{path}, line {error.lineno}: {error.msg}.") from None
+
+
+def _definition(question: Question) -> str:
+    """Source for a question that its file imports or assigns, and does not define."""
+    assert question.reference
+    if getattr(question.reference, "__name__", "") == question.name:
+        try:
+            return textwrap.dedent(inspect.getsource(question.reference))
+        except (OSError, TypeError):
+            pass
+    return f"def {question.name}({', '.join(question.parameters)}): pass"
+
+
+def lengths(assignment: Assignment) -> dict[str, int]:
+    """How many lines of code the reference takes for each question, its own helpers included."""
+    solution, found = solution_files(assignment), {}
+    asked = {q.name for q in (*assignment.questions, *assignment.dropped)}
+    for file in code_files(assignment):
+        lines = solution[file].split("\n")
+        body = _parse(assignment, file, solution[file]).body
+        for name in asked:
+            own = [n for n in body if getattr(n, "name", name) not in asked - {name}]
+            used = [node for node in reachable(own, [name])[0] if isinstance(node, Definition)]
+            if used:
+                found[name] = sum(_length(node, lines) for node in used)
+    return found
+
+
+def _length(node: Definition, lines: list[str]) -> int:
+    count = 0
+    for statement in node.body[has_docstring(node) :]:
+        if isinstance(statement, Definition):
+            count += 1 + _length(statement, lines)
+        else:
+            span = lines[statement.lineno - 1 : statement.end_lineno]
+            count += sum(line.strip()[:1] not in ("", "#") for line in span)
+    return count
