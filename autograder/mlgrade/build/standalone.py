@@ -105,8 +105,9 @@ def standalone(name: str) -> str:
     code = {m: [n for n in m.kept() if not isinstance(n, Import)] for m in modules.values()}
     # What is only ever called comes last, so that the file opens with the answers.
     early = set[str]().union(*(_read_on_import(n) for nodes in code.values() for n in nodes))
+    early = reachable([node for nodes in code.values() for node in nodes], early)[1]
     before, after = [], []
-    for module in reversed(modules.values()):
+    for module in _in_order(modules, name, []):
         if module is not main and code[module]:
             if early.intersection(n for node in code[module] for n in binds(node)):
                 before.append(module.text(code[module]))
@@ -118,6 +119,15 @@ def standalone(name: str) -> str:
     docstring = "\n".join(main.lines[first.lineno - 1 : first.end_lineno])
     top = filter(None, [docstring * has_docstring(main.tree), import_block(imports), *before])
     return "\n\n\n".join(filter(None, ["\n\n".join(top), main.text(code[main]), *after])) + "\n"
+
+
+def _in_order(modules: dict[str, _Module], name: str, seen: list[str]) -> list[_Module]:
+    """Each module after those that it borrows from."""
+    if name in seen or name not in modules:
+        return []
+    seen.append(name)
+    homes = [home for home, _ in modules[name].borrowed.values()]
+    return [*(m for home in homes for m in _in_order(modules, home, seen)), modules[name]]
 
 
 def _is_lazy(module: _Module) -> bool:
