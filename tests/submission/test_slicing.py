@@ -194,6 +194,16 @@ def test_definitions_are_taken_out_of_a_block_with_an_experiment(run, capsys, he
     assert capsys.readouterr().out == ""
 
 
+def test_code_too_tangled_to_slice_is_run_whole(run):
+    lines = [
+        f"def h{i}(x): return h{i - 1}(x) if x < 0 else x + 1\nK = h{i}(K)" for i in range(200)
+    ]
+    assert (
+        run(hand_in("\n".join(["K = 0", *lines, "def f(x): return K"]))).get("losses", "f")(0)
+        == 200
+    )
+
+
 def test_a_reused_loop_variable_does_not_bring_in_an_experiment(run, capsys):
     source = f"for i in [1]: {RAN}\nT = []\nfor i in [2]: T.append(i)\ndef f(x): return T"
     assert run(hand_in(source)).get("losses", "f")(0) == [2]

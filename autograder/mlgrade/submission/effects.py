@@ -9,6 +9,12 @@ from msgspec import Struct
 from mlgrade.submission.facts import Changes, changes_of, is_inert
 from mlgrade.submission.module import Module, Unit
 
+_MAX_WORK = 1_000_000  # names visited; the analysis is quadratic in the worst case
+
+
+class Tangled(Exception):
+    """The code is too interwoven to analyse in reasonable time."""
+
 
 class _Effect(Struct, frozen=True):
     """What calling one function may do."""
@@ -23,10 +29,16 @@ class Effects:
 
     def __init__(self, module: Module) -> None:
         self.module = module
+        self._work = 0
         self._own = {name for name, units in module.binders.items() if units[-1].is_definition}
         self._changes: dict[Unit, Changes] = {}
         self._of_functions: dict[Unit, _Effect] = {}
         self._reached: dict[Unit, set[Unit]] = {}
+
+    def spend(self, work: int) -> None:
+        self._work += work
+        if self._work > _MAX_WORK:
+            raise Tangled
 
     def changes(self, unit: Unit) -> Changes:
         if unit not in self._changes:
@@ -46,6 +58,7 @@ class Effects:
             if (name := pending.pop()) in seen:
                 continue
             seen.add(name)
+            self.spend(1 + len(self.module.binders.get(name, [])))
             for unit in self.module.binders.get(name, []):
                 if unit.facts.reads_later or unit.is_definition:
                     found.add(unit)
@@ -121,6 +134,7 @@ class Effects:
         if not self.active:
             return found
         for unit in self.active:
+            self.spend(len(self.aliases) // 10)
             changed, changes_arguments = self.of_calling(_callable_now(unit))
             for part in _evaluated_now(unit):
                 own = self.changes(unit) if part is unit.own else changes_of(part, self._own)
@@ -173,7 +187,10 @@ def _evaluated_now(unit: Unit) -> list[ast.AST]:
 
 
 def _with_aliases(names: set[str], aliases: list[tuple[str, str]]) -> set[str]:
-    names = set(names)
-    while more := {old for new, old in aliases if new in names} - names:
-        names |= more
-    return names
+    sources: dict[str, list[str]] = {}
+    for new, old in aliases if names else ():
+        sources.setdefault(new, []).append(old)
+    found = list(names)
+    for name in found:
+        found += sources.pop(name, [])
+    return set(found)

@@ -275,9 +275,10 @@ def _facts(node: ast.stmt, code: CodeType) -> Facts:
             binds.add("*")
     if isinstance(node, DEFINITIONS) and not is_inert(node):
         # dataclass and singledispatch look at annotations.
-        for inner in ast.walk(node):
-            if isinstance(inner, ast.arg | ast.AnnAssign) and inner.annotation:
-                facts.reads |= _names(inner.annotation)
+        for inner in node.body if isinstance(node, ast.ClassDef) else [node]:
+            for part in inner.args.args if isinstance(inner, ast.FunctionDef) else [inner]:
+                if isinstance(part, ast.arg | ast.AnnAssign) and part.annotation:
+                    facts.reads |= _names(part.annotation)
     return facts
 
 

@@ -63,7 +63,8 @@ def compile_statement(node: ast.stmt, filename: str) -> CodeType:
     flags = __future__.annotations.compiler_flag
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return compile(ast.Module([node], []), filename, "exec", flags, True, optimize=0)
+        code: CodeType = compile(ast.Module([node], []), filename, "exec", flags, True, optimize=0)
+    return code
 
 
 def salvage(cell: Cell) -> list[Statement | Broken]:
@@ -139,7 +140,7 @@ def _pieces(cell: Cell, text: str, line: int, main: bool = False) -> Iterator[St
     start = scanned = 0
     while start < len(text):
         end, source = _next_statement(text, start)
-        scanned += end - start
+        scanned += end - start + line  # the parser is given the lines above as blanks
         if scanned > _MAX_SCANNED:
             yield Broken(cell, f"{cell.name} is too damaged to read from line {line} on.", ())
             return

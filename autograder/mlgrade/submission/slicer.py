@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 
 from mlgrade.program import Obstacle, Program, Step
+from mlgrade.submission.effects import Tangled
 from mlgrade.submission.facts import is_inert
 from mlgrade.submission.library import Library
 from mlgrade.submission.module import Module, Unit, prune
@@ -32,6 +33,26 @@ class Slice:
         self._imported: set[str] = set()
         self._asked: set[tuple[str, str, int]] = set()
         self._pending: list[tuple[str, Unit]] = []
+        self._setters: dict[Unit, set[str]] = {}  # the globals that a unit sets through functions
+        try:
+            self._select()
+        except Tangled:
+            self._select_everything()
+
+    def _select_everything(self) -> None:
+        """Do as Python does. The experiments run too, which costs time but changes no result."""
+        pending = list(self.wanted)
+        for name in pending:
+            self._open(name)
+            for unit in self.modules[name].units if name in self.modules else ():
+                if not unit.main or any(
+                    unit in self.modules[name].binders.get(n, []) for n in unit.facts.binds
+                ):
+                    self.kept[name].add(unit)
+                for imported in self._imports(name, unit) if unit.facts.imports else ():
+                    pending += [each for each in self._open(imported) if each not in pending]
+
+    def _select(self) -> None:
         for module, each in self.wanted.items():
             self._open(module)
             for name in each if module in self.modules else ():
@@ -87,6 +108,7 @@ class Slice:
         code = self.modules[module]
         effects = self.library.effects(code)
         binders = code.binders.get(name, [])
+        effects.spend(1 + len(binders) + len(effects.changers.get(name, [])))
         start, settled = -1, False
         for unit in reversed([unit for unit in binders if unit.position < position]):
             # An earlier value stands in if a later statement fails, but is not worth a long wait.
@@ -137,6 +159,8 @@ class Slice:
         if not (unit.is_import or is_inert(unit.own)):
             # It may call functions, which then see the globals as they are at this point.
             for function in self.library.effects(code).reached(unit):
+                if function is not unit:
+                    self._setters.setdefault(unit, set()).update(function.facts.binds_later)
                 for name in function.facts.reads_later:
                     self._need(module, name, position)
         if not _REFLECTION.isdisjoint(facts.mentions):
@@ -191,7 +215,9 @@ class Slice:
                 opened = {unit.node for unit in units if unit.own is not unit.node}
                 node = prune(top.node, {unit.node for unit in units}, opened)
                 code = compile_statement(node, top.cell.name)
-            binds, guards, keeps = set(), set(), set()
+            binds = {name for unit in units for name in self._setters.get(unit, ())}
+            guards: set[str] = set()
+            keeps: set[str] = set()
             for unit in units:
                 for name in unit.facts.binds:
                     (binds if unit in module.binders.get(name, []) else keeps).add(name)
@@ -199,9 +225,6 @@ class Slice:
                         guards.add(name)
                 if unit.is_import and "*" in unit.facts.binds and self._is_foreign(unit):
                     keeps.update(filter(module.is_written, module.graded))
-            if not (top.is_import or is_inert(top.own)):
-                for function in self.library.effects(module).reached(top) - {top}:
-                    binds |= function.facts.binds_later
             yield Step(
                 id=first_id + top.position,
                 where=top.where,
