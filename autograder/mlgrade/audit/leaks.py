@@ -1,0 +1,145 @@
+"""Searches the student kit for what only staff may see."""
+
+import ast
+import contextlib
+import html
+import inspect
+import json
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import mlgrade
+from mlgrade.assignment.model import Assignment, CaseCheck, PropertyCheck, in_kit
+from mlgrade.audit import mutation
+from mlgrade.audit.impostors import digest
+from mlgrade.audit.record import Finding, failure, warning
+from mlgrade.grading.key import Key
+from mlgrade.text import decode
+
+# In characters other than white space. Short lines recur by chance, so most of a text must be
+# there before it counts as leaked; one long line is worth a look.
+_SHORT_LINE, _LONG_LINE, _MOST = 10, 45, 0.6
+_ENGINE = Path(mlgrade.__file__).parent
+
+
+def leaks(key: Key, kit: Mapping[str, bytes], solution: Mapping[str, str]) -> Iterator[Finding]:
+    texts = {path: _squeezed(_text(path, data)) for path, data in kit.items()}
+    texts = {path: text for path, text in texts.items() if not _is_engine(path, kit[path])}
+    for question, what, lines, least in _private(key.assignment, solution):
+        telling = [line for line in lines if len(_squeezed(line)) >= _SHORT_LINE]
+        for path, text in texts.items():
+            found = [line for line in telling if _squeezed(line) in text]
+            shown = "\n".join(line.strip() for line in found[:5])
+            if _size(found) >= max(least, _MOST * _size(telling)):
+                yield failure("leak", question, f"The kit's {path} holds {what}.", shown)
+            elif any(len(_squeezed(line)) >= _LONG_LINE for line in found):
+                yield warning("leak", question, f"The kit's {path} holds part of {what}.", shown)
+    for question, what, needles in _private_bytes(key):
+        for path, data in kit.items():
+            if any(needle in data for needle in needles):
+                yield failure("leak", question, f"The kit's {path} holds {what}.")
+
+
+def _is_engine(path: str, data: bytes) -> bool:
+    own = _ENGINE / path.rpartition("mlgrade/")[2]
+    return "mlgrade/" in path and own.is_file() and own.read_bytes() == data
+
+
+def _text(path: str, data: bytes) -> str:
+    text = decode(data) if data[:2] in (b"\xff\xfe", b"\xfe\xff") else data.decode(errors="replace")
+    if path.endswith(".ipynb"):
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            return "\n".join("".join(cell["source"]) for cell in json.loads(text)["cells"])
+    return html.unescape(text) if path.endswith(".html") else text
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
+
+
+def _size(lines: Iterable[str]) -> int:
+    return sum(len(_squeezed(line)) for line in lines)
+
+
+def _private(
+    assignment: Assignment, solution: Mapping[str, str]
+) -> Iterator[tuple[str, str, list[str], int]]:
+    """Each private text: its question, a name for it, its lines, and how much of it is a leak."""
+    trees = [(text, ast.parse(text)) for file, text in solution.items() if file.endswith(".py")]
+    asked = {question.name for question in (*assignment.questions, *assignment.dropped)}
+    for text, tree in trees:
+        helpers = {s for name in asked for s in mutation.reached(tree, name)}
+        for node in tree.body:
+            if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+                continue
+            what = f"the solution of {node.name}"
+            if node.name in asked:
+                yield node.name, what, _body(node, text), _SHORT_LINE
+                hint = re.split(r"(?m)^\s*Solution:", ast.get_docstring(node) or "", maxsplit=1)[1:]
+                yield node.name, "its 'Solution:' note", "".join(hint).splitlines(), _LONG_LINE
+            elif node in helpers and node.name.startswith("_"):
+                yield "", what, _body(node, text), _LONG_LINE
+    for q in assignment.questions:
+        staff: list[tuple[str, Any]] = [
+            *((f"the mistake {mistake.id}", mistake.function) for mistake in q.mistakes),
+            *(("a variant", variant) for variant in q.variants),
+            *((f"the check '{c.title}'", c.run) for c in q.checks if isinstance(c, PropertyCheck)),
+        ]
+        for what, function in staff:
+            with contextlib.suppress(OSError, TypeError, SyntaxError):  # a lambda or a partial
+                text = textwrap.dedent(inspect.getsource(function))
+                yield q.name, f"the code of {what}", _body(ast.parse(text), text), _LONG_LINE
+    for written in assignment.written:
+        for what, text in (("model answer", written.answer), ("rubric", written.rubric)):
+            lines = [s for s in text.splitlines() if _squeezed(s) not in _squeezed(written.prompt)]
+            yield "", f"the {what} of {written.id}", lines, 2 * _SHORT_LINE
+
+
+def _body(node: ast.AST, text: str) -> list[str]:
+    """The lines of each function's body, without its docstring."""
+    lines, numbers = text.split("\n"), set[int]()
+    for function in ast.walk(node):
+        if isinstance(function, ast.FunctionDef):
+            for statement in function.body[ast.get_docstring(function) is not None :]:
+                numbers.update(range(statement.lineno, (statement.end_lineno or 0) + 1))
+    code = (lines[number - 1].partition("  #")[0].strip() for number in sorted(numbers))
+    return [line for line in code if not line.startswith(("def ", "import ", "from ", "raise "))]
+
+
+def _private_bytes(key: Key) -> Iterator[tuple[str, str, list[bytes]]]:
+    if key.secret:
+        yield "", "the course secret", [key.secret.encode()]
+    checks = [
+        (question, check)
+        for question in key.assignment.questions
+        for check in question.checks
+        if isinstance(check, CaseCheck)
+    ]
+    cases = {(q.name, check.title): key.cases(q, check) for q, check in checks}
+    public = b"".join(
+        digest((case.args, case.answer, case.expected))
+        for q, check in checks
+        if in_kit(check)
+        for case in cases[q.name, check.title]
+    )
+    for q, check in checks:
+        if not in_kit(check):
+            arrays = (a for case in cases[q.name, check.title] for a in _arrays(case.args))
+            needles = [array.tobytes() for array in arrays if array.tobytes() not in public]
+            yield q.name, f"an input of the hidden check '{check.title}'", needles
+
+
+def _arrays(value: Any) -> Iterator[Any]:
+    """The arrays in `value` that are too particular to recur by chance."""
+    if isinstance(value, tuple | list):
+        for part in value:
+            yield from _arrays(part)
+    elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
+        finite = value[np.isfinite(value)]
+        if len(np.unique(finite[finite % 0.25 != 0])) >= 4:
+            yield value

@@ -1,0 +1,49 @@
+"""Audits a gradescope-utils suite. It must build as it stands, so a weakness is only a warning."""
+
+import ast
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import replace
+
+from mlgrade.audit import mutation
+from mlgrade.audit.mutants import survivor
+from mlgrade.audit.products import hand_in, stub_gains
+from mlgrade.audit.record import Finding, Row, Tally, failure
+from mlgrade.grading.key import Key
+from mlgrade.report.record import Report
+from mlgrade.sandbox.processes import Sandbox
+
+
+def stub_findings(solution: Report, stub: Report) -> Iterator[Finding]:
+    if _marks(solution) == _marks(stub):
+        yield failure("catches_nothing", "", "The suite cannot tell the stub from the solution.")
+    else:
+        yield from (replace(finding, level="warning") for finding in stub_gains(stub))
+
+
+def _marks(report: Report) -> list[tuple[str, float, str]]:
+    return [(result.name, result.score, result.status) for result in report.questions]
+
+
+def try_mutants(
+    key: Key, files: Mapping[str, str], full: Report, spent: float, sandbox: Sandbox, deep: bool
+) -> tuple[list[Row], list[Finding]]:
+    """A row for each file. `spent` is how long the solution took to earn the report `full`."""
+    config = key.assignment.config
+    limits = replace(config.limits, seconds=min(config.limits.seconds, 0.2 + 2 * spent))
+    hasty = Key(replace(key.assignment, config=replace(config, limits=limits)), key.secret)
+    asked = [file for file in config.files if file.endswith(".py")]
+    rows, findings = [], []
+    for file in asked:
+        statements = ast.parse(files[file]).body
+        possible = mutation.mutants(statements)
+        chosen = mutation.sample(possible, max(1, (300 if deep else 20) // len(asked)), file)
+        survivors = []
+        for mutant in chosen:
+            changed = {**files, file: ast.unparse(mutant.apply(statements))}
+            if _marks(hand_in(hasty, changed, sandbox)) == _marks(full):
+                survivors.append(survivor("", file, mutant))
+        tally = Tally(len(chosen) - len(survivors), len(chosen))
+        rows.append(Row(name=file, mutants=tally, possible_mutants=len(possible)))
+        findings += survivors
+    return rows, findings
