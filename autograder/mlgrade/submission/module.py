@@ -26,6 +26,7 @@ from mlgrade.submission.salvage import (
     salvage,
 )
 
+_BUILTINS = frozenset(name for name in vars(builtins) if not name.startswith("_"))
 _NEVER_CALLABLE = (
     *(ast.BinOp, ast.UnaryOp, ast.Compare, ast.Constant, ast.JoinedStr),
     *(ast.List, ast.Tuple, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp),
@@ -126,7 +127,7 @@ class Module:
         units = self.binders.get(name, [])
         if name in self.graded:
             return True
-        if len(units) < 2 and name not in vars(builtins) and "*" not in self.binders:
+        if len(units) < 2 and name not in _BUILTINS and "*" not in self.binders:
             return False
         called, dotted = self._uses
         imported = any(u.is_import for u in units) and not self.is_own(name)
@@ -172,7 +173,7 @@ class Module:
 
     def _settle(self, name: str, units: list[Unit]) -> list[Unit]:
         """Leave out the bindings that are accidents, so that the last of the rest can win."""
-        if len(units) == 1 and name not in self._broken and name not in vars(builtins):
+        if len(units) == 1 and name not in self._broken and name not in _BUILTINS:
             return units
         if any(not (u.main or is_stub(u.node)) for u in units):
             units = [u for u in units if not u.main]
@@ -200,7 +201,7 @@ class Module:
         if all(u.is_definition for u in units) or not self.is_protected(name):
             return units
         sources = (u.position for u in units if u.is_definition or isinstance(u.node, ast.Import))
-        start = -1 if name in vars(builtins) else next(sources, len(self.units))
+        start = -1 if name in _BUILTINS else next(sources, len(self.units))
         return [
             u
             for u in units
