@@ -59,7 +59,7 @@ def record_cases(key: Key) -> bytes:
                 except wire.WireError:
                     continue  # a hidden check may use any function, and is then drawn afresh
                 entries[repr(("cases", question.name, check.title))] = packed
-    return msgspec.msgpack.encode(_Recording(1, key.kit, entries))
+    return msgspec.msgpack.encode(_Recording(1, key.kit, entries, key.assignment.name))
 
 
 def record_kit(assignment: Assignment) -> bytes:
@@ -116,7 +116,9 @@ def _names(questions: tuple[Question, ...]) -> list[str]:
 
 
 def recorded_key(assignment: Assignment, secret: str | None, data: bytes) -> Key:
-    return _key(assignment, secret, msgspec.msgpack.decode(data, type=_Recording))
+    recording = msgspec.msgpack.decode(data, type=_Recording)
+    # A zip loses the name of the assignment's folder.
+    return _key(replace(assignment, name=recording.name or assignment.name), secret, recording)
 
 
 def kit_key(checker: Path, kit: Path) -> Key:
