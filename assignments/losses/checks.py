@@ -171,7 +171,11 @@ cross_entropy = question(
     losses.cross_entropy, points=14, inputs=zero_one, judge=close(rtol=2e-3), uses=[sigmoid]
 )
 cross_entropy.cases(
-    "Stays accurate for scores up to ±1000", saturated, points=4, judge=close(), extreme=True
+    "Stays accurate for scores up to ±1000",
+    saturated,
+    points=4,
+    judge=public.stays_accurate,
+    extreme=True,
 )
 
 

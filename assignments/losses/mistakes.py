@@ -181,6 +181,15 @@ def log_of_saturated(w, X, y):
 
 
 @cross_entropy.mistake(
+    "Your loss is too small when a prediction is confident and wrong. Clipping p or the score, or "
+    "adding ε inside the logarithm, caps a term that should keep growing with the score."
+)
+def probability_clipped(w, X, y):
+    p = np.clip(σ(X @ w), 1e-15, 1 - 1e-15)
+    return -np.sum(y * np.log(p) + (1 - y) * np.log(1 - p))
+
+
+@cross_entropy.mistake(
     "You put the label inside the logarithm and the prediction outside it; log 0 is −∞."
 )
 def label_inside_log(w, X, y):

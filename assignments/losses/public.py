@@ -1,6 +1,15 @@
-"""Test functions that the public checks pass to your code. None of them solves a question."""
+"""Judges and test functions of the public checks. None of them solves a question."""
 
 import numpy as np
+
+from mlgrade import as_number, expect, expect_close
+
+
+def stays_accurate(call, expected):
+    loss = as_number(call.value)
+    message = f"Your loss is {loss:.9g}, where {expected:.9g} was expected."
+    expect(loss > (1 - 1e-5) * expected, message, cause="probability_clipped")
+    expect_close(loss, expected, rtol=1e-6)
 
 
 def ripple(tilt, waves, w):

@@ -1,4 +1,4 @@
-"""`question(...)`, and what an author adds to a question in checks.py, mistakes.py and variants.py."""
+"""`question(...)`, and the checks, mistakes and variants that an author adds to one."""
 
 import inspect
 import math

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 Array = np.ndarray[Any, np.dtype[Any]]
+_MAX_SIZE = 1 << 22  # as many floats as a worker can send
 
 
 class Mismatch(AssertionError):
@@ -33,6 +34,8 @@ def numbers(value: Any) -> Array | None:
     """`value` as a float array, if it is a regular arrangement of real numbers."""
     if isinstance(value, np.ndarray) and value.dtype.kind == "O":
         value = value.tolist()
+    if isinstance(value, list | tuple) and _holds_text(value):
+        return None
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O" and all(isinstance(item, int | float) for item in array.flat):
@@ -41,7 +44,17 @@ def numbers(value: Any) -> Array | None:
         return None
     if array.dtype.kind == "c" and not array.imag.any():  # as np.linalg.eig may give
         array = array.real
-    return array.astype(float) if array.dtype.kind in "biuf" else None
+    return array.astype(float) if array.dtype.kind in "biuf" and array.size <= _MAX_SIZE else None
+
+
+def _holds_text(items: Sequence[Any]) -> bool:
+    """numpy would pad every item to the longest text, at any cost in memory."""
+    return any(
+        _holds_text(item)
+        if isinstance(item, list | tuple)
+        else isinstance(item, str | bytes) or (type(item) is np.ndarray and item.dtype.kind in "US")
+        for item in items
+    )
 
 
 def fit(array: Array, shape: Sequence[int | None]) -> Array | None:

@@ -18,6 +18,7 @@ class Attempt(Struct, frozen=True):
     call: Call
     failure: Failure | None = None
     output: str = ""
+    size: int = 0  # of what came back, in bytes
 
 
 def attempt(
@@ -43,7 +44,8 @@ def attempt(
         if outcome.failure or (not method and not isinstance(outcome.value, Handle)):
             break
         target = target if method else outcome.value
-    return Attempt(Call(arguments, outcome.value, tuple(changed), traces), outcome.failure, output)
+    call = Call(arguments, outcome.value, tuple(changed), traces)
+    return Attempt(call, outcome.failure, output, outcome.size)
 
 
 def _is_function(value: Any) -> bool:

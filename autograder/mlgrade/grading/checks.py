@@ -3,13 +3,14 @@
 import math
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlgrade.assignment.model import CaseCheck, PropertyCheck, Question
 from mlgrade.expectations.call import Call
-from mlgrade.expectations.values import Mismatch
+from mlgrade.expectations.values import Mismatch, show
 from mlgrade.grading.calls import Student, attempt
 from mlgrade.grading.key import Fault, Key
-from mlgrade.grading.trials import Trial, as_mismatch, judge, refusal
+from mlgrade.grading.trials import LARGE, Trial, as_mismatch, judge, refusal
 from mlgrade.report.record import LeaderboardEntry
 from mlgrade.sandbox.local import Local
 from mlgrade.sandbox.outcome import StudentError
@@ -75,9 +76,12 @@ def _run_property(
         mismatch, raised = as_mismatch(error, student.last and student.last.call.value), error
     if worker.dead:  # even if the check caught the error
         share, failure, mismatch = 0.0, worker.dead, None
+    call = student.last.call if student.last else Call({}, None)
+    if student.last and student.last.size > LARGE:
+        call, mismatch = replace(call, value=show(call.value)), mismatch and Mismatch(str(mismatch))
     trial = Trial(
         check=check,
-        call=student.last.call if student.last else Call({}, None),
+        call=replace(call, traces={}),
         failure=failure,
         mismatch=mismatch,
         output=student.output,

@@ -10,7 +10,7 @@ from mlgrade.grading.trials import Trial
 
 
 def is_constant(trials: Sequence[Trial]) -> bool:
-    """Whether a failed check of ordinary inputs got one answer to all, if need be resized to fit."""
+    """Whether a failed check of ordinary inputs got one answer to all, perhaps resized to fit."""
     if len(trials) < 2 or not trials[0].main or all(trial.passed for trial in trials):
         return False
     if any(trial.failure for trial in trials):

@@ -51,6 +51,10 @@ def result(
         message = _shown(question, failed[0])
     else:
         message = _withheld(question, failed, run)
+    if diagnosis:
+        diagnosis = Diagnosis(
+            diagnosis.id, *map(printable, (diagnosis.message, diagnosis.evidence))
+        )
     shown = failed[0] if failed else run.trials[0] if run.trials else None
     return CheckResult(
         title=check.title,
@@ -100,7 +104,7 @@ def describe(question: Question, failure: Failure, *, visible: bool) -> str:
         text = _FAILURES[kind] + f"\n{at.strip()}: {failure.line}" * bool(at)
     else:
         text = failure.message
-    return printable(text)
+    return text
 
 
 def shapes(arguments: dict[str, Any]) -> str:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from mlgrade.assignment.config import suggestion
 from mlgrade.assignment.model import Assignment, Question, module_name
 from mlgrade.errors import StaffError
+from mlgrade.grading.feedback import printable
 from mlgrade.grading.key import Key
 from mlgrade.grading.question import NEVER, Graded, grade_question
 from mlgrade.grading.work import Submitted, Work
@@ -179,14 +180,14 @@ def assemble(
         title=assignment.config.title,
         score=total(result.score for result in results),
         max_score=total(result.max_score for result in results),
-        notes=tuple(dict.fromkeys(said)),
+        notes=tuple(dict.fromkeys(map(printable, said))),
         questions=results,
         written=tuple(
-            WrittenAnswer(w.id, w.title, w.points, answers.get(w.id, ""))
+            WrittenAnswer(w.id, w.title, w.points, printable(answers.get(w.id, "")))
             for w in assignment.written
         ),
         leaderboard=tuple(entry for question in graded for entry in question.entries),
-        review=tuple(dict.fromkeys(review)),
+        review=tuple(dict.fromkeys(map(printable, review))),
         secret_fingerprint=key.fingerprint,
         confinement=layers,
     )

@@ -3,12 +3,16 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlgrade.assignment.model import CaseCheck, Check, Function
 from mlgrade.expectations.call import Call
 from mlgrade.expectations.values import Mismatch, show
 from mlgrade.grading.calls import Attempt
+from mlgrade.sandbox import wire
 from mlgrade.sandbox.outcome import Failure, StudentError
+
+LARGE = 256 << 10
 
 
 class Case(Struct, frozen=True):
@@ -69,14 +73,20 @@ def behaviour(trial: Trial) -> Behaviour:
 
 
 def judge(check: CaseCheck, index: int, case: Case, attempt: Attempt) -> Trial:
-    failure, mismatch = attempt.failure, None
+    call, failure, mismatch = attempt.call, attempt.failure, None
+    # Trials are kept for the diagnosis, and a few dozen huge ones would fill the grader's memory.
+    if attempt.size > LARGE and attempt.size > 20 * len(
+        wire.encode((case.args, case.answer), repr)
+    ):
+        failure = Failure("unsendable", f"{show(call.value)[:200]} is far larger than the answer")
+        call = replace(call, value=None)
     if not failure:
-        failure, mismatch = _verdict(check.judge, attempt.call, case.expected)
+        failure, mismatch = _verdict(check.judge, call, case.expected)
     return Trial(
         check=check,
         index=index,
         case=case,
-        call=attempt.call,
+        call=replace(call, traces={}),
         failure=failure,
         mismatch=mismatch,
         output=attempt.output,
@@ -95,7 +105,7 @@ def _verdict(judge: Function, call: Call, expected: Any) -> tuple[Failure | None
 
 def as_mismatch(error: Exception, value: Any) -> Mismatch:
     if isinstance(error, Mismatch):
-        return error
+        return error.with_traceback(None)  # its frames hold every value that the check has seen
     if isinstance(error, AssertionError):
         return Mismatch(str(error).strip() or "An assertion of this check failed.")
     message = f"the check could not work with your result, {show(value)}."

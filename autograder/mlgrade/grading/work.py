@@ -43,7 +43,7 @@ class Submitted:
     def load(
         self, names: Mapping[str, list[str]], overrides: Overrides, seconds: float, deadline: float
     ) -> Remote:
-        """Load what `names` depend on. A statement that hangs or crashes is left out from then on."""
+        """Load what `names` depend on. A statement that hangs or crashes is then left out."""
         while True:
             program = self._submission.program(names, frozenset(self._skip))
             worker = Remote(self._sandbox)

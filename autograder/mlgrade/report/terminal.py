@@ -16,7 +16,7 @@ def render(
     detail: bool = True,
     advice: Callable[[str], str] | None = None,
 ) -> str:
-    """Without `detail` a diagnosis stands alone. `advice` gives a last line for a failed question."""
+    """Without `detail` a diagnosis stands alone. `advice` ends the text on a failed question."""
     lines = [report.title or report.assignment, ""]
     width = min(48, max((len(question.name) for question in report.questions), default=0))
     for question in report.questions:
@@ -35,9 +35,7 @@ def render(
         )
     lines += [f"Note: {note}" for note in report.notes]
     lines += [f"Needs a look: {reason}" for reason in report.review if reason not in report.notes]
-    # Names of files and functions come from students, and must not drive the terminal.
-    text = "\n".join(lines) + "\n"
-    return text if colour else text.replace("\x1b", "\ufffd")
+    return "\n".join(lines) + "\n"
 
 
 def points(value: float) -> str:

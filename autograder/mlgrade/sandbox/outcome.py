@@ -26,6 +26,7 @@ class Outcome(Struct, frozen=True):
     failure: Failure | None = None
     changed: dict[int | str, Any] = {}  # new values of modified arguments, by position or keyword
     output: str = ""
+    size: int = 0  # of the reply, in bytes
 
 
 class StudentError(Exception):

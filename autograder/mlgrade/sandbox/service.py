@@ -1,6 +1,7 @@
 """The student's side of the wire: runs one request and describes what happened."""
 
 import builtins
+import contextlib
 import inspect
 import io
 import itertools
@@ -30,12 +31,17 @@ class Code(Protocol):
     def where(self, error: BaseException) -> loader.Frame | None: ...
 
 
+class _Unclosable(io.BufferedWriter):
+    def close(self) -> None:
+        """Stays open, whatever student code does with sys.stdout."""
+
+
 class Printed(io.RawIOBase):
     """Keeps the start of what is printed, and drops the rest."""
 
     def __init__(self) -> None:
         self.kept = b""
-        self.stream = io.TextIOWrapper(io.BufferedWriter(self), "utf-8", "backslashreplace")
+        self.stream = io.TextIOWrapper(_Unclosable(self), "utf-8", "backslashreplace")
 
     def writable(self) -> bool:
         return True
@@ -45,14 +51,9 @@ class Printed(io.RawIOBase):
             self.kept += bytes(data[: EXCERPT + 1])
         return len(data)
 
-    def close(self) -> None:
-        """Stays open, whatever student code does with sys.stdout."""
-
     def take(self) -> str:
-        try:
+        with contextlib.suppress(ValueError):  # the student detached the stream
             self.stream.flush()
-        except ValueError:  # the student detached the stream
-            pass
         kept, self.kept = self.kept, b""
         return kept[:EXCERPT].decode("utf-8", "replace") + "…" * (len(kept) > EXCERPT)
 

@@ -94,7 +94,7 @@ class Worker:
         value, failure, changed, output = _checked(wire.decode(reply, self._resolve), shape)
         if failure and len(repr(failure)) > 2 * _MAX_EXCERPT:
             raise wire.WireError("the message is too large")
-        return Outcome(value, failure, changed, output[:_MAX_EXCERPT])
+        return Outcome(value, failure, changed, output[:_MAX_EXCERPT], len(reply))
 
     def _answer(self, request: bytes) -> bytes:
         message = wire.decode(request, self._resolve)

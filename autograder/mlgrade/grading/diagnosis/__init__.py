@@ -1,4 +1,4 @@
-"""Names the cause of a failure. A wrong diagnosis is worse than none, so each must fit all trials."""
+"""Names the cause of a failure. A wrong diagnosis is worse than none: each must fit the evidence."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -37,19 +37,22 @@ def diagnose(
     # Overflow on extreme inputs is a second fault, which need not hide the first.
     for chosen in (trials, [trial for trial in trials if not trial.extreme]):
         evidence = Evidence(key, question, tuple(chosen), probe)
-        if not found and evidence.failed and (diagnosis := _explain(evidence)):
+        if not found and evidence.failed and (diagnosis := _explain(evidence, _EXPLAINERS)):
             found = {trial.check.title: diagnosis for trial in evidence.failed}
     for check in question.checks:
         if isinstance(check, UnchangedCheck) and any(trial.call.changed for trial in trials):
             evidence = Evidence(key, question, tuple(trials), probe)
-            found[check.title] = named.by_behaviour(evidence) or accidents.modified(evidence)
+            own = not evidence.failed and _explain(evidence, [named.by_behaviour])
+            found[check.title] = own or accidents.modified(evidence)
     return found
 
 
-def _explain(evidence: Evidence) -> Diagnosis | None:
-    for explainer in _EXPLAINERS:
+def _explain(
+    evidence: Evidence, explainers: Sequence[Callable[[Evidence], Diagnosis | None]]
+) -> Diagnosis | None:
+    for explainer in explainers:
         # The score is settled by now, and no value that a student returns may unsettle it.
-        with contextlib.suppress(ArithmeticError, LookupError, TypeError, ValueError):
+        with contextlib.suppress(Exception):
             if diagnosis := explainer(evidence):
                 return diagnosis
     return None

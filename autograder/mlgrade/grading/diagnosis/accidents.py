@@ -95,7 +95,7 @@ def wrong_type(evidence: Evidence) -> Diagnosis | None:
     if any(t.case and type(t.call.value) is type(t.case.answer) for t in evidence.failed):
         return None
     message = "Your function returns the wrong kind of value; its docstring says what is wanted."
-    return Diagnosis("wrong_type", message, feedback.printable(str(first.mismatch)) * first.visible)
+    return Diagnosis("wrong_type", message, str(first.mismatch) * first.visible)
 
 
 def modified(evidence: Evidence) -> Diagnosis:

@@ -29,7 +29,7 @@ class Evidence(Struct, frozen=True):
 
 
 def alike(got: Any, predicted: Any, right: Any, share: float = 3e-3) -> bool:
-    """Whether `predicted` accounts for all but a small `share` of how `got` departs from `right`."""
+    """Whether `predicted` accounts for all but a `share` of how `got` departs from `right`."""
     ours, theirs = numbers(got), numbers(predicted)
     if ours is None or theirs is None:
         if isinstance(got, tuple | list) and isinstance(predicted, tuple | list):

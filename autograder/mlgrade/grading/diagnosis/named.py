@@ -54,6 +54,6 @@ def by_cause(evidence: Evidence) -> Diagnosis | None:
     messages = {mistake.id: mistake.message for mistake in evidence.question.mistakes}
     for trial in evidence.failed:
         cause = trial.mismatch.cause if trial.mismatch else None
-        if cause in messages and cause and trial.check is first.check:
+        if cause and cause in messages and trial.check is first.check:
             return Diagnosis(cause, messages[cause])
     return None

@@ -62,7 +62,7 @@ _VALUES: tuple[_Rule, ...] = (
     ("triangle_only", "is filled in below its diagonal alone", lambda g, e: (g, np.tril(e))),
     (
         "repeated_row",
-        "repeats the last row in every row: did you store one array many times, without copying it?",
+        "repeats the last row in every row: did you store one array many times without copying?",
         lambda g, e: (g, np.broadcast_to(e[-1], e.shape)),
     ),
     (
@@ -174,7 +174,7 @@ def precision(evidence: Evidence) -> Diagnosis | None:
 
 
 def _off_by(pairs: list[_Pair], scaled: bool) -> str | None:
-    """Words for one factor (or offset) that fits every pair: a constant, perhaps times a quantity."""
+    """Words for a factor or offset that fits every pair: a constant, perhaps times a quantity."""
     lead = pairs[0]
     if scaled:
         amount = float(np.sum(lead.got * lead.right) / np.sum(lead.right**2))

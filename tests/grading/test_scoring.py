@@ -1,0 +1,163 @@
+"""Points come from positive proof, and a broken check is never the student's fault."""
+
+import pytest
+
+from mlgrade.assignment.load import load
+from mlgrade.grading.key import Key
+from mlgrade.report.record import to_json
+from support.assignments import PAIR, by_name, grade_source, make_key
+
+HEAD = """
+import numpy as np, work
+from mlgrade import as_array, expect, expect_close, expect_symmetric, question
+q = question(work.double, points=10, inputs=lambda rng: rng.normal(size=4))
+"""
+
+
+def with_check(folder, body, options=""):
+    return make_key(
+        folder, checks=f"{HEAD}\n@q.check(points=2{options})\ndef c(student, rng):\n{body}"
+    )
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "    student(np.ones(2)) + undefined",
+        "    expect_close(student(np.ones(2)), np.ones(2))",
+        "    assert True",
+    ],
+    ids=["crashes", "fails the reference", "never calls the student"],
+)
+def test_a_broken_check_has_its_own_status(tmp_path, sandbox, body):
+    report = grade_source(with_check(tmp_path, body), sandbox, PAIR)
+    (question,) = report.questions
+    assert (question.status, question.score, question.diagnosis) == ("error", 8, None)
+    assert "not your fault" in question.checks[2].message
+    assert report.review
+
+
+def test_a_crashing_check_is_reported_at_its_line(tmp_path, sandbox):
+    report = grade_source(with_check(tmp_path, "    student(1.0); 1 / 0"), sandbox, PAIR)
+    assert "checks.py, line 8" in report.questions[0].checks[2].message
+
+
+def test_an_answer_that_trips_a_sound_check_is_the_students_failure(tmp_path, sandbox):
+    key = with_check(tmp_path, "    assert student(np.ones(2))[1] == 2")
+    assert grade_source(key, sandbox, "def double(x): return 7").questions[0].status == "failed"
+
+
+def test_a_check_that_returns_false_has_failed(tmp_path, sandbox):
+    key = with_check(tmp_path, "    return student(np.ones(1))[0] == 2")
+    assert grade_source(key, sandbox, PAIR).score == 10
+    assert grade_source(key, sandbox, "def double(x): return x").score == 0
+
+
+def test_a_check_cannot_swallow_a_crash(tmp_path, sandbox):
+    key = with_check(tmp_path, "    try: student(np.ones(9))\n    except Exception: pass")
+    source = "import os\ndef double(x): return os._exit(0) if len(x) == 9 else 2 * x"
+    assert grade_source(key, sandbox, source).score == 8
+
+
+def test_partial_credit_is_a_share_of_the_points(tmp_path, sandbox):
+    body = "    share = np.mean(student(np.arange(-1.0, 3)) == [-2, 0, 2, 4])\n"
+    key = with_check(
+        tmp_path, body + "    student.leaderboard('s', share)\n    return share", ", partial=True"
+    )
+    report = grade_source(key, sandbox, "def double(x): return 2 * abs(x)")
+    assert (report.score, report.leaderboard[0].value) == (1.5, 0.75)
+
+
+@pytest.mark.parametrize("constant", ["np.zeros((len(x), len(x)))", "np.eye(len(x))"])
+def test_a_constant_earns_nothing_for_a_property_that_it_has(tmp_path, sandbox, constant):
+    checks = """
+    import work
+    from mlgrade import expect_symmetric, question
+    vector = lambda rng: rng.normal(size=rng.integers(2, 6))
+    q = question(work.outer, points=10, inputs=vector)
+    @q.check(points=2)
+    def symmetric(student, rng):
+        expect_symmetric(student(vector(rng)))
+    """
+    source = "import numpy as np\ndef outer(x): return {}"
+    key = make_key(tmp_path, source.format("np.outer(x, x)"), checks)
+    assert grade_source(key, sandbox, source.format(constant)).score == 0
+    assert grade_source(key, sandbox, source.format("2 * np.outer(x, x)")).score == 2
+
+
+def test_modifying_an_argument_costs_that_check_alone(tmp_path, sandbox):
+    report = grade_source(make_key(tmp_path), sandbox, PAIR, "def double(x):\n  x *= 2\n  return x")
+    assert report.score == 19
+
+
+def test_the_secret_changes_hidden_inputs_and_no_public_one(tmp_path):
+    first = make_key(tmp_path)
+    second = Key(load(tmp_path), "0" * 32)
+    drawn = [
+        [repr(key.cases(q, check)) for q in key.assignment.questions[:1] for check in q.checks[::2]]
+        for key in (first, second)
+    ]
+    assert drawn[0][0] == drawn[1][0]
+    assert drawn[0][1] != drawn[1][1]
+    assert first.fingerprint != second.fingerprint
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        "raise ValueError(text)",
+        "raise type('E' + text, (Exception,), {'__module__': 'builtins'})()",
+        "raise NotImplementedError(text)",
+        "print(text); return text",
+        "return x",
+        "return type(text, (), {})()",
+        "__import__('m' + text.replace('.', '_'))",
+    ],
+)
+def test_no_hidden_input_reaches_the_report(tmp_path, sandbox, leak):
+    key = make_key(tmp_path)
+    question = key.assignment.questions[0]
+    public, hidden = (key.cases(question, check) for check in question.checks[::2])
+    source = f"""
+    def double(x):
+        if x[0] in {[float(case.args[0][0]) for case in public]}:
+            return 2 * x
+        text = f"{{abs(x[0]):.9f}}"
+        {leak}
+    """
+    report = grade_source(key, sandbox, source)
+    assert [check.status for check in report.questions[0].checks] == ["passed", "passed", "failed"]
+    for case in hidden:
+        for value in (case.args[0][0], case.answer[0]):
+            assert f"{abs(value):.9f}"[2:6] not in to_json(report).decode()
+
+
+def test_a_class_is_built_and_its_methods_run_in_the_worker(tmp_path, sandbox):
+    solution = """
+    class Centre:
+        def __init__(self, scale): self.scale = scale
+        def fit(self, x): self.mean = x.mean(); return self
+        def predict(self, x): return self.scale * (x - self.mean)
+    """
+    checks = """
+    import work
+    from mlgrade import expect_close, question
+    inputs = lambda rng: (rng.random(), rng.normal(size=5), rng.normal(size=3))
+    q = question(work.Centre, points=10, inputs=inputs, methods=["fit", "predict"])
+    @q.check(points=2)
+    def remembers(student, rng):
+        x = rng.normal(size=4)
+        expect_close(student(2.0).fit(x).mean, x.mean())
+    """
+    key = make_key(tmp_path, solution, checks)
+    assert grade_source(key, sandbox, solution).score == 10
+    wrong = grade_source(key, sandbox, solution.replace("self.scale * ", ""))
+    assert wrong.score == 2
+    assert "divided by scale" in wrong.questions[0].diagnosis.message
+
+
+def test_dropping_and_reweighting_keep_full_marks_exact(tmp_path, sandbox):
+    key = make_key(tmp_path, toml="[questions]\ndouble.drop = true\ntotal.points = 3.3333")
+    report = grade_source(key, sandbox, PAIR)
+    assert list(by_name(report)) == ["total"]
+    assert report.score == report.max_score == 3.3333
