@@ -1,0 +1,109 @@
+"""`mlgrade new`."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mlgrade.errors import StaffError
+
+_STARTER = Path(__file__).parents[1] / "starter"
+
+
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    source: Annotated[
+        str | None,
+        typer.Option("--from", metavar="ASSIGNMENT", help="Copy this built-in one or folder."),
+    ] = None,
+) -> None:
+    """Start an assignment of your own, or copy one to adapt."""
+    from mlgrade.build.archive import folder_files
+    from mlgrade.files import write_atomic
+
+    try:
+        taken = os.path.lexists(folder) and any(p.name != ".git" for p in folder.iterdir())
+    except OSError as error:
+        raise StaffError(f"Cannot start an assignment in {folder}: {error.strerror}.") from None
+    if taken:
+        raise StaffError(f"{folder} is not empty. Name a new folder.")
+    if source is None:  # the suffix keeps these from being taken for modules of mlgrade
+        files = {name.removesuffix(".tmpl"): data for name, data in folder_files(_STARTER).items()}
+    else:
+        files = _copy(source)
+    for name, data in files.items():
+        write_atomic(folder / name, data)
+    print(f"Wrote {folder}:", *(f"  {name}" for name in sorted(files)), sep="\n")
+    print(f"Edit them, then run: mlgrade audit {shlex.quote(str(folder))}")
+
+
+def _copy(source: str) -> dict[str, bytes]:
+    """The assignment's files, with its reference moved into solution/."""
+    from mlgrade.assignment.load import load, locate
+    from mlgrade.assignment.model import module_name
+    from mlgrade.build.archive import folder_files
+    from mlgrade.build.sources import code_files, solution_files
+    from mlgrade.text import decode
+
+    if not (path := locate(source)).is_dir():
+        raise StaffError(f"--from takes a built-in name or a folder, and {source} is a file.")
+    assignment = load(path)
+    files = _without_builds(folder_files(path))
+    if not (reference := assignment.config.reference):
+        return files
+    own = module_name(code_files(assignment)[0])
+    for name in [name for name in files if name.endswith(".py")]:
+        files[name] = _redirected(decode(files[name]), reference, own).encode()
+    settings = decode(files["assignment.toml"])
+    setting = r"""(?m)^[ \t]*["']?reference["']?[ \t]*=.*\n?"""
+    files["assignment.toml"] = re.sub(setting, "", settings, count=1).encode()
+    solution = solution_files(assignment)
+    return files | {f"solution/{name}": text.encode() for name, text in solution.items()}
+
+
+def _without_builds(files: dict[str, bytes]) -> dict[str, bytes]:
+    """A built zip holds the course secret, under whatever name it has been saved."""
+    from mlgrade.assignment.secret import SECRET_FILE
+
+    mark = SECRET_FILE.as_posix().encode()
+    zips = [Path(name) for name, data in files.items() if data[:2] == b"PK" and mark in data]
+    built = {*zips, *(z.parent / name for z in zips for name in ("student.zip", "nbgrader"))}
+    built |= {z.parent / "solution" for z in zips} - {Path("solution")}
+    return {n: data for n, data in files.items() if not built & {Path(n), *Path(n).parents}}
+
+
+def _redirected(text: str, reference: str, own: str) -> str:
+    """Python source that imports the module `own` wherever it imported `reference`."""
+    import ast
+
+    package, _, last = reference.rpartition(".")
+
+    def imported(name: str) -> str:
+        return f"import {own}" + f" as {name}" * (name != own)
+
+    lines = text.replace("\r\n", "\n").split("\n")
+    nodes = [n for n in ast.walk(ast.parse(text)) if isinstance(n, ast.Import | ast.ImportFrom)]
+    dotted = False
+    for node in sorted(nodes, key=lambda node: (node.lineno, node.col_offset), reverse=True):
+        if isinstance(node, ast.ImportFrom) and node.module == reference:
+            node.module, parts = own, []
+        else:
+            home = getattr(node, "module", None)
+            wanted = reference if home is None else last if home == package else None
+            if not (ours := [alias for alias in node.names if alias.name == wanted]):
+                continue
+            node.names = [alias for alias in node.names if alias not in ours]
+            dotted |= any("." in alias.name and not alias.asname for alias in ours)
+            parts = [imported(a.asname or (own if "." in a.name else a.name)) for a in ours]
+        parts = [ast.unparse(node), *parts] if node.names else parts
+        first, end = node.lineno - 1, node.end_lineno or node.lineno
+        before = lines[first].encode()[: node.col_offset].decode()
+        after = lines[end - 1].encode()[node.end_col_offset :].decode()
+        lines[first:end] = [
+            before + ("; " if before.strip() else f"\n{before}").join(parts) + after
+        ]
+    text = "\n".join(lines)
+    return re.sub(rf"\b{re.escape(reference)}\b", own, text) if dotted else text
