@@ -1,0 +1,157 @@
+"""What autograder.zip holds.
+
+setup.sh, run_autograder, requirements.txt   what Gradescope runs and installs
+engine/       the part of mlgrade that grades, and the reference's package
+assignment/   the assignment's folder, with its secret and its recorded cases
+solution/     a submission that earns full marks, which setup.sh grades
+ungraded/     every test at zero, for when the grader itself fails
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+from mlgrade.assignment.secret import SECRET_FILE
+from mlgrade.build.archive import package_files
+from mlgrade.build.sources import solution_files
+from mlgrade.errors import StaffError
+from mlgrade.grading import recording
+from mlgrade.grading.grade import outline
+from mlgrade.grading.key import Key
+from mlgrade.grading.opening import PACKED
+from mlgrade.report.record import CheckResult, QuestionResult, Report, to_json, total
+from mlgrade.text import decode
+
+_SCRIPTS = Path(__file__).with_name("scripts")
+_STAFF_TOOLS = tuple(f"mlgrade/{name}/" for name in ("audit", "build", "classroom", "cli", "kit"))
+# It is installed with mlgrade, so an author's files can import it without requiring it.
+_COURSE_PACKAGE = "mlref"
+_LITTER = re.compile(
+    r"\..*|.*(~|\.py[co]|\.egg-info)|__pycache__|__MACOSX|node_modules|Thumbs\.db|desktop\.ini"
+)
+# Staff work in the assignment's folder, and leave builds, downloads and grades beside its files.
+_LEFT_BESIDE = re.compile(
+    r"build|dist|out|nbgrader|submissions|(autograder|student|submissions).*\.zip"
+    r"|(grades|marks|roster|upload)\.csv",
+    re.IGNORECASE,
+)
+# A folder that holds all the names of one of these sets is an environment, output or an export.
+_MARKS = (
+    {"pyvenv.cfg"},
+    {"conda-meta"},
+    {"autograder.zip"},
+    {"student.zip"},
+    {"check.py", "_checker"},
+    {"setup.sh", "run_autograder"},
+    {"nbgrader_config.py"},
+    {"grades.csv", "results"},
+    {"submission_metadata.yml"},
+)
+
+
+def autograder_files(key: Key) -> dict[str, bytes]:
+    """The zip's files by path. They depend on the assignment, its secret and the engine alone."""
+    assignment = key.assignment
+    if key.secret is None:
+        raise StaffError("An autograder.zip needs the course secret, which `mlgrade build` makes.")
+    own = dict(_own_files(assignment.folder))
+    own[SECRET_FILE.as_posix()] = f"{key.secret}\n".encode()
+    own[recording.FILE] = recording.record_cases(key)
+    folders = {
+        PACKED: own,
+        "engine": _engine(assignment.config.reference, own),
+        "solution": {path: text.encode() for path, text in solution_files(assignment).items()},
+        "ungraded": _ungraded(key),
+    }
+    return {
+        "setup.sh": _script("setup.sh").encode(),
+        "run_autograder": _script("run_autograder").encode(),
+        "requirements.txt": _requirements(assignment.config.requirements).encode(),
+        **{f"{top}/{path}": data for top, files in folders.items() for path, data in files.items()},
+    }
+
+
+def _script(name: str) -> str:
+    return decode((_SCRIPTS / name).read_bytes())  # with LF line ends, however it was checked out
+
+
+def _requirements(further: tuple[str, ...]) -> str:
+    """The pins, then the assignment's own packages. Its choice of a version replaces a pin."""
+
+    def name(line: str) -> str:
+        return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", line.strip())[0]).lower()
+
+    chosen = {name(line) for line in further if re.search("[=<>@]", line)}
+    pins = [line for line in _script("requirements.txt").splitlines() if name(line) not in chosen]
+    return "\n".join([*pins, *["# From assignment.toml."] * bool(further), *further, ""])
+
+
+def _engine(reference: str | None, own: dict[str, bytes]) -> dict[str, bytes]:
+    files = package_files("mlgrade")
+    files = {path: data for path, data in files.items() if not path.startswith(_STAFF_TOOLS)}
+    packages = {reference.partition(".")[0]} if reference else set()
+    code = (data for path, data in own.items() if path.endswith(".py"))
+    if any(_COURSE_PACKAGE.encode() in data for data in code) and find_spec(_COURSE_PACKAGE):
+        packages.add(_COURSE_PACKAGE)
+    for package in packages:
+        if f"{package}.py" not in own and f"{package}/__init__.py" not in own:
+            files |= package_files(package)
+    return files
+
+
+def _own_files(
+    folder: Path, prefix: str = "", above: tuple[Path, ...] = ()
+) -> Iterator[tuple[str, bytes]]:
+    """The assignment's files. Links are followed, since assignments often share data that way."""
+    try:
+        for path in sorted(folder.iterdir()):
+            if _LITTER.fullmatch(path.name) or (not prefix and _LEFT_BESIDE.fullmatch(path.name)):
+                continue
+            name = prefix + path.name
+            if path.is_file():
+                yield name, path.read_bytes()
+            elif path.is_dir() and path.resolve() not in (*above, folder.resolve()):
+                inside = set(os.listdir(path))
+                needed = name in ("data", "solution", "tests")
+                if needed or not any(mark <= inside for mark in _MARKS):
+                    yield from _own_files(path, f"{name}/", (*above, folder.resolve()))
+    except OSError as error:
+        raise StaffError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def _ungraded(key: Key) -> dict[str, bytes]:
+    from mlgrade.gradescope.results import last_resort
+
+    questions = _blank_questions(key)
+    report = Report(
+        assignment=key.assignment.name,
+        title=key.assignment.config.title,
+        score=0.0,
+        max_score=total(question.max_score for question in questions),
+        questions=questions,
+        secret_fingerprint=key.fingerprint,
+    )
+    results = last_resort(report, suite=key.assignment.suite)
+    return {"report.json": to_json(report), "results.json": results.encode()}
+
+
+def _blank_questions(key: Key) -> tuple[QuestionResult, ...]:
+    listed = {
+        question.name: [(check.title, check.visibility, check.points) for check in question.checks]
+        for question in key.assignment.questions
+    }
+    return tuple(
+        QuestionResult(
+            name=name,
+            score=0.0,
+            max_score=points,
+            status="error",
+            checks=tuple(
+                CheckResult(title=title, visibility=shown, score=0.0, max_score=own, status="error")
+                for title, shown, own in listed.get(name, [(name, "hidden", points)])
+            ),
+        )
+        for name, points in outline(key).items()
+    )

@@ -1,0 +1,1 @@
+"""What runs inside autograder.zip: from Gradescope's folder to its results.json."""
