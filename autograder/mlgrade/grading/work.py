@@ -38,7 +38,9 @@ class Submitted:
         return Failure(found.id, found.message) if found else None
 
     def open(self, question: Question, overrides: Overrides, deadline: float) -> Worker:
-        return self.load({question.module: [question.name]}, overrides, question.seconds, deadline)
+        names = {module: list(replaced) for module, replaced in overrides.items()}
+        names.setdefault(question.module, []).append(question.name)
+        return self.load(names, overrides, question.seconds, deadline)
 
     def load(
         self, names: Mapping[str, list[str]], overrides: Overrides, seconds: float, deadline: float
@@ -48,7 +50,9 @@ class Submitted:
             program = self._submission.program(names, frozenset(self._skip))
             worker = Remote(self._sandbox)
             worker.allow(max(seconds, _LOAD_SECONDS), deadline)
-            worker.load(program, overrides)
+            failures = worker.load(program, overrides).value
+            if isinstance(failures, list):
+                self.notes += [text[:400] for text in failures[:3] if isinstance(text, str)]
             steps = (step for module in program.modules.values() for step in module)
             culprit = next((step for step in steps if step.id == worker.step), None)
             if not worker.dead or not culprit or len(self._skip) >= _MAX_SKIPPED:

@@ -86,8 +86,7 @@ class Service:
     def answer(self, request: bytes) -> bytes:
         operation, *details = wire.decode(request, self._resolve)
         if operation == "load":
-            self._load(*details)
-            return wire.encode((None, None, {}, self.printed.take()))
+            return wire.encode((self._load(*details), None, {}, self.printed.take()))
         return self._run(operation, *details)
 
     def ask(self, *request: Any) -> Any:
@@ -98,12 +97,14 @@ class Service:
             raise getattr(builtins, error)(value)
         return value
 
-    def _load(self, packed: bytes, overrides: Mapping[str, Mapping[str, object]]) -> None:
+    def _load(self, packed: bytes, overrides: Mapping[str, Mapping[str, object]]) -> list[str]:
+        """Load a program, and say why any of its statements failed."""
         # A student who draws from the global generators still gets the same score on a regrade.
         random.seed(0)
         np.random.seed(0)
         program = msgspec.msgpack.decode(packed, type=Program)
-        self._code = loader.load(program, overrides, lambda step: self.ask("step", step))
+        self._code = loaded = loader.load(program, overrides, lambda step: self.ask("step", step))
+        return loaded.failures
 
     def _run(
         self, operation: str, target: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]
