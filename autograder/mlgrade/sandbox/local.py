@@ -19,7 +19,13 @@ from mlgrade.sandbox.worker import Worker
 
 
 class Local(Worker):
-    def __init__(self, names: Mapping[str, Any], *, interactive: bool = False) -> None:
+    def __init__(
+        self,
+        names: Mapping[str, Any],
+        *,
+        interactive: bool = False,
+        errors: list[BaseException] | None = None,  # collects what the functions raise
+    ) -> None:
         """With `interactive`, printing and `breakpoint()` reach the terminal, and time is free."""
         super().__init__()
         passes: tuple[type[BaseException], ...] = (KeyboardInterrupt,)
@@ -27,7 +33,7 @@ class Local(Worker):
             from bdb import BdbQuit
 
             passes += (BdbQuit,)
-        self._service = Service(self._answer, _Names(names), passes)
+        self._service = Service(self._answer, _Names(names, errors), passes)
         self._interactive = interactive
         self._seconds = 60.0
 
@@ -55,8 +61,8 @@ class Local(Worker):
 
 
 class _Names:
-    def __init__(self, names: Mapping[str, Any]) -> None:
-        self._names = names
+    def __init__(self, names: Mapping[str, Any], errors: list[BaseException] | None) -> None:
+        self._names, self._errors = names, errors
 
     def get(self, module: str, name: str) -> object:
         if name not in self._names:
@@ -67,6 +73,8 @@ class _Names:
         return ("missing", str(error)) if isinstance(error, _Undefined) else None
 
     def where(self, error: BaseException) -> Frame | None:
+        if self._errors is not None:
+            self._errors.append(error)
         frames = traceback.extract_tb(error.__traceback__)
         steps = zip(frames, traceback.walk_tb(error.__traceback__), strict=True)
         for summary, (frame, _) in reversed(list(steps)):
