@@ -1,0 +1,93 @@
+"""What student.zip holds."""
+
+import ast
+import re
+from collections.abc import Iterable
+
+from mlgrade.assignment.config import Written
+from mlgrade.assignment.model import Assignment, in_kit
+from mlgrade.build.archive import folder_files
+from mlgrade.build.checker import check_imports, checker_files
+from mlgrade.build.filling import fill
+from mlgrade.build.handout import experiments, experiments_source, points, read_handout
+from mlgrade.build.notebook import ANSWER, requirements, student_notebook, why_no_notebook
+from mlgrade.build.pages import handout_page
+from mlgrade.build.sources import code_files, stub_files
+from mlgrade.build.statements import has_docstring
+from mlgrade.errors import StaffError
+from mlgrade.grading.key import Key
+
+
+def kit_files(key: Key) -> dict[str, bytes]:
+    assignment = key.assignment
+    parts = read_handout(key)
+    checked = [q.name for q in assignment.questions if any(map(in_kit, q.checks))]
+    notebook = None if why_no_notebook(assignment) else f"{assignment.name}.ipynb"
+    needs = [*requirements(assignment), 'tomli>=2; python_version < "3.11"', "pytest>=7"]
+    texts = {
+        "README.md": _readme(assignment, notebook, checked),
+        "handout.html": handout_page(assignment, parts),
+        "check.py": fill("check.py"),
+        "requirements.txt": "".join(f"{line}\n" for line in needs),
+    }
+    if checked:
+        texts["test_" + re.sub(r"\W", "_", assignment.name) + ".py"] = fill("test.py")
+    if found := experiments_source(assignment):
+        check_imports(assignment, "experiments.py", found[1])
+        texts["experiments.py"] = _runnable(*found)
+    work = work_files(key)
+    if clash := sorted(work.keys() & texts.keys()):
+        raise StaffError(
+            f"{assignment.folder / 'assignment.toml'}: the kit has a {clash[0]} of its own, so the "
+            "student's file needs another name."
+        )
+    files = {path: text.encode() for path, text in (texts | work).items()}
+    files |= {
+        f"data/{path}": data for path, data in folder_files(assignment.folder / "data").items()
+    }
+    if notebook:
+        files[notebook] = student_notebook(key, parts)
+    return files | checker_files(assignment)
+
+
+def work_files(key: Key) -> dict[str, str]:
+    """The files that a student fills in."""
+    written = key.assignment.written
+    sheet = answer_sheet(key.assignment, [(question, ANSWER) for question in written])
+    return stub_files(key) | ({"answers.md": sheet} if written else {})
+
+
+def answer_sheet(assignment: Assignment, answers: Iterable[tuple[Written, str]]) -> str:
+    sections = [f"# {assignment.config.title}: written answers"]
+    for question, answer in answers:
+        prompt = f"{question.title} ({points(question.points)})\n\n{question.prompt.strip()}"
+        prompt = prompt.replace("-->", "-- >").replace("<!--", "< !--")
+        sections.append(f"### Answer: {question.id}\n\n<!--\n{prompt}\n-->\n\n{answer.strip()}")
+    return "\n\n".join(sections) + "\n"
+
+
+def _runnable(source: str, tree: ast.Module) -> str:
+    """The block goes above the imports, which a student's random.py would otherwise break."""
+    futures = [n for n in tree.body if isinstance(n, ast.ImportFrom) and n.module == "__future__"]
+    head = [*tree.body[: has_docstring(tree)], *futures]
+    lines, end = source.split("\n"), (head[-1].end_lineno or 0) if head else 0
+    pieces = ["\n".join(lines[:end]), fill("experiments.py"), "\n".join(lines[end:])]
+    return "\n\n".join(piece.strip("\n") for piece in pieces if piece) + "\n"
+
+
+def _readme(assignment: Assignment, notebook: str | None, checked: list[str]) -> str:
+    def listed(names: Iterable[str], word: str = "and") -> str:
+        return f" {word} ".join(f"`{name}`" for name in names)
+
+    config = assignment.config
+    return fill(
+        "README.md",
+        title=config.title,
+        files=listed(code_files(assignment)),
+        handed_in=listed([*config.files, *["answers.md"] * bool(assignment.written)]),
+        notebook=notebook,
+        written=bool(assignment.written),
+        example=checked[0] if checked else None,
+        forbidden=listed(config.forbidden_imports, "or"),
+        experiments=list(experiments(assignment)),
+    )

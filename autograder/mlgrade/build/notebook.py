@@ -1,0 +1,102 @@
+"""The handout as a notebook: the student's, and the frame of nbgrader's."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from typing import Any
+
+import nbformat
+
+from mlgrade.assignment.model import Assignment
+from mlgrade.build.filling import fill
+from mlgrade.build.handout import Part, experiments
+from mlgrade.build.sources import code_files, stubs
+from mlgrade.grading.key import Key
+
+Cell = dict[str, Any]
+ANSWER = "YOUR ANSWER HERE"
+
+
+def why_no_notebook(assignment: Assignment) -> str | None:
+    if assignment.suite:
+        return "a gradescope-utils suite's tests do not belong to single functions, as cells do"
+    if len(code_files(assignment)) != 1:
+        return "a notebook can stand for one Python file only"
+    return None
+
+
+def requirements(assignment: Assignment) -> dict[str, str]:
+    """The lines of requirements.txt, each with the module that shows it to be installed."""
+    lines = {"numpy>=1.26": "numpy", "msgspec>=0.19": "msgspec"}
+    if experiments(assignment):
+        lines["matplotlib>=3.8"] = "matplotlib"
+    own = {line: re.split(r"[^\w-]", line)[0] for line in assignment.config.requirements}
+    return lines | {line: _MODULES.get(n, n.replace("-", "_")) for line, n in own.items()}
+
+
+_MODULES = {"scikit-learn": "sklearn", "pillow": "PIL", "pyyaml": "yaml"}
+
+
+def cell(kind: str, source: str, **metadata: Any) -> Cell:
+    extra: Cell = {"execution_count": None, "outputs": []} if kind == "code" else {}
+    return {"cell_type": kind, "metadata": metadata, "source": source.rstrip(), **extra}
+
+
+def _prose(text: str) -> Cell:
+    # The mark tells the grader where a written answer ends.
+    return cell("markdown", f"<!-- handout -->\n\n{text}")
+
+
+def student_notebook(key: Key, parts: list[Part]) -> bytes:
+    def places(part: Part) -> list[Cell]:
+        if part.kind == "problem":
+            return [cell("code", part.stub)]
+        return [cell("markdown", f"### Answer: {part.name}\n\n{ANSWER}")]
+
+    return notebook(key, parts, places)
+
+
+def notebook(key: Key, parts: list[Part], places: Callable[[Part], list[Cell]]) -> bytes:
+    """`places` gives the cells in which a problem or a written question is answered."""
+    assignment = key.assignment
+    (stub,) = stubs(key).values()
+    work = [*assignment.config.files, f"{assignment.name}.ipynb", "answers.md"]
+    packages = "".join(f"        {k!r}: {v!r},\n" for k, v in requirements(assignment).items())
+    setup = fill("setup.py", name=assignment.name, work=work, packages=f"{{\n{packages}    }}")
+    cells = [cell("code", setup)]
+    top = [stub.docstring, f"# mlgrade kit: {key.kit}", stub.preamble]
+    preamble = [cell("code", "\n\n".join(filter(None, top)))]
+    for part in parts:
+        if part.kind == "text":
+            cells += map(_prose, _sections(part.body))
+            continue
+        if part.kind == "problem":
+            cells, preamble = cells + preamble, []
+        facts = f"*{' · '.join(part.facts)}*" * bool(part.facts)
+        cells.append(_prose("\n\n".join(filter(None, [f"### {part.heading}", facts, part.body]))))
+        if part.kind == "experiment":
+            cells.append(cell("code", f'experiment("{part.name}")'))
+        else:
+            cells += places(part)
+            cells += [cell("code", f'check("{part.name}")')] * part.checked
+    cells += [
+        _prose(
+            "## Handing in\n\nRestart the kernel, run every cell, and save. The last cell runs all "
+            "the public checks; your mark also depends on hidden ones. Hand in this notebook (on "
+            "Colab: File, Download, Download .ipynb)."
+        ),
+        cell("code", "check()"),
+    ]
+    for number, each in enumerate(cells):
+        each["id"] = hashlib.sha256(f"{assignment.name} {number}".encode()).hexdigest()[:12]
+    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
+    metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
+    whole = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    node = nbformat.from_dict(whole)
+    nbformat.validate(node)
+    return f"{nbformat.writes(node)}\n".encode()
+
+
+def _sections(text: str) -> list[str]:
+    """A cell for each heading, so that a notebook's outline and folding work."""
+    return [text] if "```" in text or "~~~" in text else re.split(r"\n+(?=## )", text)

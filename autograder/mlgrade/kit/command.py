@@ -1,0 +1,101 @@
+"""`python check.py`."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mlgrade.errors import StaffError
+
+if TYPE_CHECKING:
+    from mlgrade.report.record import Report
+    from mlgrade.sandbox.processes import Sandbox
+
+
+def run(command: Callable[[], int]) -> int:
+    """A command's exit status, with one line and no traceback for a wrong name or path."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        return command()
+    except StaffError as error:
+        print(error, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def start_sandbox() -> "Sandbox":
+    from mlgrade.sandbox.processes import Sandbox
+
+    # It is the student's own code, so limits are all that it needs.
+    os.environ.setdefault("MLGRADE_CONFINE", "rlimits")
+    return Sandbox()
+
+
+def main(kit: Path) -> int:
+    parser = argparse.ArgumentParser("python check.py", description="Run the public checks.")
+    parser.add_argument("question", nargs="*", help="a function's name; all of them by default")
+    parser.add_argument(
+        "--debug",
+        action="store_true",
+        help="show prints and tracebacks, stop at breakpoint(), and set no time limit",
+    )
+    parser.add_argument("--file", type=Path, metavar="PATH", help="check this file, folder or zip")
+    options = parser.parse_args()
+    path = options.file or kit
+    if options.debug:
+        return run(lambda: _check(kit, path, options.question, None))
+    for library in ("OPENBLAS", "OMP", "MKL"):  # starting threads takes longer than the checks
+        os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+    def sandboxed() -> int:
+        with start_sandbox() as sandbox:  # before numpy is imported, so that the two overlap
+            return _check(kit, path, options.question, sandbox)
+
+    return run(sandboxed)
+
+
+def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -> int:
+    from msgspec.structs import replace
+
+    from mlgrade.grading.grade import grade
+    from mlgrade.kit import contents, feedback
+    from mlgrade.submission import read_files
+
+    key = contents.open_kit(kit)
+    if not key.assignment.questions:
+        print(feedback.NO_CHECKS)
+        return 0
+    only = [contents.named_question(key, name).name for name in names] or None
+    if only:
+        key.assignment = replace(key.assignment, written=())
+    report: Report
+    if sandbox:
+        report = grade(key, read_files(path), sandbox, only=only)
+    else:
+        from bdb import BdbQuit
+
+        from mlgrade.kit.live import debug
+
+        submission = contents.find_work(key, path)
+        os.chdir(kit)  # where data/ is
+        try:
+            report = debug(key, submission, only)
+        except BdbQuit:
+            return 1
+    unwritten = {
+        q.name for q in report.questions if q.diagnosis and q.diagnosis.id == "not_implemented"
+    }
+
+    def advice(name: str) -> str:
+        wanted = sandbox and name not in unwritten
+        return f"Try it: python check.py {name}{' --debug' * bool(only)}" if wanted else ""
+
+    colour = sys.stdout.isatty() and "NO_COLOR" not in os.environ and os.name != "nt"
+    print(feedback.render(report, colour=colour, advice=advice), end="")
+    return 0 if feedback.passed(report) else 1

@@ -1,0 +1,70 @@
+"""An unzipped kit: its recorded checks, and the student's work beside them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mlgrade.assignment.config import Written, suggestion
+from mlgrade.assignment.model import Question
+from mlgrade.errors import StaffError
+from mlgrade.grading import recording
+from mlgrade.grading.grade import wanted
+from mlgrade.grading.key import Key
+from mlgrade.submission import Submission, find, read_files
+
+if TYPE_CHECKING:
+    from mlgrade.sandbox.loader import Loaded
+
+CHECKER = "_checker"
+MANIFEST = "kit.json"
+
+
+class Manifest(Struct, frozen=True):
+    written: tuple[Written, ...]  # without prompt, rubric or answer
+    experiments: tuple[str, ...]
+
+
+def manifest(kit: Path) -> Manifest:
+    return msgspec.json.decode(_read(kit / CHECKER / MANIFEST), type=Manifest)
+
+
+def open_kit(kit: Path) -> Key:
+    written = manifest(kit).written
+    _read(kit / CHECKER / recording.FILE)
+    key = recording.kit_key(kit / CHECKER, kit)
+    key.assignment = replace(key.assignment, written=written)
+    return key
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise StaffError(f"Cannot read {path}: {error.strerror}. Unzip the kit again.") from None
+
+
+def pick(kind: str, name: str, known: list[str]) -> str:
+    if name not in known:
+        hint = suggestion(name, known) or f" There are: {', '.join(known) or 'none'}."
+        raise StaffError(f"There is no {kind} {name!r}.{hint}")
+    return name
+
+
+def named_question(key: Key, name: str) -> Question:
+    questions = {question.name: question for question in key.assignment.questions}
+    return questions[pick("question", name, list(questions))]
+
+
+def find_work(key: Key, path: Path) -> Submission:
+    return find(read_files(path), wanted(key.assignment))
+
+
+def load_here(submission: Submission, names: dict[str, list[str]]) -> "Loaded":
+    """Run, in this process, the statements that the grader would run for these names."""
+    from mlgrade.sandbox import loader
+
+    # The data files are on disk already, and must not be written over.
+    return loader.load(replace(submission.program(names), files={}), {}, lambda step: None)

@@ -1,0 +1,78 @@
+"""Public checks in the student's own process, where prints and `breakpoint()` reach them."""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from mlgrade.assignment.model import Question
+from mlgrade.grading.grade import assemble, grade_questions
+from mlgrade.grading.key import Key
+from mlgrade.grading.work import Overrides
+from mlgrade.kit.contents import load_here
+from mlgrade.report.record import Report
+from mlgrade.sandbox.local import Local
+from mlgrade.sandbox.outcome import Failure
+from mlgrade.sandbox.worker import Worker
+from mlgrade.submission import Submission
+
+_ENGINE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
+
+class _Live:
+    def __init__(
+        self, names: Callable[[Question], Mapping[str, Any]], submission: Submission | None
+    ) -> None:
+        self.errors: dict[str, list[BaseException]] = {}
+        self._names, self._submission = names, submission
+
+    def obstacle(self, question: Question) -> Failure | None:
+        if self._submission and self._submission.problem:
+            return Failure("no_submission", self._submission.problem)
+        found = self._submission and self._submission.obstacle(question.module, question.name)
+        return Failure(found.id, found.message) if found else None
+
+    def open(self, question: Question, overrides: Overrides, deadline: float) -> Worker:
+        errors = self.errors.setdefault(question.name, [])
+        return Local(self._names(question), interactive=True, errors=errors)
+
+
+def check_names(key: Key, names: Mapping[str, Any], only: Collection[str] | None) -> Report:
+    """Check the functions that a notebook has defined."""
+    return _check(key, _Live(lambda question: names, None), only, None, [])
+
+
+def debug(key: Key, submission: Submission, only: Collection[str] | None) -> Report:
+    """Check the work on disk, loaded as the grader loads it."""
+    failures: list[str] = []
+
+    def names(question: Question) -> Mapping[str, Any]:
+        loaded = load_here(submission, {question.module: [question.name]})
+        failures.extend(loaded.failures)
+        return vars(loaded.modules[question.module])
+
+    return _check(key, _Live(names, submission), only, submission, failures)
+
+
+def _check(
+    key: Key,
+    work: _Live,
+    only: Collection[str] | None,
+    submission: Submission | None,
+    notes: list[str],
+) -> Report:
+    report = assemble(key, grade_questions(key, work, only), submission, notes)
+    for question in report.questions:
+        errors = work.errors.get(question.name) if question.status == "failed" else None
+        if errors and not isinstance(errors[0], NotImplementedError):
+            show_traceback(errors[0])
+    return report
+
+
+def show_traceback(error: BaseException) -> None:
+    """Print the error's way through the student's code, without the checker's own lines."""
+    frames = traceback.extract_tb(error.__traceback__)
+    if own := [frame for frame in frames if not frame.filename.startswith(_ENGINE)]:
+        lines = [*traceback.format_list(own), *traceback.format_exception_only(error)]
+        sys.stdout.write(f"Traceback (most recent call last):\n{''.join(lines)}\n")
