@@ -3,7 +3,7 @@
 import typer
 
 from mlgrade import __version__
-from mlgrade.cli import audit, doctor, grade, new, rehearse
+from mlgrade.cli import audit, build, doctor, grade, new, rehearse
 
 app = typer.Typer(
     help="A machine-learning course, and an autograder that names the student's mistake.",
@@ -23,6 +23,7 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 
 app.command("list")(grade.list_assignments)
 app.command()(grade.grade)
+app.command()(build.build)
 app.command()(rehearse.rehearse)
 app.command()(audit.audit)
 app.command()(new.new)

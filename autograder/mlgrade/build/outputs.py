@@ -1,0 +1,90 @@
+"""Everything that a build writes, and the care that it takes with what is there already."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from mlgrade.assignment.model import Assignment
+from mlgrade.build.archive import folder_files, zip_bytes
+from mlgrade.build.autograder import autograder_files
+from mlgrade.build.filling import fill
+from mlgrade.build.kit import answer_sheet, kit_files
+from mlgrade.build.nbgrader import course_files
+from mlgrade.build.notebook import why_no_notebook
+from mlgrade.build.pages import rubric_page
+from mlgrade.build.sources import solution_files
+from mlgrade.errors import StaffError
+from mlgrade.files import write_atomic
+from mlgrade.grading.key import Key
+
+# The files that builds have written here. No other file is ever deleted.
+_LEDGER = ".mlgrade-outputs"
+
+
+def check_destination(assignment: Assignment, out: Path) -> None:
+    if out.exists() and not out.is_dir():
+        raise StaffError(f"{out} is a file; --out needs a folder.")
+    for name in ("solution", "data", "tests"):
+        if out.resolve().is_relative_to(assignment.folder / name):
+            raise StaffError(f"{out} is inside the assignment's {name}/; build somewhere else.")
+
+
+def write_outputs(key: Key, out: Path) -> list[str]:
+    assignment = key.assignment
+    check_destination(assignment, out)
+    kit, autograder = kit_files(key), zip_bytes(autograder_files(key))
+    files = {"autograder.zip": autograder, "student.zip": zip_bytes(kit)}
+    ledger, notes = _read_ledger(out), []
+    solution = "solution"
+    if (out / "assignment.toml").exists():
+        solution = "build/solution"  # since its solution/ is the author's own
+        notes.append(f"{out} is an assignment's folder, so the solution went to {solution}/.")
+    files |= {f"{solution}/{path}": data for path, data in _solution(assignment).items()}
+    settings = {}
+    if reason := why_no_notebook(assignment):
+        notes.append(f"There is no notebook, and so no nbgrader course: {reason}.")
+    else:
+        course = course_files(key, kit, autograder)
+        files |= {f"nbgrader/{path}": data for path, data in course.items()}
+        settings = _settings(out / "nbgrader", notes)
+    for path, data in files.items():
+        write_atomic(out / path, data)
+    for target, text in settings.items():
+        write_atomic(target, text)
+    replaced = (f"{solution}/", f"nbgrader/source/{assignment.name}/")
+    stale = {path for path in ledger - files.keys() if path.startswith(replaced)}
+    for path in stale:
+        with suppress(OSError):
+            (out / path).unlink()
+    write_atomic(out / _LEDGER, "".join(f"{path}\n" for path in sorted({*ledger - stale, *files})))
+    return notes
+
+
+def _read_ledger(out: Path) -> set[str]:
+    try:
+        lines = (out / _LEDGER).read_text(encoding="utf-8").splitlines()
+    except (OSError, ValueError):
+        return set()
+    return {line for line in lines if ".." not in Path(line).parts}
+
+
+def _solution(assignment: Assignment) -> dict[str, bytes]:
+    texts = solution_files(assignment)
+    own = folder_files(assignment.folder / "solution")
+    files = own | {path: text.encode() for path, text in texts.items() if path.endswith(".py")}
+    if written := assignment.written:
+        files["answers.md"] = answer_sheet(assignment, [(w, w.answer) for w in written]).encode()
+        files["rubric.html"] = rubric_page(assignment).encode()
+    return files
+
+
+def _settings(course: Path, notes: list[str]) -> dict[Path, str]:
+    """An instructor's own nbgrader_config.py is never changed."""
+    config, text = course / "nbgrader_config.py", fill("nbgrader_config.py")
+    if not config.exists():
+        return {config: text}
+    own = config.read_bytes()
+    if b"mlgrade.nbgrader.steps" in own:
+        return {}
+    if b"mlgrade_config.py" not in own:
+        notes.append(f'Before you grade, end {config} with: load_subconfig("mlgrade_config.py")')
+    return {course / "mlgrade_config.py": text}

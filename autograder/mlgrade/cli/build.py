@@ -1,0 +1,108 @@
+"""`mlgrade build`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mlgrade.cli.common import AssignmentName, warn
+
+if TYPE_CHECKING:
+    from mlgrade.grading.key import Key
+
+_OUTPUTS = {
+    "autograder.zip": "for Gradescope and for TAs; staff only",
+    "student.zip": "the kit, for students",
+    "nbgrader": "an nbgrader course; staff only",
+    "solution": "the solution and the rubric; staff only",
+}
+
+
+def build(
+    assignment: AssignmentName,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write to.")],
+) -> None:
+    """Audit an assignment, then write autograder.zip, student.zip, nbgrader/ and solution/."""
+    from mlgrade.audit import audit
+    from mlgrade.audit.table import show
+    from mlgrade.build import build
+    from mlgrade.build.handout import read_handout
+    from mlgrade.build.outputs import check_destination
+    from mlgrade.grading.opening import open_key
+
+    with open_key(assignment, variants=True) as found:
+        check_destination(found.assignment, out)
+        read_handout(found)  # a slip there need not wait for the audit
+        key = _with_secret(found)
+        result = audit(key)
+        if not result.passed:
+            show(result)
+            print("The audit failed, so nothing was built.")
+            raise typer.Exit(1)
+        print("The audit passed.")
+        _warn_of_other_secret(key, out / "autograder.zip")
+        notes = build(key, out)
+        print(f"\nBuilt {key.assignment.name} with the secret {key.fingerprint}:")
+        for name, purpose in _OUTPUTS.items():
+            if (out / name).exists():
+                print(f"  {out / name}: {purpose}")
+        for note in notes:
+            print(f"Note: {note}")
+        _show_outline(key)
+
+
+def _with_secret(key: "Key") -> "Key":
+    from mlgrade.assignment.secret import create_secret, read_secret
+    from mlgrade.grading.key import Key
+    from mlgrade.grading.opening import secret_homes
+
+    if key.secret:
+        return key
+    path = create_secret(secret_homes(key.assignment.folder)[0])
+    print(
+        f"Created the course secret {path}. Keep it, and keep it from students: "
+        "with another, the hidden inputs change, and so may scores."
+    )
+    return Key(key.assignment, read_secret(path))
+
+
+def _warn_of_other_secret(key: "Key", autograder: Path) -> None:
+    import zipfile
+
+    from mlgrade.assignment.secret import SECRET_FILE
+    from mlgrade.files import write_atomic
+    from mlgrade.grading.opening import PACKED
+
+    try:
+        with zipfile.ZipFile(autograder) as archive:
+            old = archive.read(f"{PACKED}/{SECRET_FILE.as_posix()}").decode().strip()
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile):
+        return
+    if old != key.secret:
+        from mlgrade.assignment.secret import fingerprint
+
+        # It may be the last copy of the secret that students have been graded with.
+        kept = autograder.with_name(f"autograder-{fingerprint(old)}.zip")
+        write_atomic(kept, autograder.read_bytes())
+        warn(
+            f"{autograder} was made with another secret, so hidden inputs change. It is kept as "
+            f"{kept.name}; to go back, use its {PACKED}/{SECRET_FILE.as_posix()} and build again."
+        )
+
+
+def _show_outline(key: "Key") -> None:
+    from mlgrade.grading.grade import outline
+    from mlgrade.report.record import total
+
+    questions, written = outline(key), key.assignment.written
+    automatic = total(questions.values())
+    rows = [("Autograder", automatic), *((f"  {name}", p) for name, p in questions.items())]
+    if written:
+        manual = total(question.points for question in written)
+        rows.append(("Manual questions (turn on manual grading)", manual))
+        rows += [(f"  {question.title}", question.points) for question in written]
+        rows.append(("Total", total([automatic, manual])))
+    print("\nThe outline to enter in Gradescope:")
+    width = max(len(label) for label, _ in rows)
+    for label, points in rows:
+        print(f"  {label:<{width}}  {points:>6g}")
