@@ -56,7 +56,8 @@ def repeated(results: Json) -> list[Json]:
     for test in records(results.get("tests")):
         texts = {key: test.get(key) or defaults.get(key) for key in _KEPT_TEXT}
         entry: Json = {key: markup.clean(str(text), 99_000) for key, text in texts.items() if text}
-        entry |= {key: number(test.get(key)) for key in ("score", "max_score")}
+        score, most = number(test.get("score")), number(test.get("max_score"))
+        entry |= {"score": score if most is None else score or 0.0, "max_score": most}
         if isinstance(tags := test.get("tags"), list):
             entry["tags"] = [markup.clean(str(tag)) for tag in tags]
         entries.append(entry)
@@ -97,7 +98,7 @@ def _explain(check: CheckResult, again: bool) -> str:
 
 
 def _home(note: str, question: QuestionResult, report: Report) -> CheckResult | None:
-    """Where a note goes. One about a failed helper waits, if only hidden checks caught the helper."""
+    """Where a note goes. One about a helper that only hidden checks caught waits for those."""
     words = set(re.findall(r"\w+", note)) - {question.name}
     caught_in_secret = [
         {check.visibility for check in other.checks if check.status == "failed"}

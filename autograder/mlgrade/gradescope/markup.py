@@ -47,7 +47,8 @@ def picture(plot: Plot) -> str:
         return ""
     if len(data) > _LONGEST_PICTURE:
         return ""
-    return f'<p><img alt="{html.escape(clean(plot.title, 200))}" src="data:image/png;base64,{data}"></p>\n'
+    title = html.escape(clean(plot.title, 200))
+    return f'<p><img alt="{title}" src="data:image/png;base64,{data}"></p>\n'
 
 
 def _escape(text: str, limit: int, line_end: str = "\n") -> str:
