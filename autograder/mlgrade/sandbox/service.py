@@ -66,7 +66,11 @@ class Callback:
         self.__name__ = "function"
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._service.ask("callback", self._index, args, kwargs)
+        value, advanced = self._service.ask("callback", self._index, args, kwargs)
+        # The grader drew from copies. Left as they were, these would repeat their draws.
+        for own, copy in zip(wire.generators(args, kwargs), advanced, strict=False):
+            own.bit_generator.state = copy.bit_generator.state
+        return value
 
 
 class Service:

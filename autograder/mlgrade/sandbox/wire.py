@@ -57,6 +57,11 @@ def decode(data: bytes, resolve: Callable[[Any], Any] = _refuse) -> Any:
         raise WireError(f"the message is malformed ({type(error).__name__})") from None
 
 
+def generators(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[np.random.Generator]:
+    """The random generators among a call's arguments."""
+    return [arg for arg in (*args, *kwargs.values()) if type(arg) is np.random.Generator]
+
+
 class _Encoder:
     def __init__(self, other: Callable[[Any], Any]) -> None:
         self.other = other

@@ -105,7 +105,8 @@ class Worker:
         _, index, args, kwargs = _checked(message, shape)
         callback = self._resolve(("callback", index, ""))
         try:
-            return wire.encode((callback(*args, **kwargs), None), self._refer)
+            value = callback(*args, **kwargs)
+            return wire.encode(((value, wire.generators(args, kwargs)), None), self._refer)
         except Exception as error:  # the student passed it something that it cannot use
             if self.dead:
                 raise EOFError from None
