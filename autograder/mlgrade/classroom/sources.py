@@ -15,7 +15,7 @@ from mlgrade.classroom.layouts import Bundle, Claim, Hints, Layout, is_asked_for
 from mlgrade.classroom.members import Member, escapes, list_members, open_member, parents
 from mlgrade.classroom.people import Person, fold, some, unused
 from mlgrade.errors import StaffError
-from mlgrade.submission.files import MAX_TOTAL_BYTES, MB, Files, _Entry, _Reader
+from mlgrade.submission.files import MAX_TOTAL_BYTES, MB, Entry, Files, Reader
 
 # What could pass for a student. The rest of the junk is skipped when their files are read.
 _CLUTTER = re.compile(
@@ -119,7 +119,7 @@ def read_handin(handin: Handin) -> Files:
     It keeps nothing open, so any process may call it. It raises StaffError when the download
     itself cannot be read: that student is then not graded, which is not the same as a zero.
     """
-    reader, failures = _Reader(), []
+    reader, failures = Reader(), []
 
     def fetch(member: Member) -> IO[bytes]:
         try:
@@ -128,7 +128,7 @@ def read_handin(handin: Handin) -> Files:
             failures.append(error)  # the reader would turn it into a note for the student
             raise
 
-    def entries() -> Iterator[_Entry]:
+    def entries() -> Iterator[Entry]:
         for name, member in handin.files:
             if not (path := reader.admit(name)):
                 continue
@@ -137,7 +137,7 @@ def read_handin(handin: Handin) -> Files:
             elif member.packed and member.size > MAX_TOTAL_BYTES:
                 reader.refuse(path, f"it is larger than {MAX_TOTAL_BYTES // MB} MB")
             else:
-                yield _Entry(path, member.size, partial(fetch, member))
+                yield Entry(path, member.size, partial(fetch, member))
 
     files = reader.read(entries())
     if failures:

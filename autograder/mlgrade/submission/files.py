@@ -46,7 +46,9 @@ class Files(Struct, frozen=True):
     unread: tuple[str, ...] = ()  # large files that are not code
 
 
-class _Entry(Struct, frozen=True):
+class Entry(Struct, frozen=True):
+    """A file that has not been read yet."""
+
     path: str
     size: int
     open: Callable[[], IO[bytes]]
@@ -60,7 +62,7 @@ def read_files(path: Path) -> Files:
     """Read a folder, a zip, or one file without its siblings, which may be other people's."""
     if not os.path.lexists(path):
         raise StaffError(f"There is no submission at {path}.")
-    reader = _Reader()
+    reader = Reader()
     if os.path.isdir(path):
         return reader.read(reader.folder(path))
     return reader.read(reader.file(path, _printable(path.name)))
@@ -68,9 +70,9 @@ def read_files(path: Path) -> Files:
 
 def gather(contents: Mapping[str, bytes]) -> Files:
     """`read_files` for files that are already in memory."""
-    reader = _Reader()
+    reader = Reader()
     return reader.read(
-        _Entry(path, len(data), partial(io.BytesIO, data))
+        Entry(path, len(data), partial(io.BytesIO, data))
         for name, data in contents.items()
         if (path := reader.admit(name))
     )
@@ -80,7 +82,7 @@ def _printable(name: str) -> str:
     return "".join(c if c.isprintable() else " " if c.isspace() else "?" for c in name)
 
 
-def _is_zip(entry: _Entry, alone: bool) -> bool:
+def _is_zip(entry: Entry, alone: bool) -> bool:
     """Go by the name, since Word and numpy files are zips too, unless it is all there is."""
     name = entry.path.lower()
     if name.endswith(".zip"):
@@ -91,14 +93,16 @@ def _is_zip(entry: _Entry, alone: bool) -> bool:
         return stream.read(4) == b"PK\3\4"
 
 
-class _Reader:
+class Reader:
+    """Applies the limits to one submission: `admit` each name, then `read` the entries."""
+
     def __init__(self) -> None:
         self.contents: dict[str, bytes] = {}
         self.notes: list[str] = []
         self.unread: list[str] = []
         self.entries = self.work_files = self.work_bytes = self.other_files = self.other_bytes = 0
 
-    def read(self, entries: Iterator[_Entry]) -> Files:
+    def read(self, entries: Iterator[Entry]) -> Files:
         try:
             self.take(list(entries), depth=0)
         except _OverLimit as limit:
@@ -128,18 +132,18 @@ class _Reader:
             return inside + "/".join(parts)
         return None
 
-    def file(self, path: Path, name: str) -> Iterator[_Entry]:
+    def file(self, path: Path, name: str) -> Iterator[Entry]:
         try:
             status = path.stat()
         except OSError as error:
             self.refuse(name, str(error.strerror).lower())
             return
         if stat.S_ISREG(status.st_mode):
-            yield _Entry(name, status.st_size, lambda: path.open("rb"))
+            yield Entry(name, status.st_size, lambda: path.open("rb"))
         else:
             self.refuse(name, "it is not an ordinary file")
 
-    def folder(self, root: Path) -> Iterator[_Entry]:
+    def folder(self, root: Path) -> Iterator[Entry]:
         root = Path(os.path.realpath(root))
         folders = [root]
         while folders:
@@ -163,7 +167,7 @@ class _Reader:
                 ):
                     folders.append(path)
 
-    def take(self, entries: list[_Entry], depth: int) -> None:
+    def take(self, entries: list[Entry], depth: int) -> None:
         # Notes and shallow files first: they are the last to be crowded out by data.
         entries.sort(key=lambda e: (e.path.count("/"), not _TEXT.search(e.path), e.path))
         beside_work = any(_WORK.search(entry.path) for entry in entries)
@@ -194,7 +198,7 @@ class _Reader:
         if self.work_files > MAX_WORK_FILES:
             raise _OverLimit(f"{MAX_WORK_FILES:,} Python files, notebooks and zips")
 
-    def work(self, entry: _Entry) -> bytes | None:
+    def work(self, entry: Entry) -> bytes | None:
         self.count_work_file()
         limit = MAX_SCRIPT_BYTES if entry.path.lower().endswith(".py") else MAX_FILE_BYTES
         if entry.size > limit:
@@ -206,7 +210,7 @@ class _Reader:
         with entry.open() as stream:
             return stream.read(entry.size)
 
-    def other(self, entry: _Entry) -> None:
+    def other(self, entry: Entry) -> None:
         if (
             entry.size > MAX_OTHER_FILE_BYTES
             or self.other_bytes + entry.size > MAX_OTHER_TOTAL_BYTES
@@ -219,7 +223,7 @@ class _Reader:
         with entry.open() as stream:
             self.keep(entry.path, stream.read(entry.size))
 
-    def unzip(self, entry: _Entry, depth: int, beside_work: bool, named: bool) -> None:
+    def unzip(self, entry: Entry, depth: int, beside_work: bool, named: bool) -> None:
         import zipfile
 
         if depth >= MAX_ZIP_DEPTH:
@@ -257,5 +261,5 @@ class _Reader:
                     # zipfile puts no bound on what bzip2 and LZMA unpack to.
                     self.refuse(path, "it is not compressed in the standard way (Deflate)")
                 else:
-                    entries.append(_Entry(path, member.file_size, partial(archive.open, member)))
+                    entries.append(Entry(path, member.file_size, partial(archive.open, member)))
             self.take(entries, depth + 1)
