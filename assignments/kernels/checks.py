@@ -245,7 +245,14 @@ def lopsided_cases(rng):
     return shuffled(rng, matrices)
 
 
-is_kernel_matrix = question(kernels.is_kernel_matrix, points=12, inputs=clear_cases)
+def any_square(rng):
+    """The clear cases, and one that is neither symmetric nor semi-definite in any reading."""
+    K = with_spectrum(rng, -1.0).round(2)
+    K[0, 1] += 0.25
+    return [*clear_cases(rng), (K,)]
+
+
+is_kernel_matrix = question(kernels.is_kernel_matrix, points=12, inputs=any_square)
 is_kernel_matrix.cases("Forgives rounding, and nothing more", borderline_cases, points=4)
 is_kernel_matrix.cases("Demands symmetry, up to rounding", lopsided_cases, points=3)
 
@@ -296,9 +303,9 @@ kernel_perceptron = question(kernels.kernel_perceptron, points=11, inputs=unsett
 kernel_perceptron.cases("Counts a score of 0 as a mistake", tied_or_settled, points=2)
 
 
-# In each pattern the classes keep apart, so any sound non-linear method clears the target. The
-# first feature says nothing about the label by itself, and no hyperplane gets past CHANCE.
-CHANCE = 0.76
+# In each pattern the classes barely meet, so any sound non-linear method clears the target. The
+# first feature says nothing about the label by itself, and a hyperplane stays under NO_CREDIT.
+NO_CREDIT = 0.76
 
 
 def quadrants(rng, y):
@@ -308,7 +315,7 @@ def quadrants(rng, y):
 
 
 def rings(rng, y):
-    radius = np.where(y > 0, rng.uniform(0, 1, len(y)) ** 0.5, rng.uniform(1.6, 2.2, len(y)))
+    radius = np.where(y > 0, rng.uniform(0, 1, len(y)) ** 0.5, rng.uniform(1.25, 2.2, len(y)))
     angle = rng.uniform(0, 2 * np.pi, len(y))
     return np.column_stack([rng.uniform(-1, 1, len(y)), *(radius * [np.cos(angle), np.sin(angle)])])
 
@@ -326,7 +333,7 @@ def clusters(rng, y):
         [[1, 1, 1, 1, 1, 1], [1, -1, 1, -1, 1, -1], [1, 1, -1, -1, 1, -1], [1, -1, -1, 1, -1, -1]]
     )
     centres = corners[2 * (y > 0) + rng.integers(0, 2, len(y))] * rng.choice([-1, 1], (len(y), 1))
-    return centres + rng.normal(0, 0.5, (len(y), 6))
+    return centres + rng.normal(0, 0.55, (len(y), 6))
 
 
 def data_set(rng, pattern):
@@ -365,7 +372,7 @@ def credit(student, rng, pattern, column):
     data, truth = data_set(rng, pattern)
     share = public.accuracy(student(*data), truth)
     student.leaderboard(column, round(100 * share, 1))
-    return float(np.interp(share, [CHANCE, public.TARGET], [0, 1]))
+    return float(np.interp(share, [NO_CREDIT, public.TARGET], [0, 1]))
 
 
 @classify.check(points=4, hidden=True, partial=True)

@@ -117,7 +117,7 @@ def trespassers(rng):
     """Margins that are negative, inside (0, 1) and beyond 1."""
     for n, d in SIZES:
         (w, b), y = plane(rng, d), signs(rng, n)
-        margins = np.resize([-1.2, 0.5, 2.5, 1.5], n) + rng.uniform(-0.35, 0.35, n)
+        margins = np.resize([-1.2, 0.5, 4.5, 1.5], n) + rng.uniform(-0.35, 0.35, n)
         yield w, b, points_scoring(rng, w, b, y * rng.permutation(margins)), y
 
 
@@ -153,7 +153,7 @@ def gram(rng, n, d):
 
 
 def dual_inputs(rng):
-    for n, d in ((5, 3), (7, 2), (3, 5), (11, 4), (29, 3)):
+    for n, d in ((5, 3), (7, 2), (3, 5), (11, 4), (13, 3)):
         while True:
             y = signs(rng, n)
             problem = multipliers(rng, y), gram(rng, n, d), y

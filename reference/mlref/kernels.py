@@ -135,7 +135,8 @@ def classify(X_train: Array, y_train: Array, X_test: Array) -> Array:
     X_train is (n, d), y_train is (n,) and X_test is (m, d), with n about 400, m about 1,000 and d
     from 2 to 6. The boundary between the classes is not linear, and the data is unscaled: the
     features have very different scales and offsets. You get full marks at 90% accuracy, within
-    20 seconds of CPU time for each data set. Your accuracy also goes on the leaderboard.
+    20 seconds of CPU time for each data set. On the hidden data sets, partial credit starts at
+    76%, and your accuracy also goes on the leaderboard.
 
     Solution: standardise, then fit an RBF support vector machine, with σ and C chosen by
     three-fold cross-validation.
