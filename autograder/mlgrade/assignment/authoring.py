@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any, Literal, TypeVar, get_args
@@ -31,8 +32,10 @@ _PUBLIC_SHARE = 0.4
 class Draft:
     """A question that is still being written."""
 
-    def __init__(self, question: Question, main: list[CaseCheck], in_place: bool) -> None:
-        self.name = question.name
+    def __init__(
+        self, question: Question, main: list[CaseCheck], in_place: bool, where: str
+    ) -> None:
+        self.name, self.where = question.name, where
         self._question, self._main, self._in_place = question, main, in_place
         self._checks: list[Check] = []
         self._as_configured: list[Check] = []  # hidden until the time that assignment.toml sets
@@ -53,6 +56,8 @@ class Draft:
 
         `judge` and `expected` default to the question's own.
         """
+        if not isinstance(title, str) or inputs is None:
+            raise ValueError('write question.cases("A title", inputs, points=...)')
         if judge is None and self._main:
             judge, expected = self._main[0].judge, expected or self._main[0].expected
         check = _case_check(title, inputs, count, judge, expected)
@@ -62,18 +67,23 @@ class Draft:
 
     def check(
         self,
-        *,
-        points: float,
+        *slip: object,
+        points: float | None = None,
         hidden: bool = False,
         visibility: Visibility | None = None,
         partial: bool = False,
     ) -> Callable[[F], F]:
         """Add `check(student, rng)`, titled by its docstring. With `partial` it returns 0 to 1."""
+        if slip or points is None:
+            raise ValueError("write @question.check(points=...)")
+        if not isinstance(hidden, bool):
+            raise ValueError("hidden is True or False; `visibility` chooses until when")
         if visibility is not None and visibility not in get_args(Visibility):
             raise ValueError(f"visibility must be one of {', '.join(get_args(Visibility))}")
 
         def add(run: F) -> F:
-            if len(inspect.signature(run).parameters) != 2 or inspect.isgeneratorfunction(run):
+            lazy = inspect.isgeneratorfunction(run) or inspect.iscoroutinefunction(run)
+            if len(inspect.signature(run).parameters) != 2 or lazy:
                 raise ValueError(f"{run.__name__} must be a plain function of (student, rng)")
             summary = " ".join((run.__doc__ or "").strip().partition("\n\n")[0].split())
             check = PropertyCheck(
@@ -165,6 +175,11 @@ def question(
         raise ValueError("seconds must be above 0")
     if plot not in (None, "path", "curve"):
         raise ValueError("plot must be 'path' or 'curve'")
+    if isinstance(uses, str) or not isinstance(uses, Iterable):
+        raise ValueError("uses is a list of questions, such as uses=[sigmoid]")
+    if inspect.isclass(reference) and inputs is not None and not methods and judge is None:
+        raise ValueError('say which methods to call, such as methods=["fit", "predict"]')
+    caller = sys._getframe(1)
     parameters, calls = _signature(reference, methods)
     if in_place is None:  # numbers cannot be modified, so there is nothing to award points for
         in_place = _takes_only_numbers(reference) and not methods
@@ -184,6 +199,7 @@ def question(
         ),
         [] if inputs is None else _public_and_hidden(replace(check, main=True), None),
         in_place,
+        f"{caller.f_code.co_filename}, line {caller.f_lineno}",
     )
     if (listening := drafts.get()) is not None:
         if any(other.name == draft.name for other in listening):
@@ -203,8 +219,10 @@ def _case_check(
 ) -> CaseCheck:
     if not (inputs is None or callable(inputs) or (isinstance(inputs, list) and inputs)):
         raise ValueError("inputs must be a function of rng, or a list of argument tuples")
-    if count < 1:
-        raise ValueError("count must be at least 1")
+    if not isinstance(count, int) or count < 1:
+        raise ValueError("count must be a whole number of at least 1")
+    if judge is close or not (judge is None or callable(judge)):
+        raise ValueError("judge must be close(rtol=...), or a function of (call, expected)")
     return CaseCheck(
         title=title,
         points=0.0,

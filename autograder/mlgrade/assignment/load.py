@@ -15,6 +15,7 @@ from mlgrade.assignment.config import Config, read_config, read_written, suggest
 from mlgrade.assignment.model import Assignment, Question, module_name
 from mlgrade.errors import StaffError, blame
 from mlgrade.report.record import total
+from mlgrade.text import decode
 
 _ENGINE = Path(__file__).resolve().parents[1]
 _AUTHORED = ("public", "checks", "mistakes", "variants")
@@ -66,11 +67,15 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
         for name in _AUTHORED if variants else _AUTHORED[:-1]:
             if (folder / f"{name}.py").is_file():
                 modules[name] = importlib.import_module(name)
-    try:
-        questions = [_place(draft.finish(config), modules, config) for draft in heard]
-        _check_helpers(questions)
-    except ValueError as error:
-        raise StaffError(f"{folder / 'checks.py'}: {error}.") from None
+    if not heard:
+        raise StaffError(f"{folder / 'checks.py'}: it asks no question.")
+    questions = []
+    for draft in heard:
+        try:
+            questions.append(_place(draft.finish(config), modules, config))
+        except ValueError as error:
+            raise StaffError(f"{draft.where}: {error}.") from None
+    _check_helpers(questions, {draft.name: draft.where for draft in heard})
     kept, dropped = _adjust(questions, config, folder)
     return replace(assignment, questions=kept, dropped=dropped, modules=modules)
 
@@ -111,14 +116,28 @@ def _is_under(module: ModuleType, folder: Path) -> bool:
 
 def _solution(folder: Path, config: Config) -> dict[str, ModuleType]:
     files = [file for file in config.files if file.endswith(".py")]
+    if not files:
+        raise StaffError(f"{_setting(folder, 'files')}: `files` names no .py file.")
     if config.reference:
         if len(files) != 1:
-            raise StaffError(f"{folder / 'assignment.toml'}: `reference` needs one .py in `files`.")
-        return {module_name(files[0]): importlib.import_module(config.reference)}
+            raise StaffError(f"{_setting(folder, 'files')}: `reference` needs one .py in `files`.")
+        try:
+            return {module_name(files[0]): importlib.import_module(config.reference)}
+        except ModuleNotFoundError as error:
+            raise StaffError(f"{_setting(folder, 'reference')}: {error}.") from None
     for file in files:
         if not (folder / "solution" / file).is_file():
-            raise StaffError(f"{folder / 'assignment.toml'} names {file}, which solution/ lacks.")
+            raise StaffError(f"{_setting(folder, file)} names {file}, which solution/ lacks.")
     return {module_name(file): importlib.import_module(module_name(file)) for file in files}
+
+
+def _setting(folder: Path, word: str) -> str:
+    """assignment.toml, at the first line that holds `word` other than in its title or a comment."""
+    path = folder / "assignment.toml"
+    for number, line in enumerate(decode(path.read_bytes()).split("\n"), 1):
+        if word in line.partition("#")[0] and not line.lstrip().startswith("title"):
+            return f"{path}, line {number}"
+    return str(path)
 
 
 def _place(question: Question, modules: dict[str, ModuleType], config: Config) -> Question:
@@ -133,17 +152,17 @@ def _place(question: Question, modules: dict[str, ModuleType], config: Config) -
     return replace(question, module=question.module if question.module in homes else homes[0])
 
 
-def _check_helpers(questions: list[Question]) -> None:
-    if not questions:
-        raise ValueError("it asks no question")
+def _check_helpers(questions: list[Question], places: dict[str, str]) -> None:
     uses = {question.name: question.uses for question in questions}
 
     def follow(path: tuple[str, ...]) -> None:
+        where = places[path[-1]]
         for helper in uses[path[-1]]:
             if helper not in uses:
-                raise ValueError(f"{path[-1]} uses {helper}, which is not a question")
+                raise StaffError(f"{where}: {path[-1]} uses {helper}, which is not a question.")
             if helper in path:
-                raise ValueError(f"`uses` goes round in a circle: {' → '.join((*path, helper))}")
+                circle = " → ".join((*path, helper))
+                raise StaffError(f"{where}: `uses` goes round in a circle: {circle}.")
             follow((*path, helper))
 
     for name in uses:
@@ -157,7 +176,7 @@ def _adjust(
     for name in config.questions:
         if name not in names:
             raise StaffError(
-                f"{folder / 'assignment.toml'}: [questions.{name}] is not a question."
+                f"{_setting(folder, name)}: [questions.{name}] is not a question."
                 + suggestion(name, names)
             )
     kept, dropped = [], []
@@ -169,6 +188,8 @@ def _adjust(
             kept.append(_reweigh(question, change.points))
         else:
             kept.append(question)
+    if not kept:
+        raise StaffError(f"{_setting(folder, 'drop')}: every question is dropped.")
     return tuple(kept), tuple(dropped)
 
 

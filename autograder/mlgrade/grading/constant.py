@@ -27,9 +27,8 @@ def _essence(value: Any) -> object:
     if array.size == 0:
         return ()
     first = array.flat[0]
-    square = array.ndim == 2 and len(array) == array.shape[1]
     if np.array_equal(array, np.full_like(array, first), equal_nan=True) or (
-        square and np.array_equal(array, first * np.eye(len(array)))
+        array.ndim == 2 and np.array_equal(array, first * np.eye(*array.shape))
     ):
         return repr(float(first) + 0.0)
     return array.tobytes()

@@ -13,8 +13,9 @@ from msgspec.structs import replace
 
 from mlgrade.assignment.model import Assignment, CaseCheck, Check, Function, Mistake, Question
 from mlgrade.assignment.secret import fingerprint, seed
+from mlgrade.errors import blame
 from mlgrade.grading.calls import Attempt, attempt
-from mlgrade.grading.trials import Behaviour, Case, behaviour, judge
+from mlgrade.grading.trials import Behaviour, Case, behaviour, judge, refusal
 from mlgrade.sandbox.local import Local
 
 T = TypeVar("T")
@@ -66,7 +67,7 @@ class Key:
 
     def cases(self, question: Question, check: CaseCheck) -> list[Case]:
         def work_out() -> list[Case]:
-            inputs = _draw(check, self.rng(question, check))
+            inputs = draw(check, self.rng(question, check))
             return [self.solve(question, check, args) for args in inputs]
 
         return self.remember(("cases", question.name, check.title), work_out)
@@ -79,8 +80,12 @@ class Key:
             plain = replace(question, methods=())
             expected = _run(plain, check.expected, args, "`expected`").call.value
         case = Case(args, given.call.value, expected)
-        verdict = check.judge(given.call, expected)
-        if not (verdict is None or verdict):
+        try:
+            refused = refusal(check.judge(given.call, expected))
+        except Exception as error:
+            cause = blame(error, self.assignment.folder)
+            raise Fault(f"its judge(call, expected) fails on the reference: {cause}") from None
+        if refused:
             raise Fault("its judge rejects the reference")
         return case
 
@@ -130,7 +135,7 @@ def _run(question: Question, function: Function | None, args: Any, who: str) -> 
     return given
 
 
-def _draw(check: CaseCheck, rng: np.random.Generator) -> list[tuple[Any, ...]]:
+def draw(check: CaseCheck, rng: np.random.Generator) -> list[tuple[Any, ...]]:
     if not callable(check.inputs):
         drawn = check.inputs
     elif inspect.isgenerator(first := check.inputs(rng)) or isinstance(first, list):

@@ -55,7 +55,7 @@ def record_cases(key: Key) -> bytes:
         for check in question.checks:
             if isinstance(check, CaseCheck):
                 try:
-                    packed = _pack(key.cases(question, check), key.assignment)
+                    packed = pack(key.cases(question, check), key.assignment)
                 except wire.WireError:
                     continue  # a hidden check may use any function, and is then drawn afresh
                 entries[repr(("cases", question.name, check.title))] = packed
@@ -93,8 +93,8 @@ def record_kit(assignment: Assignment) -> bytes:
             variants=(),
         )
         try:
-            _pack(public, assignment)
-            entries |= {repr(name): _pack(value, assignment) for name, value in key.known.items()}
+            pack(public, assignment)
+            entries |= {repr(name): pack(value, assignment) for name, value in key.known.items()}
         except wire.WireError as error:
             raise StaffError(
                 f"A public check of {question.name} cannot go in the student kit: {error}."
@@ -107,7 +107,7 @@ def record_kit(assignment: Assignment) -> bytes:
         forbidden_imports=config.forbidden_imports,
         limits=config.limits,
     )
-    packed = _pack(tuple(questions), assignment)
+    packed = pack(tuple(questions), assignment)
     return msgspec.msgpack.encode(_Recording(1, key.kit, entries, assignment.name, config, packed))
 
 
@@ -135,7 +135,7 @@ def kit_key(checker: Path, kit: Path) -> Key:
         name=recording.name,
         folder=kit,
         config=recording.config,
-        questions=_unpack(recording.questions, modules),
+        questions=unpack(recording.questions, modules),
         modules=modules,
     )
     return _key(assignment, None, recording)
@@ -143,12 +143,12 @@ def kit_key(checker: Path, kit: Path) -> Key:
 
 def _key(assignment: Assignment, secret: str | None, recording: _Recording) -> Key:
     def recorded(name: tuple[Any, ...]) -> Any:
-        return _unpack(recording.entries[repr(name)], assignment.modules)
+        return unpack(recording.entries[repr(name)], assignment.modules)
 
     return Key(assignment, secret, recorded, recording.kit)
 
 
-def _pack(value: Any, assignment: Assignment) -> bytes:
+def pack(value: Any, assignment: Assignment) -> bytes:
     def refer(item: Any) -> Any:
         if type(item).__name__ in _RECORDS:
             fields = list(astuple(item)) if isinstance(item, Case | Behaviour) else asdict(item)
@@ -163,6 +163,8 @@ def _pack(value: Any, assignment: Assignment) -> bytes:
         for home in ("public", *_LIBRARIES):
             if getattr(_module(home, assignment.modules), name, None) is item:
                 return wire.Reference(("function", home, name))
+        if code := getattr(item, "__code__", None):
+            name += f" ({Path(code.co_filename).name}, line {code.co_firstlineno})"
         raise wire.WireError(
             f"{name} is neither plain data nor a function of public.py (or a partial of one)"
         )
@@ -170,7 +172,7 @@ def _pack(value: Any, assignment: Assignment) -> bytes:
     return wire.encode(value, refer)
 
 
-def _unpack(data: bytes, modules: Mapping[str, ModuleType]) -> Any:
+def unpack(data: bytes, modules: Mapping[str, ModuleType]) -> Any:
     def resolve(key: tuple[str, Any, Any]) -> Any:
         kind, name, details = key
         if kind == "partial":

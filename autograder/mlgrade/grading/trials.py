@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -114,4 +115,7 @@ def as_mismatch(error: Exception, value: Any) -> Mismatch:
 
 def refusal(verdict: Any) -> Mismatch | None:
     """An author who ends with `return a == b` means it as the verdict."""
+    # A message, a fraction or a pair is true to Python, and would pass a wrong answer unnoticed.
+    if not (verdict is None or (np.size(verdict) == 1 and np.asarray(verdict).dtype == bool)):
+        raise TypeError(f"without partial=True, return True, False or nothing, not {show(verdict)}")
     return None if verdict is None or verdict else Mismatch("Your result was not accepted.")
