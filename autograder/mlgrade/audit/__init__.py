@@ -10,17 +10,10 @@ from mlgrade.audit import products, suite
 from mlgrade.audit.leaks import leaks
 from mlgrade.audit.questions import audit_questions, try_reference
 from mlgrade.audit.record import Audit, Finding, Row
+from mlgrade.build.kit import kit_files
 from mlgrade.build.sources import solution_files, stub_files
 from mlgrade.grading.key import Key
 from mlgrade.sandbox.processes import Sandbox
-
-try:
-    from mlgrade.build.kit import kit_files
-except ImportError:
-
-    def kit_files(key: Key) -> dict[str, bytes]:
-        return {}
-
 
 __all__ = ["Audit", "Finding", "audit"]
 
@@ -62,7 +55,7 @@ def _audit(key: Key, deep: bool) -> Audit:
         if not assignment.suite:
             graded = {"the solution": (solution, full), "the stub": (stub, empty)}
             findings += products.stub_gains(empty)
-            findings += products.kit_disagreements(kit, graded, sandbox) if kit else ()
+            findings += products.kit_disagreements(kit, graded, sandbox)
         elif not losses:
             rows, survivors = suite.try_mutants(key, solution, full, seconds, sandbox, deep)
             findings += [*suite.stub_findings(full, empty), *survivors]

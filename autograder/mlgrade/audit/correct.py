@@ -1,14 +1,15 @@
 """Correct solutions must earn full marks: whatever the secret, and however they style an answer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
-from mlgrade.assignment.model import CaseCheck, Function, Question, in_kit
-from mlgrade.audit.impostors import Impostors, each_part
+from mlgrade.assignment.model import CaseCheck, Function, PropertyCheck, Question, in_kit
+from mlgrade.audit.impostors import Impostors, digest, each_part
 from mlgrade.audit.record import Finding, Margin, Row, Tally, failure, warning
 from mlgrade.audit.running import broken, calling_checks, named, place, try_check, varies
-from mlgrade.grading.key import Key
+from mlgrade.grading.key import Key, draw
 
 _CLOSE_TO_TOLERANCE = 0.8
 _CLOSE_TO_TIME = 0.5
@@ -93,16 +94,38 @@ def coverage(key: Key, others: list[Key], question: Question) -> Iterator[Findin
     if all(map(in_kit, question.checks)):
         message = "All its checks are in the kit. Draw its `inputs` from `rng` to get hidden ones."
         yield warning("no_hidden_check", name, message)
-    for check in question.checks:
+    for check in calling_checks(question):
+        where = named(key.assignment, question, check)
+        if not _repeats(key, question, check):
+            message = f"The inputs of {where} change from run to run, and so could a score."
+            yield failure("not_repeatable", name, message, "Draw every random number from `rng`.")
         if not isinstance(check, CaseCheck):
             continue
-        where = named(key.assignment, question, check)
         if (only := _one_outcome(key, question, check)) is not None:
             message = f"Every answer in {where} is {only}. Mix both outcomes."
             yield failure("one_outcome", name, message)
         elif varies(check) and any(_one_outcome(k, question, check) is not None for k in others):
             message = f"With another course secret, {where} has only one of its two outcomes."
             yield warning("one_outcome", name, message)
+
+
+def _repeats(key: Key, question: Question, check: CaseCheck | PropertyCheck) -> bool:
+    """Whether it asks the same when it runs again."""
+
+    def asked() -> bytes:
+        if isinstance(check, CaseCheck):
+            return digest(draw(check, key.rng(question, check)))
+        seen = []
+
+        def note(args: tuple[Any, ...], right: Callable[[], Any]) -> Any:
+            seen.append(digest(args))
+            return right()
+
+        try_check(key, question, check, impostors.giving(note))
+        return b"".join(seen)
+
+    impostors = Impostors(key, question)
+    return asked() == asked()
 
 
 def _one_outcome(key: Key, question: Question, check: CaseCheck) -> bool | None:

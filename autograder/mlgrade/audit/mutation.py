@@ -12,7 +12,7 @@ from msgspec import Struct
 _OPERATORS: dict[type, Any] = {
     ast.Add: ast.Sub,
     ast.Sub: ast.Add,
-    ast.Mult: ast.Div,
+    ast.Mult: ast.Add,  # dividing by a label of ±1 would change nothing
     ast.Div: ast.Mult,
     ast.FloorDiv: ast.Div,
     ast.Mod: ast.FloorDiv,
@@ -154,7 +154,8 @@ def _replacements(node: ast.AST) -> Iterator[ast.AST]:
         case ast.Constant(value=int(value)):
             yield ast.Constant(0 if value == 1 else value + 1)
         case ast.Constant(value=float(value)):
-            yield ast.Constant(2 * value or 1.0)
+            # Twice a tolerance or a small step is as good as the original.
+            yield ast.Constant(value * (2 if value >= 1e-3 else 1e4) or 1.0)
         case ast.Attribute(attr="T", ctx=ast.Load()):
             yield node.value
         case ast.Call():

@@ -144,4 +144,6 @@ def named(assignment: Assignment, question: Question, check: Check) -> str:
 
 def broken(assignment: Assignment, question: Question, check: Check, why: str) -> Finding:
     message = f"The check {named(assignment, question, check)} is broken."
+    if isinstance(check, CaseCheck) and "the reference failed" in why:
+        why += "\nIts `inputs` must give a tuple of arguments; a list of them is several cases."
     return failure("broken_check", question.name, message, why)

@@ -1,5 +1,7 @@
 """Wrong solutions must lose points: named mistakes, constants, and answers copied from the kit."""
 
+import inspect
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -60,7 +62,7 @@ class Trials:
             where = place(self.key.assignment, self.question, mistake.function)
             who = f"The mistake {mistake.id} ({where})"
             result = self.grade(mistake.function, mistake.id, explain=True)
-            if problem := _misjudged(mistake, result):
+            if problem := _mistyped(result) or _misjudged(mistake, result):
                 rule, what, detail = problem
                 self.findings.append(failure(rule, self.question.name, f"{who} {what}.", detail))
                 continue
@@ -81,7 +83,7 @@ class Trials:
         question, name = self.question, self.question.name
         constants = dict(self._constants())
         results = {who: self.grade(function, who) for who, function in constants.items()}
-        if not question.parameters:  # the right answer is itself a constant
+        if _takes_nothing(question.reference):  # the right answer is itself a constant
             return Tally()
         paid = {who: result for who, result in results.items() if result.score}
         if paid:
@@ -127,6 +129,10 @@ class Trials:
                 self.idle.remove(check.title)
 
 
+def _takes_nothing(reference: Function | None) -> bool:
+    return inspect.isfunction(reference) and not inspect.signature(reference).parameters
+
+
 def _always(value: Any) -> Answer:
     return lambda *_: value
 
@@ -138,6 +144,13 @@ def _echo(index: int) -> Answer:
 def _earnings(result: QuestionResult) -> str:
     titles = ", ".join(f"'{check.title}'" for check in result.checks if check.score)
     return f"{result.score:g} of {result.max_score:g} points, from {titles}"
+
+
+def _mistyped(result: QuestionResult) -> tuple[str, str, str] | None:
+    """A mistake that raises is diagnosed as itself, even when all it shows is its author's typo."""
+    typo = r"It raised (NameError|ModuleNotFoundError|AttributeError: module|\w+: 'Draft').*\n?.*"
+    found = next(filter(None, (re.match(typo, check.message) for check in result.checks)), None)
+    return ("broken_mistake", "does not run", found[0]) if found else None
 
 
 def _misjudged(mistake: Mistake, result: QuestionResult) -> tuple[str, str, str] | None:
