@@ -289,7 +289,8 @@ def classes(rng):
         intervals(rng, whole(rng, 5, 6)),
         scattered(rng, 6, 3),
         scattered(rng, 7, whole(rng, 3, 4)),
-        scattered(rng, 10, whole(rng, 4, 5)),
+        scattered(rng, 8, whole(rng, 4, 5)),
+        shattering(10, (whole(rng, 0, 7), 9)),
         cube(whole(rng, 4, 6)),
     ]
     for P in (*shuffled(rng, small), *shuffled(rng, large)):
@@ -310,7 +311,7 @@ def classes_and_sizes(rng):
         (intervals(rng, 6), whole(rng, 3, 5)),
         (scattered(rng, 6, 3), 3),
         (scattered(rng, 8, 3), whole(rng, 4, 5)),
-        (scattered(rng, 10, 4), whole(rng, 4, 6)),
+        (scattered(rng, 10, 4), whole(rng, 7, 8)),
         (rng.choice([-1, 1], (whole(rng, 14, 20), 7)), 4),
         (intervals(rng, 5), 5),
     ]
@@ -428,8 +429,8 @@ def known_values(student, rng):
 
 def function_classes(rng):
     """Real and ±1 values, at numbers and at pairs. The last point repeats the first."""
-    shapes = [(public.score, 3, 5, 1), (public.side, 5, 7, 1), (public.score, 4, 4, 2)]
-    shapes += [(public.side, 6, 3, 2), (public.score, 1, 4, 1), (public.score, 2, 10, 1)]
+    shapes = [(public.score, 3, 5, 1), (public.side, 5, 6, 1), (public.score, 4, 4, 2)]
+    shapes += [(public.side, 6, 3, 2), (public.score, 1, 4, 1), (public.score, 2, 8, 1)]
     for family, count, m, d in shapes:
         points = vectors(rng, m - 1, d).tolist()
         sample = [tuple(z) if d > 1 else z[0] for z in (*points, points[0])]
@@ -484,20 +485,21 @@ def repeated_columns(rng, rows, distinct, m):
 
 
 def estimation_problems(rng):
+    """About 35,000 signs in all, so that drawing them one by one is quick enough."""
     sets = [
         # Every σ scores the same, so any slip in the scale or the signs shows without noise.
         (cube(3) * rng.uniform(0.5, 2, 3).round(2), whole(rng, 11, 19)),
         # R(A) is 0, which an absolute value misses by far.
-        (vectors(rng, 1, 4), whole(rng, 1000, 1200)),
+        (vectors(rng, 1, 3), whole(rng, 600, 700)),
         # One σ scores 0 or twice R(A), so one draw is never close.
-        (decimal(rng, 0.5, 2) * np.array([[1.0, 1], [-1, -1]]), whole(rng, 1500, 2000)),
-        (vectors(rng, 5, 3), whole(rng, 2000, 2500)),
-        (vectors(rng, 6, 7), whole(rng, 1000, 1200)),
-        (repeated_columns(rng, 4, 3, whole(rng, 20, 30)), whole(rng, 500, 600)),
+        (decimal(rng, 0.5, 2) * np.array([[1.0, 1], [-1, -1]]), whole(rng, 600, 700)),
+        (vectors(rng, 5, 3), whole(rng, 1300, 1500)),
+        (vectors(rng, 6, 7), whole(rng, 450, 500)),
+        (repeated_columns(rng, 4, 3, whole(rng, 17, 21)), whole(rng, 200, 240)),
     ]
     # With its mirror image the set scores steadily, so few draws give a useful error bar.
-    wide = repeated_columns(rng, 2, 2, whole(rng, 200, 240))
-    for A, draws in (*sets, (np.vstack([wide, -wide]), whole(rng, 300, 340))):
+    wide = repeated_columns(rng, 2, 2, whole(rng, 200, 220))
+    for A, draws in (*sets, (np.vstack([wide, -wide]), whole(rng, 100, 110))):
         yield A, draws, np.random.default_rng(rng.integers(2**63))
 
 
@@ -515,7 +517,7 @@ rademacher_estimate = question(
 def draws_from_rng(student, rng):
     """It takes its randomness from rng, and is as noisy as `draws` sign vectors are."""
     # With a row and its negation, σ and −σ score alike, so pairing them lessens no noise.
-    row = rng.permutation(np.resize([rng.uniform(0.5, 1), rng.uniform(1.5, 2)], 101))
+    row = rng.permutation(np.resize([rng.uniform(0.5, 1), rng.uniform(1.5, 2)], 41))
     A, draws, seeds = np.array([row, -row]), 4, rng.integers(2**63, size=60)
     estimates = [as_number(student(A, draws, np.random.default_rng(seed))) for seed in seeds]
     for seed, first in zip(seeds[:3], estimates, strict=False):
