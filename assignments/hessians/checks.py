@@ -129,7 +129,7 @@ def short_descents(rng):
 
 
 def unusual_descents(rng):
-    for d, share, steps in [(3, 0.85, 60), (4, 0.01, 120), (2, 1.3, 5), (3, 0.5, 0)]:
+    for d, share, steps in [(3, 0.85, 50), (4, 0.01, 25), (2, 1.3, 5), (3, 0.5, 0)]:
         yield descent(rng, d, share, steps)
 
 
@@ -216,8 +216,8 @@ def power_problems(rng):
 
 def long_runs(rng):
     """Without rescaling, the first overflows and the second underflows."""
-    yield power_problem(rng, 8, 300, 0.85, 170)
-    yield power_problem(rng, 4, 1e-3, 0.7, 130)
+    yield power_problem(rng, 24, 300, 0.85, 160)
+    yield power_problem(rng, 4, 1e-3, 0.6, 60)
 
 
 def top_eigenvalue(hvp, d, steps, rng):

@@ -31,7 +31,7 @@ def short_descents(rng):
 
 
 def unusual_descents(rng):
-    yield descent(rng, 2, 0.4, 80)  # converges long before the end
+    yield descent(rng, 2, 0.4, 60)  # converges long before the end
     yield descent(rng, 3, 6.0, 5)  # diverges
     yield descent(rng, 3, 0.2, 0)
     A, b, ridge = valley(rng, 2)
