@@ -533,7 +533,7 @@ def draws_from_rng(student, rng):
     )
     values, chances = one_draw(A)
     standard_error = math.sqrt(chances @ (values - exact) ** 2 / draws)
-    # Sixty correct estimates fall below 0.4 standard errors with a chance of about 1e-12.
+    # A correct spread is 0.99 ± 0.1 standard errors, so 0.4 is six deviations away.
     expect(
         np.std(estimates) > 0.4 * standard_error,
         f"With draws = {draws}, your estimates have a standard deviation of "

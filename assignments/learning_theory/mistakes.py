@@ -270,6 +270,11 @@ def only_below(sample_risks, true_risks, eps):
     return np.all(true_risks - sample_risks <= eps)
 
 
+@is_representative.mistake("You gave a verdict for each hypothesis. The sample gets just one.")
+def one_for_each(sample_risks, true_risks, eps):
+    return np.abs(sample_risks - true_risks) <= eps
+
+
 @is_representative.mistake("One close hypothesis satisfies you. Every one must be within ε.")
 def any_not_all(sample_risks, true_risks, eps):
     return np.any(np.abs(sample_risks - true_risks) <= eps)
@@ -519,7 +524,9 @@ def d_above(m, d):
     return 2**d
 
 
-@sauer_bound.mistake("Your large sums are close but not exact. Floats, which / makes, lose digits.")
+@sauer_bound.mistake(
+    "Your large sums are close but not exact. Floats lose digits, and / gives one."
+)
 def through_floats(m, d):
     return int(sum(float(comb(m, i)) for i in range(d + 1)))
 
