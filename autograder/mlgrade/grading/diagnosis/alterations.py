@@ -80,7 +80,8 @@ def work_out_all(key: Key, question: Question, check: CaseCheck) -> None:
         changes = [(text, change) for _, text, change in misreadings(question, cases[0].args)]
         for text, change in (*changes, *simplifications(question, cases[0].args)):
             for index in range(len(cases)):
-                key.altered(question, check, index, text, change)
+                with np.errstate(all="ignore"):  # such as the root of a negative argument
+                    key.altered(question, check, index, text, change)
 
 
 def _alterable(check: object) -> bool:
