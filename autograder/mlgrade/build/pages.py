@@ -1,27 +1,16 @@
 """The handout and the staff's rubric, each as one HTML file that needs no network."""
 
-import base64
-import mimetypes
 import re
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
-
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-from mdit_py_plugins.dollarmath import dollarmath_plugin
+from collections.abc import Callable
 
 from mlgrade.assignment.model import Assignment
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import Part, points
-from mlgrade.build.maths import mathml
-from mlgrade.errors import StaffError
-from mlgrade.text import decode
+from mlgrade.report.html.markdown import renderer
 
 
 def handout_page(assignment: Assignment, parts: list[Part]) -> str:
-    render = _renderer(assignment.folder)
+    render = renderer(assignment.folder)
     pieces = []
     for part in parts:
         if part.kind == "text":
@@ -48,7 +37,7 @@ def _closing(assignment: Assignment) -> str:
 
 
 def rubric_page(assignment: Assignment) -> str:
-    render = _renderer(assignment.folder)
+    render = renderer(assignment.folder)
     title = f"{assignment.config.title}: rubric and model answers"
     pieces = [render(f"# {title}\n\nFor staff only.")]
     for written in assignment.written:
@@ -71,57 +60,3 @@ def _section(
         f'<div class="facts">{render(" · ".join(filter(None, facts)))}</div>\n'
         f"{render(body)}</section>\n"
     )
-
-
-def _renderer(folder: Path) -> Callable[[str], str]:
-    markdown = MarkdownIt("commonmark", {"html": False, "typographer": True})
-    markdown.enable(["table", "smartquotes"])
-    markdown.use(dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True)
-
-    def maths(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
-        token = tokens[index]
-        display = token.type != "math_inline"
-        try:
-            drawn = mathml(token.content.strip(), display=display)
-        except ValueError as error:
-            formula = " ".join(token.content.split())[:60]
-            where = _locate(folder, token.content.strip())
-            raise StaffError(f"{where}: cannot draw the formula {formula} ({error}).") from None
-        return f'<span class="display">{drawn}</span>' if display else drawn
-
-    def image(renderer: Any, tokens: Sequence[Token], index: int, *rest: Any) -> str:
-        source = str(tokens[index].attrs["src"])
-        if not re.match(r"\w+:", source):
-            path = folder / unquote(source)
-            if not path.is_file():
-                raise StaffError(f"{_locate(folder, unquote(source))}: there is no image {path}.")
-            data = base64.b64encode(path.read_bytes()).decode()
-            tokens[index].attrs["src"] = f"data:{mimetypes.guess_type(path.name)[0]};base64,{data}"
-        return str(renderer.image(tokens, index, *rest))
-
-    for rule in ("math_inline", "math_inline_double", "math_block", "math_block_label"):
-        markdown.add_render_rule(rule, maths)
-    markdown.add_render_rule("image", image)
-
-    def render(text: str) -> str:
-        # A browser may break the line between a formula and the comma or bracket beside it.
-        return re.sub(
-            r'\(?<math display="inline">.*?</math>[.,;:?)]*',
-            lambda found: (
-                found[0]
-                if found[0][0] + found[0][-1] == "<>"
-                else f'<span class="nowrap">{found[0]}</span>'
-            ),
-            str(markdown.render(text)),
-        )
-
-    return render
-
-
-def _locate(folder: Path, snippet: str) -> str:
-    for path in (folder / "handout.md", folder / "written.toml"):
-        text = decode(path.read_bytes()) if path.is_file() else ""
-        for sought in (snippet, snippet.partition("\n")[0]):
-            if sought in text:
-                return f"{path}, line {text.count(chr(10), 0, text.index(sought)) + 1}"
-    return str(folder)

@@ -3,7 +3,7 @@
 import typer
 
 from mlgrade import __version__
-from mlgrade.cli import audit, build, doctor, grade, new, rehearse
+from mlgrade.cli import audit, build, classroom, doctor, grade, new, rehearse, replay
 
 app = typer.Typer(
     help="A machine-learning course, and an autograder that names the student's mistake.",
@@ -23,6 +23,8 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 
 app.command("list")(grade.list_assignments)
 app.command()(grade.grade)
+app.command()(classroom.grade_class)
+app.command()(replay.replay)
 app.command()(build.build)
 app.command()(rehearse.rehearse)
 app.command()(audit.audit)

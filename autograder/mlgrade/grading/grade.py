@@ -29,6 +29,18 @@ def grade(
     seconds: float | None = None,
 ) -> Report:
     """The report on these files; on the questions in `only`, if given. It ends within `seconds`."""
+    return grade_each(key, files, sandbox, only=only, seconds=seconds)[1]
+
+
+def grade_each(
+    key: Key,
+    files: Files,
+    sandbox: Sandbox,
+    *,
+    only: Collection[str] | None = None,
+    seconds: float | None = None,
+) -> tuple[list[Graded], Report]:
+    """The report, and each question with its trials, which hold hidden inputs."""
     assignment, config = key.assignment, key.assignment.config
     for name in only or ():
         if name not in (known := list(outline(key))):
@@ -46,7 +58,7 @@ def grade(
     else:
         graded = grade_questions(key, work, only, end)
     sandbox.finish()
-    return assemble(key, graded, submission, work.notes, sandbox.layers)
+    return graded, assemble(key, graded, submission, work.notes, sandbox.layers)
 
 
 def outline(key: Key) -> dict[str, float]:
@@ -62,9 +74,14 @@ def wanted(assignment: Assignment) -> Wanted:
     questions = (*assignment.questions, *assignment.dropped)
     modules = [module_name(file) for file in assignment.config.files if file.endswith(".py")]
     data = sorted(path for path in assignment.folder.glob("data/**/*") if path.is_file())
+    names = {m: tuple(q.name for q in questions if q.module == m) for m in modules}
+    if assignment.suite:
+        from mlgrade.grading.suite.sources import definitions
+
+        names = definitions(assignment)
     return Wanted(
         files=assignment.config.files,
-        names={m: tuple(q.name for q in questions if q.module == m) for m in modules},
+        names=names,
         forbidden=assignment.config.forbidden_imports,
         written=tuple(question.id for question in assignment.written),
         data={path.relative_to(assignment.folder).as_posix(): path.read_bytes() for path in data},

@@ -1,0 +1,124 @@
+"""The output folder: where each file goes, and what is remembered between runs.
+
+A file that no longer tells the truth is removed before its replacement is made, so a run that
+stops halfway leaves files missing, never misleading.
+"""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from mlgrade.classroom.people import file_stems
+from mlgrade.classroom.stamps import digest
+from mlgrade.errors import StaffError
+from mlgrade.files import write_atomic
+from mlgrade.report.record import Report, to_json
+
+T = TypeVar("T")
+_PAGE = b"<!doctype html><!-- mlgrade "
+_RESULT = b'{\n  "format": 1,\n  "assignment": '
+
+
+class Saved(Struct, frozen=True):
+    """A student's last grading."""
+
+    files: str  # the digest of the submission
+    key: str  # the key's stamp; empty when the next full run must grade it again
+    report: Report
+
+
+class Published(Struct, frozen=True):
+    """What the last complete run said, from which the next one lists its changes."""
+
+    assignment: str
+    scores: dict[str, dict[str, float | None]]  # by student, then by question
+
+
+class Folder:
+    def __init__(self, path: Path, ids: Iterable[str] = ()) -> None:
+        self.path, self.stems = path, file_stems(ids)
+        self.grades, self.upload = path / "grades.csv", path / "upload.csv"
+        self.marks, self.changes = path / "marks.csv", path / "changes.csv"
+        self.overview = path / "report.html"
+        self._results, self._pages = path / "results", path / "feedback"
+        self._cache = path / ".mlgrade-cache"
+
+    @property
+    def written_to(self) -> tuple[Path, ...]:
+        files = (self.grades, self.upload, self.marks, self.changes, self.overview)
+        return (*files, self.path / "marks-new-rows.txt", self._results, self._pages)
+
+    def page(self, student: str) -> Path:
+        return self._pages / f"{self.stems[student]}.html"
+
+    def load(self, student: str) -> Saved | None:
+        return _load(self._cache / digest(student)[:32], Saved)
+
+    def save(self, student: str, saved: Saved) -> None:
+        write_atomic(self._cache / digest(student)[:32], msgspec.msgpack.encode(saved))
+
+    def published(self) -> Published | None:
+        return _load(self._cache / "published", Published)
+
+    def publish(self, published: Published) -> None:
+        write_atomic(self._cache / "published", msgspec.msgpack.encode(published))
+
+    def write_result(self, student: str, report: Report | None) -> None:
+        path = self._results / f"{self.stems[student]}.json"
+        data = to_json(report) if report else b""
+        if _start(path, len(data) + 1) != data:
+            remove(self.page(student), self.grades, self.overview)
+            write_atomic(path, data) if data else remove(path)
+
+    def write_page(self, path: Path, stamp: str, render: Callable[[], str]) -> None:
+        """A page starts with the stamp of what it shows, and is rendered only if that differs."""
+        first = _PAGE + f"{stamp[:32]} -->\n".encode()
+        if _start(path, len(first)) != first:
+            write_atomic(path, first.decode() + render())
+
+    def sweep(self, students: Collection[str]) -> None:
+        """Remove the results and pages of anyone else, and the drafts that a killed run left."""
+        stems = {self.stems[student] for student in students}
+        for folder, suffix, mark in (
+            (self._results, ".json", _RESULT),
+            (self._pages, ".html", _PAGE),
+        ):
+            for name in _names(folder):
+                gone = name.endswith(suffix) and name.removesuffix(suffix) not in stems
+                if gone and _start(folder / name, len(mark)) == mark:  # and so not staff's own
+                    remove(folder / name, self.grades, self.overview)
+        for folder in (self.path, self._results, self._pages, self._cache):
+            remove(*(folder / n for n in _names(folder) if re.fullmatch(r"\.[0-9a-f]{16}\.tmp", n)))
+
+
+def remove(*paths: Path) -> None:
+    for path in paths:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            advice = " If it is open in another program, close it." * os.path.isfile(path)
+            raise StaffError(f"Cannot replace {path}: {error.strerror}.{advice}") from None
+
+
+def _names(folder: Path) -> list[str]:
+    return os.listdir(folder) if os.access(folder, os.R_OK) and folder.is_dir() else []
+
+
+def _start(path: Path, size: int) -> bytes:
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read(size)
+    return b""
+
+
+def _load(path: Path, record: type[T]) -> T | None:
+    """Whatever is missing, damaged or from another release is simply worked out again."""
+    try:
+        return msgspec.msgpack.decode(path.read_bytes(), type=record)
+    except (OSError, msgspec.DecodeError, UnicodeError):
+        return None

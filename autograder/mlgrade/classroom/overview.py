@@ -1,0 +1,180 @@
+"""What staff want to know about a class, worked out for report.html."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from mlgrade.assignment.config import Written
+from mlgrade.classroom.gradebook import Grade
+from mlgrade.report.record import QuestionResult, Report
+
+# Causes that say nothing about what a student misunderstands.
+_UNATTEMPTED = ("not_implemented", "missing", "no_submission")
+_BINS = 10
+
+
+class Bin(Struct, frozen=True):
+    low: float
+    high: float
+    count: int
+
+
+class Tally(Struct):
+    """How the class did on one question."""
+
+    name: str
+    max_score: float
+    scores: list[float] = []
+    passed: int = 0
+    wrong: int = 0
+    faults: int = 0
+    unattempted: list[str] = []
+
+
+class Group(Struct, frozen=True):
+    """Students who failed a question in one way."""
+
+    question: str
+    label: str  # the diagnosis's id, or the title of the first failed check
+    students: list[str]
+    texts: list[tuple[str, list[str]]]  # each thing that they were told, with who was told it
+
+
+class Answers(Struct, frozen=True):
+    question: Written
+    given: list[tuple[str, str, float | None]]  # student, text, mark
+    blank: list[str]
+    unmarked: int
+
+
+class Overview(Struct, frozen=True, kw_only=True):
+    mean: float | None
+    median: float | None
+    bins: list[Bin]
+    questions: list[Tally]
+    mistakes: list[Group]
+    undiagnosed: list[Group]
+    causes: dict[str, list[str]]  # each student's diagnosis ids
+    review: dict[str, list[str]]
+    written: list[Answers]
+
+
+def survey(
+    grades: Sequence[Grade],
+    reports: Mapping[str, Report],
+    written: Sequence[Written],
+    unreadable: Mapping[str, str],
+) -> Overview:
+    scores = [grade.score for grade in grades if grade.score is not None]
+    results = [
+        (grade.student, question)
+        for grade in grades
+        if grade.student in reports
+        for question in reports[grade.student].questions
+    ]
+    failed = [(who, q) for who, q in results if q.status == "failed" and not _is_unattempted(q)]
+    reasons = {
+        g.student: list(_reasons(g, reports.get(g.student), unreadable.get(g.student)))
+        for g in grades
+    }
+    causes = defaultdict(list)
+    for who, question in failed:
+        causes[who] += _causes(question)
+    return Overview(
+        mean=statistics.fmean(scores) if scores else None,
+        median=statistics.median(scores) if scores else None,
+        bins=_bins(scores, max((grade.max_score for grade in grades), default=0.0)),
+        questions=_tallies(results),
+        mistakes=_grouped(
+            (question.name, cause, cause, message, who)
+            for who, question in failed
+            for cause, message in _causes(question).items()
+        ),
+        undiagnosed=_grouped(
+            (q.name, q.behaviour or first.message, first.title, first.message, who)
+            for who, q in failed
+            if not _causes(q)
+            for first in q.checks[:1]
+        ),
+        causes=causes,
+        review={student: found for student, found in reasons.items() if found},
+        written=[_answers(question, grades, reports) for question in written],
+    )
+
+
+def _is_unattempted(question: QuestionResult) -> bool:
+    return bool(question.diagnosis and question.diagnosis.id in _UNATTEMPTED)
+
+
+def _causes(question: QuestionResult) -> dict[str, str]:
+    found = [*(check.diagnosis for check in reversed(question.checks)), question.diagnosis]
+    return {diagnosis.id: diagnosis.message for diagnosis in found if diagnosis}
+
+
+def _bins(scores: list[float], most: float) -> list[Bin]:
+    counts = Counter(
+        min(_BINS - 1, max(0, int(round(score * _BINS / (most or 1), 9)))) for score in scores
+    )
+    return [Bin(most * n / _BINS, most * (n + 1) / _BINS, counts[n]) for n in range(_BINS)]
+
+
+def _tallies(results: list[tuple[str, QuestionResult]]) -> list[Tally]:
+    tallies: dict[str, Tally] = {}
+    for student, question in results:
+        tally = tallies.setdefault(question.name, Tally(question.name, question.max_score))
+        if question.status == "error":
+            tally.faults += 1
+            continue
+        tally.scores.append(question.score)
+        if question.status == "passed":
+            tally.passed += 1
+        elif _is_unattempted(question):
+            tally.unattempted.append(student)
+        else:
+            tally.wrong += 1
+    return list(tallies.values())
+
+
+def _grouped(failures: Iterable[tuple[str, str, str, str, str]]) -> list[Group]:
+    """From (question, kind, label, text, student): a group for each kind, the largest first."""
+    kinds: dict[tuple[str, str, str], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for question, kind, label, text, student in failures:
+        kinds[question, kind, label][text].append(student)
+    groups = [
+        Group(
+            question,
+            label,
+            [student for students in texts.values() for student in students],
+            sorted(texts.items(), key=lambda pair: -len(pair[1])),
+        )
+        for (question, _, label), texts in kinds.items()
+    ]
+    return sorted(groups, key=lambda group: -len(group.students))
+
+
+def _reasons(grade: Grade, report: Report | None, unreadable: str | None) -> Iterator[str]:
+    yield from grade.review
+    if unreadable or grade.status == "not graded":
+        yield unreadable or "Not graded yet. Run without --student."
+    elif grade.status == "grader error":
+        yield "A fault in the grader or in a check left no score."
+    elif report and grade.score == 0 < grade.max_score and grade.override is None:
+        first = report.questions[0].diagnosis
+        cause = first.message if first and first.message not in grade.review else ""
+        yield f"Scored 0. {cause}".strip()
+
+
+def _answers(question: Written, grades: Sequence[Grade], reports: Mapping[str, Report]) -> Answers:
+    given, blank, unmarked = [], [], 0
+    for grade in grades:
+        answers = reports[grade.student].written if grade.student in reports else ()
+        for text in (answer.text for answer in answers if answer.id == question.id):
+            mark = next(mark.score for mark in grade.written if mark.id == question.id)
+            unmarked += mark is None
+            if text.strip():
+                given.append((grade.student, text, mark))
+            else:
+                blank.append(grade.student)
+    return Answers(question, given, blank, unmarked)

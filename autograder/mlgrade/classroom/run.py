@@ -1,0 +1,219 @@
+"""Brings every student's result up to date, grading only what has changed."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import closing
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mlgrade.assignment.config import suggestion
+from mlgrade.classroom.folder import Folder, Saved
+from mlgrade.classroom.people import finder, some
+from mlgrade.classroom.pool import Job, grade_all
+from mlgrade.classroom.sources import Handin, read_handin
+from mlgrade.classroom.stamps import digest
+from mlgrade.errors import StaffError
+from mlgrade.grading.grade import outline
+from mlgrade.grading.key import Key
+from mlgrade.report.record import CheckResult, QuestionResult, Report, total
+
+STALE = "Partly or wholly graded before the latest change. Run without --student and --question."
+_FAULT = "The grader failed before it could score this, which is not your fault."
+
+
+class Scope(Struct, frozen=True):
+    """What to regrade. Naming students or questions regrades them even if nothing has changed."""
+
+    students: frozenset[str] = frozenset()
+    questions: tuple[str, ...] = ()
+    force: bool = False
+
+
+class Results(Struct):
+    briefs: dict[str, Report] = {}  # by student: enough for the gradebook and the staff report
+    digests: dict[str, str] = {}  # of each full report
+    graded: list[str] = []
+    stale: list[str] = []
+    unreadable: dict[str, str] = {}  # why
+
+
+def choose(
+    key: Key,
+    handins: Sequence[Handin],
+    students: Collection[str],
+    questions: Collection[str],
+    force: bool,
+) -> Scope:
+    known = list(outline(key)) if questions else []
+    for name in questions:
+        if name not in known:
+            raise StaffError(
+                f"{key.assignment.name} has no question '{name}'.{suggestion(name, known)}"
+            )
+    return Scope(frozenset(h.id for h in named(handins, students)), tuple(questions), force)
+
+
+def named(handins: Sequence[Handin], students: Collection[str]) -> list[Handin]:
+    """The submission of each of these ids or emails."""
+    if not students:
+        return []
+    by_id, by_other = finder([[h.id] for h in handins]), finder([h.ids for h in handins])
+    chosen = []
+    for name in students:
+        found = [handins[i] for i in sorted(by_id([name]) or by_other([name]))]
+        if not found:
+            hint = suggestion(name, [handin.id for handin in handins])
+            raise StaffError(f"There is no submission from '{name}'.{hint}")
+        if len(found) > 1:
+            raise StaffError(f"'{name}' could be any of {some(handin.id for handin in found)}.")
+        chosen += found
+    return chosen
+
+
+def update_results(
+    key: Key,
+    name: str,
+    stamp: str,
+    handins: Sequence[Handin],
+    folder: Folder,
+    scope: Scope,
+    processes: int,
+    advance: Callable[[], None],
+) -> Results:
+    """Each result is saved as it arrives, so a run that is killed loses only those under way."""
+    results = Results()
+    under_way: dict[tuple[str, ...], tuple[str, Saved | None]] = {}
+
+    def settle(student: str, saved: Saved | None, files: str = "") -> None:
+        folder.write_result(student, saved.report if saved else None)
+        if saved:
+            results.briefs[student] = brief = _brief(saved.report)
+            results.digests[student] = digest(saved.report)
+            if (saved.files, saved.key) != (files, stamp) and not _is_faulty(saved.report):
+                results.stale.append(student)
+                results.briefs[student] = replace(brief, review=(*brief.review, STALE))
+        advance()
+
+    def jobs() -> Iterator[Job]:
+        for team, handin in {handin.group or (handin.id,): handin for handin in handins}.items():
+            try:
+                files = read_handin(handin)
+            except StaffError as error:
+                for student in team:
+                    results.unreadable[student] = str(error)
+                    settle(student, None)
+                continue
+            content, earlier = digest(files), [folder.load(student) for student in team]
+            old = earlier[0]
+            if old and (old.files != content or any(other != old for other in earlier)):
+                old = None
+            if scope.students and scope.students.isdisjoint(team):
+                wanted = False
+            else:
+                wanted = scope != Scope() or not old or old.key != stamp
+            if wanted:
+                # A new submission is graded whole: no score is made up of two of them.
+                old = old if scope.questions else None
+                under_way[team] = content, old
+                yield Job(team, files, _to_regrade(key, scope, old.report) if old else None)
+            else:
+                for student, saved in zip(team, earlier, strict=True):
+                    settle(student, saved, content)
+
+    with closing(grade_all(key, name, jobs(), processes)) as finished:
+        for job, outcome in finished:
+            content, old = under_way.pop(job.students)
+            report = _fault(key, job, outcome) if isinstance(outcome, str) else outcome
+            whole = not old or old.key == stamp or set(outline(key)) <= set(job.only or ())
+            report = _merge(list(outline(key)), old.report, report) if old else report
+            saved = Saved(content, stamp if whole and not _is_faulty(report) else "", report)
+            for student in job.students:
+                folder.save(student, saved)
+                results.graded.append(student)
+                settle(student, saved, content)
+    results.stale.sort()
+    return results
+
+
+def _is_faulty(report: Report) -> bool:
+    return not report.questions or any(
+        "error" in (question.status, *(check.status for check in question.checks))
+        for question in report.questions
+    )
+
+
+def _to_regrade(key: Key, scope: Scope, old: Report) -> tuple[str, ...]:
+    """The chosen questions, and any that have no result to keep."""
+    kept = {q.name for q in old.questions if q.status != "error"} - set(scope.questions)
+    return tuple(name for name in outline(key) if name not in kept)
+
+
+def _merge(order: list[str], old: Report, new: Report) -> Report:
+    by_name = {question.name: question for question in (*old.questions, *new.questions)}
+    questions = tuple(by_name[name] for name in order if name in by_name)
+    about_new = re.compile("|".join(rf"{re.escape(q.name)}[: ]" for q in new.questions))
+
+    def texts(before: tuple[str, ...], after: tuple[str, ...]) -> tuple[str, ...]:
+        kept = [text for text in before if text in after or not about_new.match(text)]
+        return tuple(dict.fromkeys((*kept, *after)))
+
+    return replace(
+        new,
+        score=total(question.score for question in questions),
+        max_score=total(question.max_score for question in questions),
+        questions=questions,
+        notes=texts(old.notes, new.notes),
+        review=texts(old.review, new.review),
+        leaderboard=tuple({e.name: e for e in (*old.leaderboard, *new.leaderboard)}.values()),
+    )
+
+
+def _fault(key: Key, job: Job, cause: str) -> Report:
+    def unscored(name: str, points: float) -> QuestionResult:
+        check = CheckResult(
+            title="Not run",
+            # A suite's test may be one whose very name is hidden.
+            visibility="hidden" if key.assignment.suite else "visible",
+            score=0.0,
+            max_score=points,
+            status="error",
+            message=_FAULT,
+        )
+        return QuestionResult(
+            name=name, score=0.0, max_score=points, status="error", checks=(check,)
+        )
+
+    asked = {name: p for name, p in outline(key).items() if job.only is None or name in job.only}
+    return Report(
+        assignment=key.assignment.name,
+        title=key.assignment.config.title,
+        score=0.0,
+        max_score=total(asked.values()),
+        questions=tuple(unscored(name, points) for name, points in asked.items()),
+        review=(f"The grader failed twice on this submission: {cause}.",),
+        secret_fingerprint=key.fingerprint,
+    )
+
+
+def _brief(report: Report) -> Report:
+    """Without the long texts, so that thousands fit in memory. The feedback page has them all."""
+
+    def shorten(question: QuestionResult) -> QuestionResult:
+        failed = [check for check in question.checks if check.status != "passed"]
+        checks = (
+            replace(c, message=c.message[:1500] * (c is failed[0]), output="", plot=None)
+            for c in failed
+        )
+        return replace(question, checks=tuple(checks))
+
+    return replace(
+        report,
+        questions=tuple(map(shorten, report.questions)),
+        written=tuple(
+            replace(answer, text=answer.text[:8000] + " [continued on the feedback page]")
+            if len(answer.text) > 8000
+            else answer
+            for answer in report.written
+        ),
+    )

@@ -1,0 +1,74 @@
+"""Digests of everything that a result depends on. A result is reused only while they are equal."""
+
+import hashlib
+import os
+import sys
+from collections.abc import Collection, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from mlgrade.grading.key import Key
+
+_UNUSED = (".", "__pycache__")
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()
+
+
+def engine_stamp() -> str:
+    """mlgrade's own source and templates."""
+    engine = Path(__file__).parents[1]
+    return digest(list(_hashes(engine, {engine.resolve() / "course"})))
+
+
+def key_stamp(key: Key, engine: str, exclude: Collection[Path]) -> str:
+    """All but the submission. `exclude` is what may lie in the assignment's folder by chance."""
+    assignment, folder = key.assignment, key.assignment.folder
+    # These two files count by their meaning, so that policy and rubrics can change freely.
+    skip = {folder / "assignment.toml", folder / "written.toml", *(p.resolve() for p in exclude)}
+    spec = find_spec((assignment.config.reference or "sys").partition(".")[0])
+    homes = spec.submodule_search_locations or [spec.origin] * spec.has_location if spec else []
+    return digest(
+        engine,
+        assignment.name,
+        replace(assignment.config, late=None, submissions=None),
+        [(question.id, question.title, question.points) for question in assignment.written],
+        list(_hashes(folder, skip)),
+        [list(_hashes(Path(home), set())) for home in homes if home],
+        key.fingerprint,
+        (sys.version, np.__version__),
+        [os.environ.get(name) for name in ("MLGRADE_CONFINE", "MLGRADE_WORKER")],
+    )
+
+
+def _hashes(root: Path, skip: set[Path]) -> Iterator[tuple[bytes, bytes]]:
+    """Each file's name and digest. Links are followed, as they are when the files are used."""
+    root = root.resolve()
+    seen, skipped = set(), set(map(str, skip))
+    waiting = [str(root)]
+    while waiting:
+        path = waiting.pop()
+        if os.path.isfile(path):
+            yield os.fsencode(path.removeprefix(str(root))), _hash(path)
+        elif os.access(path, os.R_OK) and os.path.isdir(path):
+            real, names = os.path.realpath(path), sorted(os.listdir(path))
+            if real not in seen and not ("pyvenv.cfg" in names and seen):
+                seen.add(real)
+                inside = (os.path.join(path, n) for n in names if not n.startswith(_UNUSED))
+                waiting += [child for child in inside if child not in skipped]
+
+
+def _hash(path: str) -> bytes:
+    content = hashlib.sha256()
+    try:
+        with open(path, "rb") as file:
+            while chunk := file.read(1 << 18):
+                content.update(chunk)
+    except OSError:
+        return b""
+    return content.digest()

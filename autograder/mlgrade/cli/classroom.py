@@ -1,0 +1,216 @@
+"""`mlgrade grade-class`."""
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mlgrade.cli.common import AssignmentName, warn, warn_if_unconfined
+from mlgrade.errors import StaffError
+
+if TYPE_CHECKING:
+    from mlgrade.classroom.changes import Change
+    from mlgrade.classroom.folder import Folder
+    from mlgrade.classroom.roster import Enrolment
+    from mlgrade.classroom.run import Results
+    from mlgrade.classroom.sources import Download
+
+Pattern = Annotated[
+    str | None,
+    typer.Option(help="How the download names its files, such as '{student}_{file}'."),
+]
+_LISTED = 20
+
+
+def grade_class(
+    assignment: AssignmentName,
+    source: Annotated[Path, typer.Argument(help="The class's download: a folder or a zip.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the grades and pages go.")],
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Processes. Default: one a core.")
+    ] = None,
+    roster: Annotated[
+        Path | None,
+        typer.Option(metavar="CSV", help="The class list, or a Canvas or Moodle export."),
+    ] = None,
+    pattern: Pattern = None,
+    column: Annotated[
+        str | None, typer.Option(help="The Canvas column to fill in: its title or number.")
+    ] = None,
+    scale: Annotated[
+        bool | None, typer.Option("--scale/--no-scale", help="Fit totals to the LMS's maximum.")
+    ] = None,
+    student: Annotated[
+        list[str] | None, typer.Option(help="Regrade only this id or email. May be repeated.")
+    ] = None,
+    question: Annotated[
+        list[str] | None, typer.Option(help="Regrade only this question. May be repeated.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Regrade unchanged work too.")] = False,
+) -> None:
+    """Grade a whole class: from the LMS's download to its upload."""
+    from mlgrade.classroom import gradebook, run, stamps
+    from mlgrade.classroom.changes import record_changes
+    from mlgrade.classroom.folder import Folder, remove
+    from mlgrade.classroom.marks import load_marks
+    from mlgrade.classroom.pages import write_pages
+    from mlgrade.classroom.pool import usable_cores
+    from mlgrade.classroom.roster import enrol, read_roster
+    from mlgrade.classroom.sources import read_source
+    from mlgrade.classroom.upload import write_upload
+    from mlgrade.grading.grade import NO_SECRET
+    from mlgrade.grading.opening import open_key
+
+    _check_paths(source, roster, Folder(out))
+    with open_key(assignment) as key:
+        name, config, written = key.assignment.name, key.assignment.config, key.assignment.written
+        listed = read_roster(roster) if roster else None
+        ours = [out, *([roster] if roster else [])]
+        canvas_ids = [row.lms_id for row in listed.students] if listed else []
+        download = read_source(
+            source, name, config.files, pattern=pattern, exclude=ours, canvas_ids=canvas_ids
+        )
+        enrolment = enrol(download, listed)
+        handins = enrolment.submitted
+        scope = run.choose(key, handins, student or (), question or (), force)
+        folder = Folder(out, [person.id for person in enrolment.everyone])
+        _say(_leftovers(download, enrolment))
+        notes = _say([*download.notes, *enrolment.notes])
+        if (earlier := folder.published()) and earlier.assignment != name:
+            warn(f"{out} held the grades of '{earlier.assignment}'. Check that marks.csv is right.")
+        if key.secret is None and not key.assignment.suite:
+            warn(f"{NO_SECRET} For Gradescope's scores, give the built autograder.zip.")
+            notes.append(NO_SECRET)
+
+        remove(folder.upload)
+        folder.sweep([handin.id for handin in handins])
+        engine = stamps.engine_stamp()
+        stamp = stamps.key_stamp(key, engine, [source, *ours, *folder.written_to])
+        with _progress(len(handins)) as advance:
+            results = run.update_results(
+                key, assignment, stamp, handins, folder, scope, jobs or usable_cores(), advance
+            )
+    notes += _say(_outcome(results, len(handins)))
+
+    most = max((report.max_score for report in results.briefs.values()), default=None)
+    sheet = load_marks(folder.marks, enrolment.everyone, written, most)
+    book = gradebook.build_gradebook(enrolment, results.briefs, sheet, written, config.late)
+    gradebook.write_grades(folder.grades, book)
+    _list(record_changes(folder, name, book), folder)
+    notes += _say([*sheet.notes, *book.notes])
+    write_pages(folder, engine, key.assignment, download, enrolment, results, book, notes)
+    if listed:
+        for text in write_upload(
+            folder.upload,
+            listed,
+            enrolment,
+            book,
+            name=name,
+            title=config.title,
+            column=column,
+            scale=scale,
+        ):
+            warn(text)
+    if (column or scale is not None) and not folder.upload.exists():
+        warn("--column and --scale need a Canvas or Moodle export as the --roster.")
+    print(f"\nGrades:    {folder.grades}\nMarks:     {folder.marks}")
+    if folder.upload.exists():
+        print(f"Upload:    {folder.upload}")
+    print(f"Feedback:  {out / 'feedback'}\nReport:    {folder.overview}")
+
+
+def _check_paths(source: Path, roster: Path | None, folder: "Folder") -> None:
+    written_to = {os.path.realpath(path) for path in folder.written_to}
+    if os.path.realpath(source) in (os.path.realpath(folder.path), *written_to):
+        raise StaffError(f"The grades would be written among the submissions in {source}.")
+    if roster and os.path.realpath(roster) in written_to:
+        raise StaffError(f"The roster cannot be {roster}, which the run writes. Rename it.")
+    if os.path.lexists(folder.path) and not os.path.isdir(folder.path):
+        raise StaffError(f"--out takes a folder, and {folder.path} is a file.")
+
+
+def _say(notes: Iterable[str]) -> list[str]:
+    """Print them, without the control characters that a file's name may hold."""
+    from mlgrade.grading.feedback import printable
+
+    said = list(map(printable, notes))
+    for note in said:
+        print(note)
+    return said
+
+
+def _leftovers(download: "Download", enrolment: "Enrolment") -> Iterator[str]:
+    from mlgrade.classroom.people import some
+
+    yield f"Submissions: {len(download.handins)} (layout: {download.layout})."
+    if enrolment.absent:
+        absent = (f"{p.name} ({p.id})" if p.name else p.id for p in enrolment.absent)
+        yield f"Submitted nothing: {some(absent, _LISTED)}."
+    if enrolment.not_enrolled:
+        yield f"Not on the roster: {some(enrolment.not_enrolled, _LISTED)}."
+    for file in download.unassigned[:_LISTED]:
+        yield f"Unassigned: '{file.path}': {file.reason}."
+    if more := download.unassigned[_LISTED:]:
+        yield f"The report lists {len(more)} more unassigned files."
+
+
+def _outcome(results: "Results", count: int) -> Iterator[str]:
+    from mlgrade.classroom.people import some
+
+    # A report from a grader that died knows nothing of confinement.
+    ran = [r for r in results.briefs.values() if any(q.status != "error" for q in r.questions)]
+    if ran:
+        warn_if_unconfined(set.intersection(*(set(report.confinement) for report in ran)))
+    print(f"Graded {len(results.graded)} of {count}", end="")
+    kept = len(results.briefs) - len(results.graded)
+    print(f"; kept the results of {kept}." if kept else ".")
+    yield from list(dict.fromkeys(results.unreadable.values()))[:_LISTED]
+    if results.stale:
+        yield f"Out of date until a run without --student and --question: {some(results.stale)}."
+
+
+def _list(changes: "list[Change]", folder: "Folder") -> None:
+    from mlgrade.classroom.people import some
+
+    if changes:
+        print(f"Scores changed for {len(changes)}, all listed in {folder.changes}:")
+    _say(
+        f"  {c.student}: {c.before} -> {c.after}" + f" ({some(c.questions, 4)})" * bool(c.questions)
+        for c in changes[:_LISTED]
+    )
+
+
+@contextlib.contextmanager
+def _progress(count: int) -> Iterator[Callable[[], None]]:
+    """A bar on a terminal. It has no thread of its own, because the run forks."""
+    if not sys.stderr.isatty():
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    bar = Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    )
+    task, drawn = bar.add_task("Grading", total=count), 0.0
+
+    def advance() -> None:
+        nonlocal drawn
+        bar.advance(task)
+        if time.monotonic() > drawn + 0.1:
+            drawn = time.monotonic()
+            bar.refresh()
+
+    with bar:
+        yield advance

@@ -1,0 +1,89 @@
+"""`mlgrade replay`."""
+
+import os
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mlgrade.cli.classroom import Pattern
+from mlgrade.cli.common import AssignmentName, warn, warn_if_unconfined
+from mlgrade.errors import StaffError
+
+if TYPE_CHECKING:
+    from mlgrade.assignment.model import Assignment
+    from mlgrade.classroom.replay import Finding
+    from mlgrade.submission import Files
+
+
+def replay(
+    assignment: AssignmentName,
+    submission: Annotated[
+        Path, typer.Argument(help="One submission; with --student, the class's download.")
+    ],
+    student: Annotated[str | None, typer.Option(help="Whose work to take from it.")] = None,
+    pattern: Pattern = None,
+    question: Annotated[
+        list[str] | None, typer.Option(help="Only this question. May be repeated.")
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the failing cases.")
+    ] = None,
+    cases: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Run these saved cases again.")
+    ] = None,
+) -> None:
+    """Show failing cases in full, hidden ones too; save them, or run saved ones again."""
+    from mlgrade.sandbox.processes import Sandbox
+
+    if save and cases:
+        raise StaffError("Give --save to record cases or --cases to run them, but not both.")
+    with Sandbox() as sandbox:
+        from mlgrade.classroom import replay
+        from mlgrade.grading.opening import open_key
+
+        saved = replay.load(cases) if cases else None
+        if save and os.path.lexists(save):
+            raise StaffError(f"{save} exists. Name a new file, or run it again with --cases.")
+        with open_key(assignment) as key:
+            files = _files(key.assignment, submission, student, pattern)
+            warn_if_unconfined(sandbox.layers)
+            if saved:
+                chosen = [old for old in saved.cases if not question or old.question in question]
+                if not chosen:
+                    raise StaffError(f"{cases} holds no such case.")
+                for old in chosen:
+                    new = replay.replay(key, files, sandbox, saved, old)
+                    same = new.detail == old.detail
+                    _show(new, ", as when it was saved" if same else "; it differed when saved")
+                return
+            found = replay.failures(key, files, sandbox, question)
+            for finding in found:
+                _show(finding)
+            if not found:
+                print("Every check passes, so there is no case to show or save.")
+            elif save:
+                replay.save(save, key, found)
+                print(f"Saved to {save}.")
+    if found:
+        warn("this may show hidden inputs and their answers. Keep it from students.")
+
+
+def _files(
+    assignment: "Assignment", path: Path, student: str | None, pattern: str | None
+) -> "Files":
+    from mlgrade.classroom.run import named
+    from mlgrade.classroom.sources import read_handin, read_source
+    from mlgrade.submission import read_files
+
+    if student is None:
+        return read_files(path)
+    download = read_source(path, assignment.name, assignment.config.files, pattern=pattern)
+    return read_handin(named(download.handins, [student])[0])
+
+
+def _show(finding: "Finding", remark: str = "") -> None:
+    print(f"{finding.question}: {finding.check}")
+    print(f"  {'Passes' if finding.passed else 'Fails'}{remark}.")
+    print(textwrap.indent("\n".join(finding.detail), "    "), end="\n\n")

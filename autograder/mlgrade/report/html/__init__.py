@@ -1,0 +1,44 @@
+"""Pages that are one file each and need no network. Every value is escaped unless marked safe."""
+
+import base64
+import hashlib
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from mlgrade.report.html.svg import svg
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def render(template: str, **context: object) -> str:
+    return _environment().get_template(template).render(context)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(points=_points, svg=svg, sha256=_sha256, asset=_asset)
+    return environment
+
+
+def _points(value: float | None) -> str:
+    return "–" if value is None else f"{round(value, 2) + 0.0:.10g}"
+
+
+@cache
+def _asset(name: str) -> str:
+    return (_TEMPLATES / name).read_text(encoding="utf-8")
+
+
+def _sha256(text: str) -> str:
+    """How a content security policy names the one script that may run."""
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
