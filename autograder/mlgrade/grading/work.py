@@ -31,6 +31,10 @@ class Submitted:
         self._submission, self._sandbox = submission, sandbox
         self._skip: set[int] = set()
 
+    @property
+    def sandbox(self) -> Sandbox:
+        return self._sandbox
+
     def obstacle(self, question: Question) -> Failure | None:
         if self._submission.problem:
             return Failure("no_submission", self._submission.problem)

@@ -18,7 +18,7 @@ import numpy.random  # noqa: F401
 from mlgrade.sandbox import scratch
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.confinement import Confinement
-from mlgrade.sandbox.service import Service
+from mlgrade.sandbox.faithful import Switching
 
 
 def main() -> None:
@@ -95,7 +95,7 @@ def _end(pid: int) -> int:
 
 def _serve(incoming: int, outgoing: int) -> NoReturn:
     channel = Channel(incoming, outgoing)
-    service: Service = Service(lambda request: channel.ask(request, service.answer))
+    service: Switching = Switching(lambda request: channel.ask(request, service.answer))
     os.dup2(1, 2)
     sys.stdout = sys.stderr = service.printed.stream
     sys.breakpointhook = lambda *_, **__: None  # a forgotten breakpoint() costs nothing

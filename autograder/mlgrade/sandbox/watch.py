@@ -5,6 +5,7 @@ separately against the same limit, and a generous wall-clock backstop covers eve
 """
 
 import contextlib
+import io
 import os
 import sys
 import threading
@@ -92,8 +93,9 @@ class Watch:
         """Whether no thread of the worker is running or waiting for its turn to run."""
         try:
             for thread in os.listdir(f"/proc/{self._pid}/task"):
-                with open(f"/proc/{self._pid}/task/{thread}/stat", "rb") as stat:
-                    if stat.read().rpartition(b") ")[2][:1] in (b"R", b"D"):
+                # Not `open`, which a test suite may have replaced with a mock.
+                with io.FileIO(f"/proc/{self._pid}/task/{thread}/stat") as stat:
+                    if stat.readall().rpartition(b") ")[2][:1] in (b"R", b"D"):
                         return False
         except OSError:
             return False

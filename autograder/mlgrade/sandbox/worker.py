@@ -163,6 +163,21 @@ class Remote(Worker):
         with self._process.watch.waiting():
             return self._channel.ask(request, self._timed_answer)
 
+    def exchange(self, request: bytes, answer: Callable[[bytes], bytes]) -> bytes | None:
+        """Send a message of a suite's own protocol. None means that the worker is now dead."""
+        watch = self._process.watch
+
+        def served(question: bytes) -> bytes:
+            with watch.serving():
+                return answer(question)
+
+        try:
+            with watch.waiting():
+                return None if self.dead else self._channel.ask(request, served)
+        except (EOFError, OutOfTime, wire.WireError) as error:
+            self.dead = self.dead or self._abandon(error)
+            return None
+
     def _timed_answer(self, request: bytes) -> bytes:
         # The callback is trusted, but the student chose its arguments.
         watch = self._process.watch

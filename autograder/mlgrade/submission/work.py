@@ -69,6 +69,22 @@ class Submission(Struct, frozen=True):
                     pending.append(unit.node.module or module)
         return tuple(sorted(names - {"*"}))
 
+    def handed_in(self) -> dict[str, bytes]:
+        """The files by path, also without the folder around them, and under the wanted names."""
+        contents = self._library.contents
+        files = dict(contents)
+        for file, path in self.found.items():
+            home = (
+                path.removesuffix(file) if _is_named(path, file) else path.rpartition("/")[0] + "/"
+            )
+            files = {other.removeprefix(home): data for other, data in contents.items()} | files
+        for file, path in self.found.items():
+            files[file] = contents[path]
+            if file.endswith(".py"):  # it may have come as a notebook, or in another encoding
+                cells = self._library.document(path).cells
+                files[file] = "\n".join(cell.text for cell in cells).encode("utf-8", "replace")
+        return files
+
     def program(
         self, names: Mapping[str, Iterable[str]], skip: frozenset[int] = frozenset()
     ) -> Program:

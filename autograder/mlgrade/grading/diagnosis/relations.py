@@ -142,7 +142,8 @@ def shape(evidence: Evidence) -> Diagnosis | None:
 
 def values(evidence: Evidence) -> Diagnosis | None:
     what, pairs = _pairs(evidence, "value")
-    if not pairs:
+    # Huge integers can differ and still be alike as floats; a rule that changes nothing would fit.
+    if all(alike(p.got, p.right, p.right, 0.0) for p in pairs):
         return None
     everywhere = f", on all {len(pairs)} inputs." if len(pairs) > 1 else "."
     for name, scaled in (("constant_factor", True), ("constant_offset", False)):
@@ -160,6 +161,22 @@ def values(evidence: Evidence) -> Diagnosis | None:
         way = "large" if sum(gaps) > 0 else "small"
         return Diagnosis("off_by_one", f"{what} is sometimes 1 too {way}. How do you round?")
     return None
+
+
+def between(got: Array, right: Array) -> Diagnosis | None:
+    """How one wrong array relates to the right one, if it has enough values to rule out luck."""
+    if len(np.unique(right)) < 3 or not (np.isfinite(got).all() and np.isfinite(right).all()):
+        return None
+    pairs, same_shape = [_Pair(got, right, {})], got.shape == right.shape
+    if same_shape and alike(got, right, right):
+        return None
+    with np.errstate(all="ignore"):
+        for name, scaled in (("constant_factor", True), ("constant_offset", False)):
+            if same_shape and got.any() and (text := _off_by(pairs, scaled)):
+                kind = "wrong_sign" if text == "with its sign reversed" else name
+                return Diagnosis(kind, f"Your result is the expected one {text}.")
+        rule = next((r for r in (_VALUES if same_shape else _SHAPES) if _holds(r, pairs)), None)
+    return rule and Diagnosis(rule[0], f"Your result {rule[1]}{'.' * (rule[1][-1] != '?')}")
 
 
 def precision(evidence: Evidence) -> Diagnosis | None:

@@ -1,0 +1,238 @@
+"""Makes this process look, for the length of a run, like the one that a suite was written for."""
+
+import ast
+import builtins
+import contextlib
+import dataclasses
+import functools
+import inspect
+import io
+import os
+import random
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from mlgrade.grading.suite.student import StudentModule
+from mlgrade.grading.suite.trouble import UNSUPPORTED, Trouble
+from mlgrade.sandbox.outcome import Failure
+from mlgrade.sandbox.proxy import tie
+
+SUBMISSION = "/autograder/submission"
+_SOURCE = "/autograder/source"
+# These look deep inside their first argument, so for a student's object they run in the worker.
+_RELAYED = {
+    inspect: (
+        *("signature", "getfullargspec", "getsource", "getsourcelines", "getdoc"),
+        *("isgeneratorfunction", "isabstract"),
+    ),
+    dataclasses: ("fields", "asdict", "astuple", "replace"),
+}
+_WATCHED = ((builtins, "input"), (builtins, "print"), (builtins, "open"), (sys, "stdin"))
+_current: list["Environment"] = []
+
+
+class Environment:
+    def __init__(self, folder: Path, files: Mapping[str, bytes], trouble: Trouble) -> None:
+        """`files` are what the suite finds in /autograder/submission."""
+        self._folder, self._files, self._trouble = str(folder), files, trouble
+        self._watched: dict[tuple[ModuleType, str], Any] = {}
+
+    @contextlib.contextmanager
+    def entered(self) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+
+            def replace(owner: Any, name: str, value: Any) -> None:
+                stack.callback(setattr, owner, name, getattr(owner, name))
+                setattr(owner, name, value)
+
+            stack.callback(os.chdir, os.getcwd())
+            os.chdir(self._folder)
+            stack.enter_context(warnings.catch_warnings())
+            warnings.resetwarnings()
+            stack.enter_context(np.errstate(**np.geterr()))
+            # A suite that draws without a seed still gives the same score on a regrade.
+            stack.callback(random.setstate, random.getstate())
+            stack.callback(np.random.set_state, np.random.get_state())
+            random.seed(0)
+            np.random.seed(0)
+            for name in ("stdin", "stdout", "stderr"):
+                replace(sys, name, io.StringIO())
+            for module, names in _RELAYED.items():
+                for name in names:
+                    replace(module, name, _relay(module, name))
+            for owner in (builtins, io):
+                replace(owner, "open", self._opener(owner.open))
+            replace(os.path, "isfile", self._finder(os.path.isfile, folders=False))
+            replace(os.path, "exists", self._finder(os.path.exists, folders=True))
+            replace(os, "listdir", self._lister(os.listdir))
+            if mock := sys.modules.get("unittest.mock"):
+                replace(mock._patch, "__enter__", self._watcher(mock._patch.__enter__))
+            for owner, name in _WATCHED:
+                self._watch(owner, name)
+            stack.callback(self._restore)
+            _listen()
+            _current.append(self)
+            stack.callback(_current.pop)
+            yield
+
+    def patches(self) -> tuple[tuple[str, str, Any], ...]:
+        """What the suite has replaced in installed modules."""
+        return tuple(
+            (module.__name__, name, now)
+            for (module, name), before in self._watched.items()
+            if (now := getattr(module, name, before)) is not before
+        )
+
+    def watch_assignments(self, assigned: Iterable[tuple[str, str]], scope: dict[str, Any]) -> None:
+        for dotted, name in assigned:
+            first, *rest = dotted.split(".")
+            owner = scope.get(first)
+            for part in rest:
+                owner = getattr(owner, part, None) if type(owner) is ModuleType else None
+            self._watch(owner, name)
+
+    def _watch(self, owner: Any, name: str) -> None:
+        if type(owner) is not ModuleType or (owner is sys and name in ("stdout", "stderr", "path")):
+            return
+        ours = "__builtins__" in vars(owner) and type(vars(owner)["__builtins__"]) is not dict
+        if not ours and hasattr(owner, name):
+            self._watched.setdefault((owner, name), getattr(owner, name))
+
+    def _watcher(self, enter: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        def watching(patch: Any) -> Any:
+            self._watch(patch.getter(), patch.attribute)
+            return enter(patch)
+
+        return watching
+
+    def _restore(self) -> None:
+        """A test that was cut short may have left a patch in place."""
+        for (module, name), before in self._watched.items():
+            setattr(module, name, before)
+
+    def _submitted(self, path: Any) -> str | None:
+        """Where a path leads within the submission, if it leads there."""
+        if not isinstance(path, str | os.PathLike):
+            return None
+        full = Path(os.path.abspath(path)).as_posix()
+        folder = Path(self._folder).as_posix()
+        for home in (SUBMISSION, f"{folder}/submission", f"{Path(folder).parent}/submission"):
+            if f"{full}/".startswith(f"{home}/") and not f"{folder}/".startswith(f"{home}/"):
+                return full[len(home) + 1 :]
+        # `run_autograder` usually copies the student's Python files next to the suite.
+        name = full.removeprefix(f"{folder}/").removeprefix(f"{_SOURCE}/")
+        return name if name in self._files and not os.path.lexists(full) else None
+
+    def _moved(self, path: Any) -> Any:
+        text = os.fspath(path) if isinstance(path, os.PathLike) else path
+        if isinstance(text, str) and text.startswith(_SOURCE) and not os.path.lexists(text):
+            return self._folder + text.removeprefix(_SOURCE)
+        return path
+
+    def _opener(self, real: Callable[..., Any]) -> Callable[..., Any]:
+        def open(file: Any, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
+            if (name := self._submitted(file)) is None:
+                return real(self._moved(file), mode, *args, **kwargs)
+            if name not in self._files:
+                raise FileNotFoundError(2, "No such file or directory", os.fspath(file))
+            data = io.BytesIO(self._files[name])
+            return data if "b" in mode else io.TextIOWrapper(data, "utf-8-sig", "replace")
+
+        return open
+
+    def _finder(self, real: Callable[[Any], bool], *, folders: bool) -> Callable[[Any], bool]:
+        def exists(path: Any) -> bool:
+            if (name := self._submitted(path)) is None:
+                return real(self._moved(path))
+            return name in self._files or (folders and bool(self._inside(name)))
+
+        return exists
+
+    def _lister(self, real: Callable[[Any], Any]) -> Callable[..., Any]:
+        def listdir(path: Any = ".") -> Any:
+            name = self._submitted(path)
+            return real(self._moved(path)) if name is None else self._inside(name)
+
+        return listdir
+
+    def _inside(self, folder: str) -> list[str]:
+        prefix = f"{folder}/".lstrip("/")
+        return sorted({f[len(prefix) :].split("/")[0] for f in self._files if f.startswith(prefix)})
+
+    def audit(self, event: str, details: tuple[Any, ...]) -> None:
+        """Stop the routes by which a suite would run the student's files outside the worker."""
+        if event == "open":
+            if str(details[0]).endswith((".py", ".pyc")) and self._submitted(details[0]):
+                self._trouble.halt(Failure(UNSUPPORTED, "a student's file, loaded by its path"))
+            return
+        command = str(details[:2])
+        stems = (Path(file).stem for file in self._files if file.endswith(".py"))
+        ours = "mlgrade.sandbox.template" in command
+        if not ours and (SUBMISSION in command or any(stem in command for stem in stems)):
+            self._trouble.halt(Failure(UNSUPPORTED, "a student's file, run as a program"))
+
+
+@functools.cache
+def _listen() -> None:
+    events = frozenset({"open", "subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"})
+
+    def hook(event: str, details: tuple[Any, ...]) -> None:
+        if event in events and _current:
+            _current[-1].audit(event, details)
+
+    sys.addaudithook(hook)
+
+
+def _relay(module: ModuleType, name: str) -> Callable[..., Any]:
+    real = getattr(module, name)
+
+    def relayed(*args: Any, **kwargs: Any) -> Any:
+        first = args[0] if args else None
+        first = first.__proxy__ if type(first) is StudentModule else first
+        if link := tie(first):
+            return link.side.ask(
+                "apply", first, module.__name__, name, args[1:], (*kwargs.items(),)
+            )
+        return real(*args, **kwargs)
+
+    return relayed
+
+
+def guarded_builtins(trouble: Trouble) -> dict[str, Any]:
+    """`eval` and `exec` for a suite, whose text may have come from the student."""
+
+    def refuse(*_: Any, **__: Any) -> None:
+        trouble.halt(Failure(UNSUPPORTED, "text given to exec or eval"))
+
+    def evaluate(text: Any, scope: Any = None, local: Any = None) -> Any:
+        caller = sys._getframe(1)
+        names = {**caller.f_globals, **caller.f_locals} if scope is None else {**scope}
+        names.update(local or {})
+        if not isinstance(text, str) or not _is_harmless(
+            ast.parse(text.strip(), mode="eval"), names
+        ):
+            refuse()
+        return eval(text, names)
+
+    return {"eval": evaluate, "exec": refuse}
+
+
+def _is_harmless(tree: ast.Expression, names: dict[str, Any]) -> bool:
+    """Whether it can call nothing but the student's own code, as `eval(repr(point))` does."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            value = names.get(node.id)
+            if not (tie(value) or type(value) is StudentModule):
+                return False
+        elif isinstance(node, ast.Attribute):
+            if node.attr[0] == "_" or not isinstance(node.value, ast.Name):
+                return False
+        elif isinstance(node, ast.Lambda | ast.comprehension | ast.NamedExpr):
+            return False
+    return True

@@ -1,0 +1,116 @@
+"""An assignment's own Python files, each compiled once, a top-level statement at a time."""
+
+import __future__
+
+import ast
+import contextlib
+import importlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType
+
+from msgspec import Struct
+
+from mlgrade.assignment.model import Assignment
+from mlgrade.submission.choose import module_name
+from mlgrade.text import decode
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+class Statement(Struct, frozen=True):
+    code: CodeType
+    binds: tuple[str, ...]
+    is_import: bool
+    is_star: bool
+
+
+class Sources:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.mentions: set[str] = set()  # names that the suite may look for in a student's module
+        self.assigned: set[tuple[str, str]] = set()  # as in `np.linalg.inv = None`
+        self._located: dict[tuple[str, str], Path | None] = {}
+        self._compiled: dict[Path, list[Statement]] = {}
+
+    def locate(self, folder: str, name: str) -> Path | None:
+        """The file of the module `name` in a folder, or the folder of a package without one."""
+        if (folder, name) not in self._located:
+            base = Path(folder, name)
+            files = (base / "__init__.py", Path(folder, f"{name}.py"))
+            found = next((file for file in files if file.is_file()), None)
+            if not found and base.is_dir() and any(base.rglob("*.py")):
+                found = base
+            self._located[folder, name] = found
+        return self._located[folder, name]
+
+    def statements(self, path: Path) -> list[Statement]:
+        if path not in self._compiled:
+            text = decode(path.read_bytes())
+            tree = ast.parse(text, str(path))
+            if not path.is_relative_to(self.folder / "solution"):
+                self._survey(tree)
+            if "mock" in text:  # its patches are watched, even if a test imports it late
+                importlib.import_module("unittest.mock")
+            self._compiled[path] = list(_compile(tree, str(path)))
+        return self._compiled[path]
+
+    def _survey(self, tree: ast.Module) -> None:
+        nodes = list(ast.walk(tree))
+        imported = {n.asname or n.name.split(".")[0] for n in nodes if isinstance(n, ast.alias)}
+        for node in nodes:
+            if isinstance(node, ast.alias):
+                self.mentions.add(node.name)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                if re.fullmatch(r"[\w.]+", node.value):
+                    self.mentions.update(node.value.split("."))
+            elif isinstance(node, ast.Attribute):
+                if isinstance(node.value, ast.Name) and node.value.id in imported:
+                    self.mentions.add(node.attr)
+                if isinstance(node.ctx, ast.Store):
+                    self.assigned.add((ast.unparse(node.value), node.attr))
+
+
+def definitions(assignment: Assignment) -> dict[str, tuple[str, ...]]:
+    """The solution's functions and classes by module. A renamed submission is known by them."""
+    found = {}
+    for file in assignment.config.files:
+        path = assignment.folder / "solution" / file
+        if file.endswith(".py") and path.is_file():
+            with contextlib.suppress(SyntaxError):  # reported when the suite is imported
+                body = ast.parse(decode(path.read_bytes())).body
+                found[module_name(file)] = tuple(
+                    n.name for n in body if isinstance(n, _DEFINITIONS)
+                )
+    return found
+
+
+def _compile(tree: ast.Module, filename: str) -> Iterator[Statement]:
+    flags = 0
+    for index, node in enumerate(tree.body):
+        parts: list[ast.stmt] = [node]
+        if isinstance(node, ast.ImportFrom):  # one missing name must not cost the others
+            parts = [ast.ImportFrom(node.module, [each], node.level) for each in node.names]
+        elif isinstance(node, ast.Import):
+            parts = [ast.Import([each]) for each in node.names]
+        elif index and isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+            continue  # alone, it would be taken for the docstring
+        for part in parts:
+            module = ast.Module([ast.copy_location(part, node)], [])
+            code = compile(module, filename, "exec", flags, dont_inherit=True)
+            flags |= code.co_flags & __future__.annotations.compiler_flag
+            binds = tuple(_binds(part))
+            yield Statement(code, binds, part is not node, "*" in binds)
+
+
+def _binds(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, _DEFINITIONS):
+        yield node.name
+    elif isinstance(node, ast.alias):
+        yield node.asname or node.name.partition(".")[0]
+    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    else:
+        for child in ast.iter_child_nodes(node):
+            yield from _binds(child)

@@ -1,0 +1,50 @@
+"""What went wrong during a test, kept where the test cannot swallow it."""
+
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from mlgrade.sandbox.limits import OutOfTime
+from mlgrade.sandbox.outcome import Failure
+
+UNSUPPORTED = "unsupported"  # the test needs something that cannot cross the wire
+UNFAIR = "unfair_comparison"
+SKIPPED = "skipped"
+FAILED = "failed"  # an assertion, or any other exception in the test's own code
+
+
+class Halt(BaseException):
+    """Ends a test. Not an Exception, so that `assertRaises(Exception)` lets it through."""
+
+
+class Trouble:
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self, score: Callable[[], Any] = lambda: None) -> None:
+        """Begin a test. `score` gives the partial credit that it has set so far."""
+        self._score = score
+        self.failure: Failure | None = None
+        self.earned: Any = None  # the partial credit at the moment of the failure
+        self.raised: tuple[BaseException, Failure] | None = None  # the student's last exception
+        self.doubt = ""  # a reason for a person to look
+
+    def note(self, failure: Failure) -> None:
+        if not self.failure:
+            self.failure, self.earned = failure, self._score()
+
+    def halt(self, failure: Failure) -> NoReturn:
+        self.note(failure)
+        raise Halt
+
+    def blame(self, error: BaseException) -> Failure:
+        """Why an exception ended a test: the student's own failure, if that is where it began."""
+        if isinstance(error, OutOfTime):
+            return Failure("time_limit", str(error))
+        if self.raised:
+            original, failure = self.raised
+            # Python turns a module's AttributeError into an ImportError.
+            if error is original or (isinstance(error, ImportError) and not failure.exceptions):
+                return failure
+        if isinstance(error, AssertionError):
+            return Failure(FAILED, str(error))
+        return Failure(FAILED, f"{type(error).__name__}: {error}")
