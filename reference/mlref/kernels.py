@@ -61,7 +61,7 @@ def gram_matrix(k: Callable[[Array, Array], float], X: Array) -> Array:
 
 @validated(d=integer(), degree=integer())
 def feature_count(d: int, degree: int) -> int:
-    """The number of monomials in d variables of degree at most `degree`, the constant 1 included.
+    """The number of monomials in d variables of degree at most `degree`, with the constant 1.
 
     Solution: C(d + degree, degree).
     """
