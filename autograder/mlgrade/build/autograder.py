@@ -9,20 +9,26 @@ ungraded/     every test at zero, for when the grader itself fails
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
+from mlgrade.assignment.model import Assignment, Check
 from mlgrade.assignment.secret import SECRET_FILE
 from mlgrade.build.archive import package_files
 from mlgrade.build.sources import solution_files
 from mlgrade.errors import StaffError
 from mlgrade.grading import recording
-from mlgrade.grading.grade import outline
 from mlgrade.grading.key import Key
 from mlgrade.grading.opening import PACKED
 from mlgrade.report.record import CheckResult, QuestionResult, Report, to_json, total
 from mlgrade.text import decode
+
+if TYPE_CHECKING:
+    from mlgrade.grading.suite.catalogue import Test
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _STAFF_TOOLS = tuple(f"mlgrade/{name}/" for name in ("audit", "build", "classroom", "cli", "kit"))
@@ -56,7 +62,7 @@ def autograder_files(key: Key) -> dict[str, bytes]:
     assignment = key.assignment
     if key.secret is None:
         raise StaffError("An autograder.zip needs the course secret, which `mlgrade build` makes.")
-    own = dict(_own_files(assignment.folder))
+    own = _own_files(assignment.folder)
     own[SECRET_FILE.as_posix()] = f"{key.secret}\n".encode()
     own[recording.FILE] = recording.record_cases(key)
     folders = {
@@ -101,57 +107,72 @@ def _engine(reference: str | None, own: dict[str, bytes]) -> dict[str, bytes]:
     return files
 
 
-def _own_files(
-    folder: Path, prefix: str = "", above: tuple[Path, ...] = ()
-) -> Iterator[tuple[str, bytes]]:
-    """The assignment's files. Links are followed, since assignments often share data that way."""
+def _own_files(folder: Path) -> dict[str, bytes]:
+    """The assignment's files. One named like a leftover is kept if the code mentions it."""
     try:
-        for path in sorted(folder.iterdir()):
-            if _LITTER.fullmatch(path.name) or (not prefix and _LEFT_BESIDE.fullmatch(path.name)):
-                continue
-            name = prefix + path.name
-            if path.is_file():
-                yield name, path.read_bytes()
-            elif path.is_dir() and path.resolve() not in (*above, folder.resolve()):
-                inside = set(os.listdir(path))
-                needed = name in ("data", "solution", "tests")
-                if needed or not any(mark <= inside for mark in _MARKS):
-                    yield from _own_files(path, f"{name}/", (*above, folder.resolve()))
+        left = {name for name in os.listdir(folder) if _LEFT_BESIDE.fullmatch(name)}
+        files = dict(_walk(folder, left))
+        code = "".join(decode(data) for path, data in files.items() if path.endswith(".py"))
+        unused = {name for name in left if not re.search(rf"['\"/]{re.escape(name)}['\"/]", code)}
+        return files if unused == left else dict(_walk(folder, unused))
     except OSError as error:
         raise StaffError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def _walk(
+    folder: Path, skipped: set[str], prefix: str = "", above: tuple[Path, ...] = ()
+) -> Iterator[tuple[str, bytes]]:
+    """Links are followed, since assignments often share data that way."""
+    above = (*above, folder.resolve())
+    for path in sorted(folder.iterdir()):
+        name = prefix + path.name
+        if _LITTER.fullmatch(path.name) or name in skipped:
+            continue
+        if path.is_file():
+            yield name, path.read_bytes()
+        elif path.is_dir() and path.resolve() not in above:
+            inside = set(os.listdir(path))
+            if name in ("data", "solution", "tests") or not any(m <= inside for m in _MARKS):
+                yield from _walk(path, skipped, f"{name}/", above)
 
 
 def _ungraded(key: Key) -> dict[str, bytes]:
     from mlgrade.gradescope.results import last_resort
 
-    questions = _blank_questions(key)
+    assignment = key.assignment
+    questions = tuple(_blank_tests(assignment) if assignment.suite else _blank_checks(assignment))
     report = Report(
-        assignment=key.assignment.name,
-        title=key.assignment.config.title,
+        assignment=assignment.name,
+        title=assignment.config.title,
         score=0.0,
         max_score=total(question.max_score for question in questions),
         questions=questions,
         secret_fingerprint=key.fingerprint,
     )
-    results = last_resort(report, suite=key.assignment.suite)
+    results = last_resort(report, suite=assignment.suite)
     return {"report.json": to_json(report), "results.json": results.encode()}
 
 
-def _blank_questions(key: Key) -> tuple[QuestionResult, ...]:
-    listed = {
-        question.name: [(check.title, check.visibility, check.points) for check in question.checks]
-        for question in key.assignment.questions
-    }
-    return tuple(
-        QuestionResult(
-            name=name,
-            score=0.0,
-            max_score=points,
-            status="error",
-            checks=tuple(
-                CheckResult(title=title, visibility=shown, score=0.0, max_score=own, status="error")
-                for title, shown, own in listed.get(name, [(name, "hidden", points)])
-            ),
+def _blank_checks(assignment: Assignment) -> Iterator[QuestionResult]:
+    for question in assignment.questions:
+        yield _blank(question.name, question.checks)
+
+
+def _blank_tests(assignment: Assignment) -> Iterator[QuestionResult]:
+    from mlgrade.grading.suite.catalogue import Suite
+
+    for test in Suite(assignment).tests:
+        # gradescope-utils puts a leaderboard's test on the leaderboard alone.
+        if not test.dropped and (test.points or not test.column):
+            yield replace(_blank(test.name, [test]), number=test.number, tags=test.tags)
+
+
+def _blank(name: str, checks: Sequence["Check | Test"]) -> QuestionResult:
+    results = tuple(
+        CheckResult(
+            title=c.title, visibility=c.visibility, score=0.0, max_score=c.points, status="error"
         )
-        for name, points in outline(key).items()
+        for c in checks
     )
+    points = total(check.points for check in checks)
+    return QuestionResult(name=name, score=0.0, max_score=points, status="error", checks=results)

@@ -6,7 +6,7 @@ Gradescope returns the results of the latest submission alone. So each result ca
 
 import re
 from datetime import datetime, timedelta
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -38,7 +38,7 @@ def ledger(facts: Metadata, limit: SubmissionLimit | None) -> list[Attempt]:
     for other in facts.others:
         if not facts.submitted or other.time > facts.submitted:
             break
-        outcome = _ours(other.results).get("outcome") or carried.get(other.time)
+        outcome: Any = _ours(other.results).get("outcome") or carried.get(other.time)
         if other.error or _is_timeout(other.results):
             attempts.append(Attempt(other, "fault"))
         elif outcome in get_args(Outcome):

@@ -28,11 +28,11 @@ def of_checks(report: Report, draw_until: float) -> list[Json]:
     return entries + [_written(answer) for answer in report.written]
 
 
-def of_suite(report: Report) -> list[Json]:
-    """One for each test of an existing suite, in plain text, as gradescope-utils gives them."""
-    entries = []
+def of_suite(report: Report, blank: Report) -> list[Json]:
+    """One for each test that `blank` lists, in plain text, as gradescope-utils gives them."""
+    entries, listed = [], {question.name for question in blank.questions}
     for question in report.questions:
-        for check in question.checks:
+        for check in question.checks if question.max_score or question.name in listed else ():
             advice = check.diagnosis.message if check.diagnosis else ""
             said = [check.output, _message(check), advice * (advice not in check.message)]
             output = "\n\n".join(

@@ -34,12 +34,15 @@ def graded(
     ledger: list[Attempt],
     *,
     allowance: str = "",
-    suite: bool = False,
+    suite: Report | None = None,
     began: float | None = None,
     draw_until: float = float("inf"),
 ) -> str:
-    """Results for a report. `began` and `draw_until` are on the monotonic clock."""
-    tests = entries.of_suite(report) if suite else entries.of_checks(report, draw_until)
+    """Results for a report.
+
+    `suite` is the blank report of an existing suite. `began` and `draw_until` are monotonic times.
+    """
+    tests = entries.of_suite(report, suite) if suite else entries.of_checks(report, draw_until)
     fault = any(question.status == "error" for question in report.questions)
     with_tests = {f"{q.name}: {note}" for q in report.questions for note in q.notes}
     output = [
@@ -62,7 +65,7 @@ def graded(
 
 def last_resort(blank: Report, *, suite: bool) -> str:
     """The results that a build prepares, for a run in which nothing at all works."""
-    return graded(blank, Penalty(), [], suite=suite)
+    return graded(blank, Penalty(), [], suite=blank if suite else None)
 
 
 def refused(refusal: Refusal, blank: Report, ledger: list[Attempt]) -> str:

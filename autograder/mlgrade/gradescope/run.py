@@ -20,7 +20,6 @@ def run(root: Path) -> None:
     config = read_config(folder)
     facts = metadata.read(root / "submission_metadata.json")
     ledger = attempts.ledger(facts, config.submissions)
-    suite = not (folder / "checks.py").is_file()
     # At its timeout the platform discards everything. Student code gets all but two spare
     # periods; a grader that overruns is ended after the first, and the second is for writing.
     timeout = _timeout(config)
@@ -46,7 +45,7 @@ def run(root: Path) -> None:
             penalty,
             ledger,
             allowance=attempts.allowance(facts, ledger, config.submissions),
-            suite=suite,
+            suite=None if (folder / "checks.py").is_file() else _blank(root),
             began=began,
             draw_until=began + timeout - max(spare, 3.0),
         )
