@@ -70,7 +70,7 @@ def gives_a_gram_matrix(student, rng):
 
 
 def pair_functions(rng, symmetric):
-    for n, d in ((5, 3), (3, 5), (4, 4), (7, 2), (1, 3) if symmetric else (2, 1)):
+    for n, d in ((4, 2), (3, 3), (1, 3) if symmetric else (2, 5)):
         left = rng.uniform(0.4, 1.2, d).round(2)
         right = left if symmetric else -rng.uniform(0.4, 1.2, d).round(2)
         X = points(rng, n, d)
@@ -308,13 +308,8 @@ kernel_perceptron.cases("Counts a score of 0 as a mistake", tied_or_settled, poi
 NO_CREDIT = 0.76
 
 
-def quadrants(rng, y):
-    X = rng.uniform(0.12, 1, (len(y), 2)) * rng.choice([-1, 1], (len(y), 1))
-    X[:, 1] *= y
-    return X
-
-
 def rings(rng, y):
+    """A disc and the ring around it, after a feature that is only noise."""
     radius = np.where(y > 0, rng.uniform(0, 1, len(y)) ** 0.5, rng.uniform(1.25, 2.2, len(y)))
     angle = rng.uniform(0, 2 * np.pi, len(y))
     return np.column_stack([rng.uniform(-1, 1, len(y)), *(radius * [np.cos(angle), np.sin(angle)])])
@@ -347,7 +342,8 @@ def data_set(rng, pattern):
     return (X[:n], y[:n], X[n:]), y[n:]
 
 
-PUBLIC_DATA, PUBLIC_LABELS = data_set(np.random.default_rng(0), quadrants)
+# The public pattern has the most intricate boundary, so that the hidden ones hold no surprise.
+PUBLIC_DATA, PUBLIC_LABELS = data_set(np.random.default_rng(0), chequers)
 
 # The limit is for a check. Each has one data set, for which the stub promises 20 seconds.
 classify = question(
@@ -375,19 +371,13 @@ def credit(student, rng, pattern, column):
     return float(np.interp(share, [NO_CREDIT, public.TARGET], [0, 1]))
 
 
-@classify.check(points=4, hidden=True, partial=True)
+@classify.check(points=6, hidden=True, partial=True)
 def in_six_dimensions(student, rng):
     """Reaches 90% on hidden data in six dimensions."""
     return credit(student, rng, clusters, "Accuracy in 6 dimensions (%)")
 
 
-@classify.check(points=4, hidden=True, partial=True)
+@classify.check(points=5, hidden=True, partial=True)
 def in_three_dimensions(student, rng):
     """Reaches 90% on hidden data in three dimensions."""
     return credit(student, rng, rings, "Accuracy in 3 dimensions (%)")
-
-
-@classify.check(points=4, hidden=True, partial=True)
-def in_two_dimensions(student, rng):
-    """Reaches 90% on hidden data in two dimensions."""
-    return credit(student, rng, chequers, "Accuracy in 2 dimensions (%)")

@@ -473,6 +473,14 @@ def all_support_vectors(alpha, K, y, C):
     return on_margin(alpha, K, y)[alpha > 0].mean()
 
 
+@intercept.mistake(
+    "You take b from the first support vector, even if its αᵢ is C. Only a free one must lie on "
+    "its margin."
+)
+def first_support_vector(alpha, K, y, C):
+    return on_margin(alpha, K, y)[alpha > 0][0]
+
+
 @intercept.mistake("You averaged over every example. Most of them do not lie on their margins.")
 def all_examples(alpha, K, y, C):
     return on_margin(alpha, K, y).mean()
