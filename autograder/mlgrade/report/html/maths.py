@@ -23,14 +23,18 @@ def mathml(latex: str, *, display: bool) -> str:
         root = convert_to_element(source, display="block" if display else "inline")
     except Exception as error:  # the converter has a class of its own for each slip
         raise ValueError(type(error).__name__) from None
-    for element in root.iter():
+    for element in list(root.iter()):
         element.text = element.text and html.unescape(element.text)
         if element.tag == "mi" and re.match(r"\\[A-Za-z]", element.text or ""):
             raise ValueError(f"unknown command {element.text}")
         _fix_symbol(element)
+        _fence_matrices(element)
     for element in list(root.iter()):
         if element.tag in _ROWS:
             _space(element, display)
+    for script in (s for e in root.iter() if e.tag in _SCRIPTED for s in e[1:]):
+        for operator in script.iter("mo"):  # as in TeX, i=1 under a sum has no spaces
+            _tighten(operator)
     del root.attrib["xmlns"]  # HTML knows it, and an offline page needs no address
     return tostring(root, encoding="unicode", short_empty_elements=False)
 
@@ -39,7 +43,7 @@ def _fix_symbol(element: Element) -> None:
     text = element.text or ""
     if element.tag == "mi" and text in _SIGNS:
         element.tag = "mo"
-    elif element.tag == "mo" and len(text) > 1 and text.isalpha():
+    elif element.tag == "mo" and (text in ("∞", ".") or (len(text) > 1 and text.isalpha())):
         element.tag, element.attrib = "mi", {}
     elif element.tag == "mi" and re.fullmatch("[Α-Ω∇]", text):
         element.attrib.setdefault("mathvariant", "normal")
@@ -49,6 +53,17 @@ def _fix_symbol(element: Element) -> None:
             element.attrib.setdefault("stretchy", "false")
     elif element.tag == "mo" and text == "*":
         element.text = "∗"
+
+
+def _fence_matrices(row: Element) -> None:
+    """A matrix's brackets grow with it, and with nothing else in the line."""
+    for index in reversed(range(len(row) - 2)):
+        three = row[index : index + 3]
+        if [each.tag for each in three] == ["mo", "mtable", "mo"] and not three[0].attrib:
+            three[0].set("stretchy", "true")
+            three[2].set("stretchy", "true")
+            row[index : index + 3] = [group := Element("mrow")]
+            group.extend(three)
 
 
 def _tighten(element: Element) -> None:
@@ -76,6 +91,8 @@ def _space(row: Element, display: bool) -> None:
             continue
         if item.tag == "mo" and (len(items) == 1 or (text in _SIGNS and not operand)):
             _tighten(item)
+        if text in _CLOSING and spaced and spaced[-1].text == ",":  # the shape (n,)
+            _tighten(spaced[-1])
         if _is_function(item):
             if display and item.tag == "msub" and text in _LIMITS:
                 item.tag = "munder"

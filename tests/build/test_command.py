@@ -1,0 +1,72 @@
+import io
+import zipfile
+
+import pytest
+
+from mlgrade.build import build
+from mlgrade.build.archive import folder_files
+from mlgrade.errors import StaffError
+from mlgrade.grading.grade import grade
+from mlgrade.submission import read_files
+from support.assignments import run
+from support.kits import FILES, SECRET, SOLUTION, small_key, write_folder
+
+
+def test_a_build_makes_a_secret_once_and_is_reproducible(tmp_path):
+    folder = write_folder(tmp_path / "stats", FILES)
+    build(small_key(tmp_path / "earlier"), tmp_path / "a")
+    first = run("build", folder, "--out", "a", cwd=tmp_path)
+    assert first.returncode == 0, first.stdout + first.stderr
+    assert f"Created the course secret {folder / '.mlgrade' / 'secret'}" in first.stdout
+    outline = " ".join(first.stdout.split())
+    assert "Autograder 10 centred 3.3 spread 6.7" in outline and "Why square? 4 Total 14" in outline
+
+    assert "made with another secret" in first.stderr
+    (kept,) = (tmp_path / "a").glob("autograder-*.zip")
+    old = zipfile.ZipFile(io.BytesIO(kept.read_bytes())).read("assignment/.mlgrade/secret")
+    assert old.decode().strip() == SECRET
+    kept.unlink()
+
+    second = run("build", folder, "--out", "b", cwd=tmp_path)
+    assert "Created" not in second.stdout and "another secret" not in second.stderr
+    assert folder_files(tmp_path / "a") == folder_files(tmp_path / "b")
+
+
+def test_nothing_is_built_past_a_failed_audit(tmp_path):
+    right = FILES["mistakes.py"].replace("ddof=1", "ddof=0")
+    folder = write_folder(tmp_path / "stats", FILES | {"mistakes.py": right})
+    done = run("build", folder, "--out", "out", cwd=tmp_path)
+    assert done.returncode == 1 and "bessel" in done.stdout
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_solution_folder_earns_full_marks_and_answers_everything(tmp_path, sandbox):
+    build(key := small_key(tmp_path), tmp_path / "out")
+    report = grade(key, read_files(tmp_path / "out/solution"), sandbox)
+    assert (report.score, report.review) == (10, ())
+    assert report.written[0].text == key.assignment.written[0].answer
+    assert "cancelling signs" in (tmp_path / "out/solution/rubric.html").read_text("utf-8")
+
+
+def test_a_rebuild_replaces_only_its_own_files(tmp_path):
+    theirs = ("gradebook.db", "nbgrader_config.py", "submitted/ann/stats/stats.ipynb")
+    theirs += ("source/other/other.ipynb", "source/stats/extra.txt", "../solution/mine.txt")
+    course = write_folder(tmp_path / "out/nbgrader", dict.fromkeys(theirs, "theirs"))
+    build(small_key(tmp_path / "1", {"data/old.csv": "1"}), tmp_path / "out")
+    assert (course / "source/stats/data/old.csv").exists()
+    notes = build(small_key(tmp_path / "2"), tmp_path / "out")
+    assert not (course / "source/stats/data/old.csv").exists()
+    assert {(course / path).read_text() for path in theirs} == {"theirs"}
+    assert "load_subconfig" in notes[0] and (course / "mlgrade_config.py").exists()
+
+
+def test_building_into_the_assignment_leaves_its_solution_alone(tmp_path):
+    key = small_key(tmp_path)
+    folder = key.assignment.folder
+    build(key, folder)
+    first = folder_files(folder)
+    build(key, folder)
+    assert folder_files(folder / "solution") == {"stats.py": SOLUTION.encode()}
+    assert folder_files(folder) == first
+    with pytest.raises(StaffError, match="inside the assignment's data/"):
+        build(key, folder / "data/out")
