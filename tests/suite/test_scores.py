@@ -1,8 +1,7 @@
 """The same suite and submissions, through the real JSONTestRunner and through mlgrade."""
 
-from support.suites import assert_agree, assignment, by_name, graded, real_results
-
 from mlgrade.grading.grade import outline
+from support.suites import assert_agree, assignment, by_name, graded, real_results
 
 SOLUTION = """
 calls = []

@@ -90,6 +90,7 @@ class _Student(Peer):
         self._lock = threading.RLock()
         self._warnings: list[Warning] = []
         self._tables: list[tuple[Any, Any]] = []
+        self._functions: dict[int, tuple[Any, int]] = {}
         self._files: dict[str, str] = {}
         self._out, self._err = _Stream(), _Stream()
         vars(sys).update(stdout=self._out, stderr=self._err, stdin=io.StringIO())
@@ -149,6 +150,8 @@ class _Student(Peer):
         return None, False
 
     def export(self, value: Any) -> Any:
+        if id(value) in self._functions:
+            return ("function", self._functions[id(value)][1])
         if isinstance(value, np.ma.MaskedArray):  # numpy's assertions pass over what is masked
             hidden = np.ma.is_masked(value)
             return self._pack(np.array(value.astype(float).filled(np.nan) if hidden else value))
@@ -171,6 +174,8 @@ class _Student(Peer):
         if node[0] == "path":
             return importlib.import_module("pathlib").Path(self._unpack(node[1]))
         value = pickle.loads(node[1])  # from the grader, which a worker trusts
+        if node[2] is not None:
+            self._functions[id(value)] = value, node[2]
         if type(value).__module__.startswith("pandas") and hasattr(value, "equals"):
             self._tables.append((value, value.copy()))
         return value

@@ -266,6 +266,8 @@ class Peer:
             for base, link in map(self._mirror, parents):
                 if not (link.same and link.real):
                     bases.append(base)
+                elif link.real is BaseException and not self.trusting:
+                    bases.append(Exception)  # or it could pass for an interruption of the grader
                 elif link.real in proxy.VALUES or issubclass(link.real, BaseException):
                     bases.append(link.real)
                 if not real and link.real and link.real.__name__ not in _BARE:
@@ -283,6 +285,8 @@ class Peer:
     def _error(self, kind: type, link: Tie, args: Any, text: str, attributes: Any) -> Any:
         """An exception of an installed class, rebuilt without running any library's code."""
         real: Any = link.real
+        if real is BaseException:
+            return Exception(*args)
         if not (link.same and issubclass(real, BaseException)):
             return proxy.instance(kind, Tie(self, link.number, text=str(text)), args)
         error = real.__new__(real, *args)

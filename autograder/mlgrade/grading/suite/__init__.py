@@ -13,9 +13,9 @@ from mlgrade.grading import feedback
 from mlgrade.grading.grade import wanted
 from mlgrade.grading.key import Key
 from mlgrade.grading.question import Graded
-from mlgrade.grading.suite.catalogue import Suite, Test, unsupported
+from mlgrade.grading.suite.catalogue import Suite, Test
 from mlgrade.grading.suite.session import Verdict
-from mlgrade.grading.suite.trouble import FAILED, SKIPPED, UNFAIR, UNSUPPORTED
+from mlgrade.grading.suite.trouble import FAILED, SKIPPED, UNFAIR, UNSUPPORTED, unsupported
 from mlgrade.grading.work import Submitted
 from mlgrade.report.record import CheckResult, Diagnosis, LeaderboardEntry, QuestionResult, Status
 from mlgrade.sandbox.outcome import FATAL, Failure
@@ -89,7 +89,8 @@ def _retold(
 
 
 def _has_text(verdict: Verdict) -> bool:
-    return bool(verdict.output or verdict.failure)
+    """Whether it holds words that the student's code may have chosen."""
+    return bool(verdict.output or (verdict.failure and verdict.failure.id != "missing"))
 
 
 def _was_slow(verdict: Verdict) -> bool:

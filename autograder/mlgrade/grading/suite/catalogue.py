@@ -21,7 +21,7 @@ from mlgrade.grading.suite.link import Link
 from mlgrade.grading.suite.session import Address, Session, Verdict, test_files
 from mlgrade.grading.suite.sources import Sources
 from mlgrade.grading.suite.student import Student
-from mlgrade.grading.suite.trouble import FAILED, Halt, Trouble
+from mlgrade.grading.suite.trouble import FAILED, Trouble
 from mlgrade.grading.work import Submitted
 from mlgrade.report.record import Visibility
 from mlgrade.sandbox.limits import OutOfTime, memory_limit
@@ -76,11 +76,7 @@ class Suite:
                     for key, value in scope.items()
                     if key[:2] != "__"
                 }
-            try:
-                cases = session.collect(self._files, NEVER)
-            except Halt:
-                what = importer.trouble.failure.message if importer.trouble.failure else ""
-                raise StaffError(f"{self.assignment.folder}: {unsupported(what)}") from None
+            cases = session.collect(self._files, NEVER)
             if not cases:
                 raise StaffError(f"{self.assignment.folder / 'tests'} holds no unittest test.")
             names = _names(list(cases))
@@ -96,6 +92,8 @@ class Suite:
         self, tests: Sequence[Test], work: tuple[Submission, Submitted] | None, end: float
     ) -> dict[str, Verdict]:
         """Verdicts by name. Without `work`, the solution is run in this process."""
+        if work and (problem := work[0].problem):
+            return {test.name: Verdict(failure=Failure("no_submission", problem)) for test in tests}
         verdicts: dict[str, Verdict] = {}
         fatal: dict[CodeType, Failure] = {}
         broken: dict[str, Failure] = {}  # modules and classes that could not be set up
@@ -107,15 +105,15 @@ class Suite:
 
         while len(verdicts) < len(tests) and time.monotonic() < end:
             with self._session(work, fatal, deadline()) as session:
-                stillborn = session.dead  # another worker would fare no better
-                try:
-                    cases = session.collect(self._files, deadline())
-                except Halt:
+                # If the work cannot even be loaded, another worker would fare no better.
+                hopeless, known = session.dead and time.monotonic() < deadline(), len(fatal)
+                cases = session.collect(self._files, deadline())
+                if len(fatal) > known:
                     continue
-                for test in tests[len(verdicts) :]:
+                for index, test in enumerate(tests[len(verdicts) :]):
                     case = cases.get(test.address)
                     session.leave(case, deadline())
-                    if (session.dead and not stillborn) or time.monotonic() > end:
+                    if (index and session.dead and not hopeless) or time.monotonic() > end:
                         break
                     verdicts[test.name] = _verdict(session, test, case, broken, deadline())
                 session.leave(None, deadline())
@@ -149,10 +147,6 @@ class Suite:
             stack.enter_context(importer.installed())
             stack.enter_context(environment.entered())
             yield Session(self.sources, importer, environment, self.seconds)
-
-
-def unsupported(what: str) -> str:
-    return f"This test needs something that cannot cross to the student's process: {what}."
 
 
 def _verdict(

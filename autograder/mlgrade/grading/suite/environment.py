@@ -55,6 +55,8 @@ class Environment:
             os.chdir(self._folder)
             stack.enter_context(warnings.catch_warnings())
             warnings.resetwarnings()
+            for category in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
+                warnings.simplefilter("ignore", category)  # as in a new interpreter
             stack.enter_context(np.errstate(**np.geterr()))
             # A suite that draws without a seed still gives the same score on a regrade.
             stack.callback(random.setstate, random.getstate())

@@ -12,14 +12,17 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from mlgrade.grading.suite.environment import SUBMISSION, guarded_builtins
 from mlgrade.grading.suite.sources import Sources, Statement
 from mlgrade.grading.suite.student import Student
-from mlgrade.grading.suite.trouble import Halt, Trouble
+from mlgrade.grading.suite.trouble import Halt, Trouble, unsupported
 from mlgrade.sandbox.limits import OutOfTime
 from mlgrade.sandbox.outcome import Failure
 
 _PREFIXES = ("autograder.submission.", "submission.")
+_CONTAINERS = (list, dict, set, np.ndarray)
 
 
 class _Builtins(dict[str, Any]):
@@ -160,31 +163,33 @@ class Importer:
         elif Path(spec.origin).parent == self._sources.folder / "tests" and not spec.parent:
             scope["__package__"], scope["__spec__"] = "tests", None  # for `from . import helpers`
         for statement in self._sources.statements(Path(spec.origin)):
-            if failure := self._fatal.get(statement.code) or self._execute(statement, scope):
-                for name in statement.binds:
-                    if statement.is_import:
-                        scope.pop(name, None)
+            with self.trouble.apart():
+                failure = self._fatal.get(statement.code) or self._execute(statement, scope)
+            if failure:
+                # A test must not pass by looping over a list that the statement failed to fill.
+                filled = (n for n in statement.changes if isinstance(scope.get(n), _CONTAINERS))
+                for name in (*statement.binds, *filled):
+                    scope.pop(name, None)
                     lost[name] = self.lost[name] = failure
 
     def _execute(self, statement: Statement, scope: dict[str, Any]) -> Failure | None:
-        self.trouble.reset()
-        alive = self.student and not self.student.link.worker.dead
+        alive, known = self.student and not self.student.link.worker.dead, len(self._fatal)
         try:
             exec(statement.code, scope)
         except unittest.SkipTest:
             raise
         except (Exception, SystemExit, Halt, OutOfTime) as error:
+            if self.strict and isinstance(error, Halt) and self.trouble.failure:
+                raise RuntimeError(unsupported(self.trouble.failure.message)) from None
             if self.strict:
                 raise
-            name = getattr(error, "name_from", None) or statement.binds[:1] and statement.binds[0]
-            known = self.lost.get(name or "") if isinstance(error, ImportError) else None
-            self.trouble.note(known or self.trouble.blame(error))
+            lost = self.lost.get(statement.imports) if isinstance(error, ImportError) else None
+            self.trouble.note(lost or self.trouble.blame(error))
         failure = self.trouble.failure
         if failure and alive and self.student and self.student.link.worker.dead:
-            self._fatal[statement.code] = failure
+            if len(self._fatal) == known:  # or else the fault is in a module that it imports
+                self._fatal[statement.code] = failure
             raise Halt
-        if failure and statement.is_star:
-            self.lost["*"] = failure
         return failure
 
     def _import_within_solution(

@@ -35,6 +35,7 @@ _DATA = {*copies.SCALARS, *copies.MUTABLE.values(), object, np.str_, inspect.Par
 _STEERING = ("unittest", "mlgrade", "_pytest", "bdb")
 _UNNAMED = {kind.__name__: kind for kind in vars(types).values() if isinstance(kind, type)}
 _PRIVATE = (types.ModuleType, types.FrameType, types.CodeType, unittest.TestCase)
+_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, np.ufunc)
 _OPEN = (io.IOBase, types.SimpleNamespace)
 # After these the student's code did not really run, so no `except` in a test may excuse them.
 _OBSTACLES = ("syntax_error", "load_error", "missing_import", "forbidden_import", "memory_limit")
@@ -54,6 +55,7 @@ class Link(Peer):
         self.worker, self.trouble = worker, trouble
         self._is_suites, self._patches = is_suites, patches
         self._depth = 0
+        self._functions: list[Any] = []
         self.returned: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._heard: set[str] = set()
         worker.exchange(b"", self._answer)
@@ -193,6 +195,9 @@ class Link(Peer):
             return (kind, True) if harmless else (None, False)
         return kind, kind in _DATA or f"{module}.{name}" in copies.FROZEN
 
+    def receive(self, node: tuple[Any, ...]) -> Any:
+        return self._functions[node[1]] if node[0] == "function" else super().receive(node)
+
     def export(self, value: Any) -> Any:
         kind = type(value)
         if kind is _File:
@@ -209,7 +214,12 @@ class Link(Peer):
         )
         if not stays:  # it belongs to a library, so the worker can have one of its own
             with contextlib.suppress(pickle.PickleError, TypeError, AttributeError):
-                return ("pickle", pickle.dumps(value))
+                data = pickle.dumps(value)
+                if isinstance(value, _FUNCTIONS):  # it comes back as itself, but is not lent
+                    if value not in self._functions:
+                        self._functions.append(value)
+                    return ("pickle", data, self._functions.index(value))
+                return ("pickle", data, None)
             if not (callable(value) or isinstance(value, Collection)):
                 self.refuse(f"a {kind.__name__}")
         return self._lend(value)

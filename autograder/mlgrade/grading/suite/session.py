@@ -93,7 +93,7 @@ class Session:
         return bool(student and student.link.worker.dead)
 
     def collect(self, files: list[str], deadline: float) -> dict[Address, unittest.TestCase]:
-        """Import the test modules. Raises Halt if that costs the worker."""
+        """Import the test modules, and make a case for each test."""
         cases: dict[Address, unittest.TestCase] = {}
         seen: Counter[tuple[str, str, str]] = Counter()
         for name in files:
@@ -105,8 +105,8 @@ class Session:
             except unittest.SkipTest as skip:
                 self.unloaded[name] = Failure(SKIPPED, f"Skipped: {skip}")
                 continue
-            except OutOfTime as error:
-                self.unloaded[name] = self.trouble.blame(error)
+            except (Halt, OutOfTime) as error:
+                self.unloaded[name] = self.trouble.failure or self.trouble.blame(error)
                 continue
             for case in _flatten(found):
                 label = (name, type(case).__name__, case._testMethodName)

@@ -17,13 +17,14 @@ from mlgrade.submission.choose import module_name
 from mlgrade.text import decode
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_FILLERS = ("append", "extend", "insert", "add", "update", "setdefault")
 
 
 class Statement(Struct, frozen=True):
     code: CodeType
     binds: tuple[str, ...]
-    is_import: bool
-    is_star: bool
+    changes: tuple[str, ...]  # names whose objects it may change in place
+    imports: str  # the name that it takes from another module, if it does
 
 
 class Sources:
@@ -100,8 +101,15 @@ def _compile(tree: ast.Module, filename: str) -> Iterator[Statement]:
             module = ast.Module([ast.copy_location(part, node)], [])
             code = compile(module, filename, "exec", flags, dont_inherit=True)
             flags |= code.co_flags & __future__.annotations.compiler_flag
-            binds = tuple(_binds(part))
-            yield Statement(code, binds, part is not node, "*" in binds)
+            imports = part.names[0].name if isinstance(part, ast.ImportFrom) else ""
+            yield Statement(code, tuple(_binds(part)), tuple(_changes(part)), imports)
+
+
+def _changes(node: ast.AST) -> Iterator[str]:
+    for each in () if isinstance(node, _DEFINITIONS) else ast.walk(node):
+        stored = isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store)
+        if stored or (isinstance(each, ast.Attribute) and each.attr in _FILLERS):
+            yield from (part.id for part in ast.walk(each) if isinstance(part, ast.Name))
 
 
 def _binds(node: ast.AST) -> Iterator[str]:
@@ -111,6 +119,6 @@ def _binds(node: ast.AST) -> Iterator[str]:
         yield node.asname or node.name.partition(".")[0]
     elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
         yield node.id
-    else:
+    elif not isinstance(node, ast.comprehension):
         for child in ast.iter_child_nodes(node):
             yield from _binds(child)

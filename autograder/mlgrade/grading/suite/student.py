@@ -54,12 +54,8 @@ class Student:
             found = self.link.ask("module", name)
             if found is None:
                 error = ModuleNotFoundError(f"No module named '{name}'", name=name)
-                problem, file = self._submission.problem, name.replace(".", "/")
-                kind = "no_submission" if problem else "missing"
-                self.link.trouble.raised = (
-                    error,
-                    Failure(kind, problem or f"No {file}.py was found."),
-                )
+                absent = Failure("missing", f"No {name.replace('.', '/')}.py was found.")
+                self.link.trouble.raised = error, absent
                 raise error
             module = self._modules[name] = StudentModule(name)
             module.__proxy__, module.__student__ = found, self

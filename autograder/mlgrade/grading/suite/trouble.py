@@ -1,6 +1,7 @@
 """What went wrong during a test, kept where the test cannot swallow it."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
 from mlgrade.sandbox.limits import OutOfTime
@@ -10,6 +11,10 @@ UNSUPPORTED = "unsupported"  # the test needs something that cannot cross the wi
 UNFAIR = "unfair_comparison"
 SKIPPED = "skipped"
 FAILED = "failed"  # an assertion, or any other exception in the test's own code
+
+
+def unsupported(what: str) -> str:
+    return f"This test needs something that cannot cross to the student's process: {what}."
 
 
 class Halt(BaseException):
@@ -27,6 +32,16 @@ class Trouble:
         self.earned: Any = None  # the partial credit at the moment of the failure
         self.raised: tuple[BaseException, Failure] | None = None  # the student's last exception
         self.doubt = ""  # a reason for a person to look
+
+    @contextlib.contextmanager
+    def apart(self) -> Iterator[None]:
+        """For a module that is imported in the middle of a test, or of another module."""
+        before = dict(vars(self))
+        self.reset()
+        try:
+            yield
+        finally:
+            vars(self).update(before)
 
     def note(self, failure: Failure) -> None:
         if not self.failure:
