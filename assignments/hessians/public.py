@@ -96,7 +96,10 @@ def judge_residual(call, expected):
 
 
 def judge_eigenvalue(call, expected):
-    expect_close(call.value, expected, rtol=1e-3)
+    sizes = [np.abs(u).max() for (u,) in call.calls("hvp")[:100]]
+    drifted = any(1e100 < size < np.inf or 0 < size < 1e-100 for size in sizes)
+    with blaming("never_rescaled" if drifted else None):
+        expect_close(call.value, expected, rtol=1e-3)
     expect_budget(call, "hvp", call["steps"] + 1)
     expect(call.count("hvp"), "You never called hvp.")
     start = np.ravel(call.calls("hvp")[0][0])

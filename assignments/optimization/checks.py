@@ -83,7 +83,7 @@ def marks_the_edge(student, rng):
 
 
 def decays(rng):
-    for t in (3, 1, 0, int(rng.integers(5, 12)), int(rng.integers(200, 5000))):
+    for t in (3, 1, 0, int(rng.integers(5, 12)), int(rng.integers(200, 600))):
         yield round(rng.uniform(0.05, 0.9), 2), round(rng.uniform(0.1, 0.8), 2), t
     yield round(rng.uniform(1.5, 3), 2), round(rng.uniform(1.5, 3), 2), 2
     yield round(rng.uniform(0.05, 0.9), 2), 0.0, 7

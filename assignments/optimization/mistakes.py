@@ -131,6 +131,11 @@ def frobenius_norm(H):
     return 2 / np.linalg.norm(H)
 
 
+@stable_learning_rate.mistake("You used the trace, which is the sum of all the eigenvalues.")
+def trace(H):
+    return 2 / np.trace(H)
+
+
 @stable_learning_rate.mistake("You returned the largest eigenvalue. Turn it into a rate.")
 def eigenvalue_not_rate(H):
     return np.linalg.eigvalsh(H)[-1]
