@@ -21,7 +21,7 @@ from mlgrade.report.record import CheckResult, Diagnosis, LeaderboardEntry, Ques
 from mlgrade.sandbox.outcome import FATAL, Failure
 from mlgrade.submission import Submission, find, gather
 
-__all__ = ["grade_suite", "suite_outline"]
+__all__ = ["grade_suite", "reveal_tests", "suite_outline"]
 
 _suites: "weakref.WeakKeyDictionary[Key, Suite]" = weakref.WeakKeyDictionary()
 _faults: "weakref.WeakKeyDictionary[Key, dict[str, str]]" = weakref.WeakKeyDictionary()
@@ -33,6 +33,12 @@ _WITHHELD = Failure(FAILED, "This test failed. It follows a hidden one, so no mo
 
 def suite_outline(key: Key) -> dict[str, float]:
     return {test.name: test.points for test in _suite(key).tests if not test.dropped}
+
+
+def reveal_tests(key: Key) -> None:
+    """From now on this key tells all about every test, hidden or not. For staff's eyes only."""
+    suite = _suite(key)
+    suite.tests = [replace(test, visibility="visible", hide_errors="") for test in suite.tests]
 
 
 def grade_suite(
