@@ -342,17 +342,22 @@ def data_set(rng, pattern):
     return (X[:n], y[:n], X[n:]), y[n:]
 
 
-# The public pattern has the most intricate boundary, so that the hidden ones hold no surprise.
-PUBLIC_DATA, PUBLIC_LABELS = data_set(np.random.default_rng(0), chequers)
+# The most intricate boundary and the noise feature are public, so hidden data holds no surprise.
+PUBLIC = [data_set(np.random.default_rng(0), pattern) for pattern in (chequers, rings)]
 
-# The limit is for a check. Each has one data set, for which the stub promises 20 seconds.
+
+def public_labels(X_train, y_train, X_test):
+    return next(truth for data, truth in PUBLIC if np.array_equal(data[2], X_test))
+
+
+# The limit is for a check. Each has two data sets, and the stub promises 20 seconds for a set.
 classify = question(
     kernels.classify,
     points=16,
-    inputs=[PUBLIC_DATA],
+    inputs=[data for data, _ in PUBLIC],
     judge=public.judge_accuracy,
-    expected=lambda *data: PUBLIC_LABELS,
-    seconds=21,
+    expected=public_labels,
+    seconds=41,
     uses=[
         linear_kernel,
         polynomial_kernel,
@@ -364,20 +369,10 @@ classify = question(
 )
 
 
-def credit(student, rng, pattern, column):
-    data, truth = data_set(rng, pattern)
-    share = public.accuracy(student(*data), truth)
-    student.leaderboard(column, round(100 * share, 1))
-    return float(np.interp(share, [NO_CREDIT, public.TARGET], [0, 1]))
-
-
-@classify.check(points=6, hidden=True, partial=True)
-def in_six_dimensions(student, rng):
-    """Reaches 90% on hidden data in six dimensions."""
-    return credit(student, rng, clusters, "Accuracy in 6 dimensions (%)")
-
-
-@classify.check(points=5, hidden=True, partial=True)
-def in_three_dimensions(student, rng):
-    """Reaches 90% on hidden data in three dimensions."""
-    return credit(student, rng, rings, "Accuracy in 3 dimensions (%)")
+@classify.check(points=11, hidden=True, partial=True)
+def generalises(student, rng):
+    """Reaches 90% accuracy on each hidden data set."""
+    data_sets = [data_set(rng, pattern) for pattern in (clusters, rings)]
+    shares = [public.accuracy(student(*data), truth) for data, truth in data_sets]
+    student.leaderboard("Accuracy (%)", round(100 * np.mean(shares), 2))
+    return float(np.mean(np.interp(shares, [NO_CREDIT, public.TARGET], [0, 1])))
