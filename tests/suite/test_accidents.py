@@ -5,11 +5,13 @@ import sys
 
 import pytest
 
+from mlgrade.assignment.load import load
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import outline
+from mlgrade.grading.key import Key
 from mlgrade.report.record import to_json
 from support.handin import notebook
-from support.suites import assignment, by_name, graded, passed
+from support.suites import assignment, by_name, graded, passed, write
 
 F = "def f(x):\n    return x + 1.5\n"
 G = "def g(x):\n    return 2 * x\n"
@@ -308,3 +310,40 @@ def test_what_cannot_cross_the_wire_is_an_error_and_not_a_failure(tmp_path, sand
 def test_a_mistake_in_the_suite_is_reported_with_its_line(tmp_path):
     with pytest.raises(StaffError, match=r"tests/test_work.py, line 4: ImportError"):
         outline(assignment(tmp_path, "from work import h\n", F))
+
+
+def test_a_package_of_two_files_loses_only_the_one_that_is_missing(tmp_path, sandbox):
+    suite = """
+        import unittest
+        from src.first import f
+        from src import second
+        from .shared import THREE
+        class T(unittest.TestCase):
+            def test_f(self):
+                self.assertEqual(f(1.5), THREE)
+            def test_g(self):
+                self.assertIsNotNone(second)
+                self.assertEqual(second.g(1.5), THREE)
+    """
+    files = {"src/first.py": F, "src/second.py": G}
+    write(tmp_path, {f"solution/{name}": text for name, text in files.items()})
+    write(tmp_path, {"tests/test_it.py": suite, "tests/shared.py": "THREE = 3\n"})
+    write(tmp_path, {"assignment.toml": f'title = "Two"\nfiles = {list(files)}\n'})
+    key = Key(load(tmp_path), None)
+    assert passed(graded(key, sandbox, files)) == {"test_f", "test_g"}
+    assert passed(graded(key, sandbox, {"first.py": F})) == {"test_f"}
+
+
+def test_an_endless_generator_hits_the_time_limit(tmp_path, sandbox):
+    suite = """
+        from work import f
+        class T(unittest.TestCase):
+            def test_a(self):
+                self.assertEqual(list(f()), [1])
+            def test_b(self):
+                self.assertEqual(next(f()), 1)
+    """
+    key = assignment(tmp_path, suite, "def f():\n    yield 1\n", toml="limits.seconds = 0.2")
+    report = graded(key, sandbox, "def f():\n    while True:\n        yield 1\n")
+    assert passed(report) == {"test_b"}
+    assert report.questions[0].diagnosis.id == "time_limit"

@@ -22,6 +22,7 @@ MUTABLE = {
     for kind in (list, set, bytearray, collections.deque, *_MAPPINGS, *_ARRAYS, *_RANDOM)
 }
 _MUTABLE = frozenset(MUTABLE.values())
+_GLOBAL = {"random": random, "numpy": np.random}
 _BITS = ("PCG64", "PCG64DXSM", "MT19937")
 _SPAN = operator.attrgetter("start", "stop", "step")
 
@@ -185,17 +186,19 @@ class Globals:
     """The global random generators and numpy's error handling, as the other side knows them."""
 
     def __init__(self) -> None:
-        self._known: list[Any] = [None, None, None]
+        self.seeded = False  # reading the generators is slow, so only then is it done
+        self._known: dict[str, Any] = {}
 
-    def news(self) -> list[Any]:
-        now = [random_state(random), random_state(np.random), np.geterr()]
-        before, self._known = self._known, [_comparable(part) for part in now]
-        return [x if a != b else None for x, a, b in zip(now, before, self._known, strict=True)]
+    def news(self) -> dict[str, Any]:
+        now: dict[str, Any] = {"errors": np.geterr()}
+        if self.seeded:
+            now |= {name: random_state(source) for name, source in _GLOBAL.items()}
+        before, self._known = self._known, {name: _comparable(x) for name, x in now.items()}
+        return {name: x for name, x in now.items() if self._known[name] != before.get(name)}
 
-    def adopt(self, news: list[Any], *, trusted: bool) -> None:
-        for index, source in enumerate((random, np.random)):
-            if news[index]:
-                set_random_state(source, news[index])
-                self._known[index] = _comparable(news[index])
-        if news[2] and trusted:
-            np.seterr(**news[2])
+    def adopt(self, news: dict[str, Any], *, trusted: bool) -> None:
+        for name in news.keys() & _GLOBAL.keys() if trusted or self.seeded else ():
+            set_random_state(_GLOBAL[name], news[name])
+            self._known[name], self.seeded = _comparable(news[name]), True
+        if "errors" in news and trusted:
+            np.seterr(**news["errors"])

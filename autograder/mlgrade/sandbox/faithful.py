@@ -108,7 +108,7 @@ class _Student(Peer):
         try:
             patches, operation, *details = self.read(request)
             try:
-                with _patched(patches):
+                with _patched(patches) if patches else contextlib.nullcontext():
                     value = self._perform(operation, *details)
                 given = details[2] if operation == "operate" else ()
                 same = (i for i, x in enumerate(given) if x is value and type(x) in (tuple, str))

@@ -57,7 +57,7 @@ class Peer:
         self._number_of: dict[int, int] = {}  # of those two, by id
         self._proxies: dict[int, Callable[[], Any]] = {}
         self._unused: list[int] = []
-        self._globals = copies.Globals()
+        self.globals = copies.Globals()
 
     def ask(self, operation: str, *details: Any) -> Any:
         raise NotImplementedError
@@ -114,7 +114,7 @@ class Peer:
         returned = [n for n in set(unused) if self._proxies[n]() is None]
         for number in returned:
             del self._proxies[number]
-        return wire.encode((body, changes, dropped + returned, self._globals.news()))
+        return wire.encode((body, changes, dropped + returned, self.globals.news()))
 
     def read(self, data: bytes) -> Any:
         """Raises WireError and nothing else; after that, the two sides are out of step."""
@@ -129,7 +129,7 @@ class Peer:
                     self._lent.pop(number) if number in self._lent else self._shared.pop(number)[0]
                 )
                 del self._number_of[id(held)]
-            self._globals.adopt(news, trusted=self.trusting)
+            self.globals.adopt(news, trusted=self.trusting)
         except wire.WireError:
             raise
         except Exception as error:

@@ -174,10 +174,10 @@ def _is_installed(value: Any, importer: Importer) -> bool:
 
 def _names(addresses: list[Address]) -> dict[Address, str]:
     """The method's name, with as much in front of it as tells it from the others."""
-    counts = Counter(".".join(a[start:3]) for a in addresses if not a[3] for start in range(3))
+    counts = Counter(".".join(a[:3][start:]) for a in addresses if not a[3] for start in range(3))
     names = {}
     for address in addresses:
-        forms = [".".join(address[start:3]) for start in (2, 1, 0)]
+        forms = [".".join(address[:3][start:]) for start in (2, 1, 0)]
         name = next((form for form in forms if counts[form] == 1), forms[-1])
         names[address] = f"{name}.{address[3] + 1}" if address[3] else name
     return names
@@ -189,7 +189,7 @@ def _test(assignment: Assignment, address: Address, name: str, case: unittest.Te
     def marked(mark: str) -> Any:
         return getattr(method, f"__{mark}__", None)
 
-    visibility = marked("visibility") or _default_visibility(assignment)
+    visibility: Any = marked("visibility") or _default_visibility(assignment)
     if visibility not in get_args(Visibility):
         raise StaffError(f"{assignment.folder}: {name} has the unknown visibility {visibility!r}.")
     column = marked("leaderboard_column")

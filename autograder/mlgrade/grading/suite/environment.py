@@ -61,8 +61,8 @@ class Environment:
             # A suite that draws without a seed still gives the same score on a regrade.
             stack.callback(random.setstate, random.getstate())
             stack.callback(np.random.set_state, np.random.get_state())
-            random.seed(0)
-            np.random.seed(0)
+            random.seed(1)  # not the worker's seed, so that the two do not draw alike
+            np.random.seed(1)
             for name in ("stdin", "stdout", "stderr"):
                 replace(sys, name, io.StringIO())
             for module, names in _RELAYED.items():

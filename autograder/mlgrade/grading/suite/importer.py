@@ -142,7 +142,7 @@ class Importer:
     def _spec(self, name: str, file: Path | None, inside: list[str] | None) -> ModuleSpec:
         self._names.add(name)
         loader: Any = self
-        spec = ModuleSpec(name, loader, origin=file and str(file))
+        spec = ModuleSpec(name, loader, origin=str(file) if file else None)
         spec.has_location, spec.submodule_search_locations = file is not None, inside
         return spec
 
@@ -162,7 +162,10 @@ class Importer:
             scope["__builtins__"]["__import__"] = self._import_within_solution
         elif Path(spec.origin).parent == self._sources.folder / "tests" and not spec.parent:
             scope["__package__"], scope["__spec__"] = "tests", None  # for `from . import helpers`
-        for statement in self._sources.statements(Path(spec.origin)):
+        statements = self._sources.statements(Path(spec.origin))
+        if self.student:
+            self.student.link.globals.seeded = self._sources.seeds
+        for statement in statements:
             with self.trouble.apart():
                 failure = self._fatal.get(statement.code) or self._execute(statement, scope)
             if failure:

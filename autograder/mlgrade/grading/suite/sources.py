@@ -17,6 +17,7 @@ from mlgrade.submission.choose import module_name
 from mlgrade.text import decode
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_SEEDING = re.compile(r"seed\w*\s*\(|random\.seed|import .*\bseed|[gs]et_?state")
 _FILLERS = ("append", "extend", "insert", "add", "update", "setdefault")
 
 
@@ -32,6 +33,7 @@ class Sources:
         self.folder = folder
         self.mentions: set[str] = set()  # names that the suite may look for in a student's module
         self.assigned: set[tuple[str, str]] = set()  # as in `np.linalg.inv = None`
+        self.seeds = False  # whether it sets or reads the state of a global random generator
         self._located: dict[tuple[str, str], Path | None] = {}
         self._compiled: dict[Path, list[Statement]] = {}
 
@@ -52,6 +54,7 @@ class Sources:
             tree = ast.parse(text, str(path))
             if not path.is_relative_to(self.folder / "solution"):
                 self._survey(tree)
+            self.seeds = self.seeds or bool(_SEEDING.search(text))
             if "mock" in text:  # its patches are watched, even if a test imports it late
                 importlib.import_module("unittest.mock")
             self._compiled[path] = list(_compile(tree, str(path)))
