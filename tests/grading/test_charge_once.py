@@ -84,3 +84,22 @@ def test_the_stand_in_runs_under_the_students_limits(tmp_path, sandbox):
     key = make_key(tmp_path, solution, checks, "[limits]\nseconds = 0.3")
     report = grade_source(key, sandbox, "def twice(n): return count(10**15)")
     assert by_name(report)["twice"].diagnosis.id == "time_limit"
+
+
+def test_a_stand_in_advances_the_students_generator(tmp_path, sandbox):
+    solution = """
+    def draw(rng):
+        return rng.random()
+    def two_draws(rng):
+        return [draw(rng), draw(rng)]
+    """
+    checks = """
+    import numpy as np, work
+    from mlgrade import question
+    seeded = lambda rng: np.random.default_rng(rng.integers(999))
+    draw = question(work.draw, points=1, inputs=seeded)
+    question(work.two_draws, points=1, inputs=seeded, uses=[draw])
+    """
+    source = solution.replace("return rng.random()", "raise NotImplementedError")
+    report = grade_source(make_key(tmp_path, solution, checks), sandbox, source)
+    assert [question.score for question in report.questions] == [0, 1]

@@ -1,6 +1,7 @@
-"""Names the cause of a failure. A wrong diagnosis is worse than none: each must fit the evidence."""
+"""Names the cause of a failure. A wrong diagnosis is worse than none, so each needs evidence."""
 
 import contextlib
+import itertools
 from collections.abc import Callable, Sequence
 
 from mlgrade.assignment.model import CaseCheck, Question, UnchangedCheck
@@ -22,6 +23,9 @@ _EXPLAINERS = (
     relations.shape,
     relations.values,
     alterations.misread_argument,
+)
+# These describe a symptom more than a cause.
+_VAGUE = (
     relations.precision,
     alterations.right_only_when,
     accidents.not_finite,
@@ -35,9 +39,11 @@ def diagnose(
     """A diagnosis for each failed check that one explains, by the check's title."""
     found: dict[str, Diagnosis] = {}
     # Overflow on extreme inputs is a second fault, which need not hide the first.
-    for chosen in (trials, [trial for trial in trials if not trial.extreme]):
+    ordinary = [trial for trial in trials if not trial.extreme]
+    tiers = [trials, ordinary] if len(ordinary) < len(trials) else [trials]
+    for explainers, chosen in itertools.product((_EXPLAINERS, _VAGUE), tiers):
         evidence = Evidence(key, question, tuple(chosen), probe)
-        if not found and evidence.failed and (diagnosis := _explain(evidence, _EXPLAINERS)):
+        if not found and evidence.failed and (diagnosis := _explain(evidence, explainers)):
             found = {trial.check.title: diagnosis for trial in evidence.failed}
     for check in question.checks:
         if isinstance(check, UnchangedCheck) and any(trial.call.changed for trial in trials):
