@@ -343,7 +343,9 @@ def data_set(rng, pattern):
 
 
 # The most intricate boundary and the noise feature are public, so hidden data holds no surprise.
-PUBLIC = [data_set(np.random.default_rng(0), pattern) for pattern in (chequers, rings)]
+PUBLIC = [
+    data_set(np.random.default_rng(k), pattern) for k, pattern in enumerate([chequers, rings])
+]
 
 
 def public_labels(X_train, y_train, X_test):

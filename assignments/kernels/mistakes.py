@@ -394,13 +394,9 @@ def standardised(X, Z):
     return (X - X.mean(axis=0)) / X.std(axis=0), (Z - X.mean(axis=0)) / X.std(axis=0)
 
 
-def votes(X, y, Z):
-    return kernels.rbf_kernel(Z, X, 0.4) @ y
-
-
-def fair_votes(X_train, y_train, X_test):
+def votes(X_train, y_train, X_test):
     X, Z = standardised(X_train, X_test)
-    return votes(X, y_train, Z)
+    return kernels.rbf_kernel(Z, X, 0.4) @ y_train
 
 
 @classify.mistake(
@@ -422,23 +418,22 @@ def straight_boundary(X_train, y_train, X_test):
 
 @classify.mistake(
     "You give almost every test point the same label. If you use a kernel, look at its values on "
-    "the test points: they may all be 0, or all alike. Scale both sets with the same numbers."
+    "the test points: they may all be 0, or all alike. Check its width, and scale both sets."
 )
 def one_label(X_train, y_train, X_test):
-    X, _ = standardised(X_train, X_test)
-    return np.where(votes(X, y_train, X_test) >= 0, 1, -1)
+    return np.where(kernels.rbf_kernel(X_test, X_train, 0.003) @ y_train >= 0, 1, -1)
 
 
 @classify.mistake("Almost every prediction is the opposite of the truth, so a sign is reversed.")
 def labels_swapped(X_train, y_train, X_test):
-    return np.where(fair_votes(X_train, y_train, X_test) >= 0, -1, 1)
+    return np.where(votes(X_train, y_train, X_test) >= 0, -1, 1)
 
 
 @classify.mistake("Your labels are 0 and 1, or False and True. They should be −1 and +1.")
 def zero_one_labels(X_train, y_train, X_test):
-    return fair_votes(X_train, y_train, X_test) >= 0
+    return votes(X_train, y_train, X_test) >= 0
 
 
 @classify.mistake("You returned scores. Turn each one into a label, −1 or +1.")
 def scores_not_labels(X_train, y_train, X_test):
-    return fair_votes(X_train, y_train, X_test)
+    return votes(X_train, y_train, X_test)
