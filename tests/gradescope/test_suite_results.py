@@ -83,7 +83,8 @@ def test_a_suites_results_are_those_of_gradescope_utils(tmp_path):
     assert ours["leaderboard"] == stock["leaderboard"]
     assert comparable(ours, "output") == comparable(stock, "output")
     for own, theirs in zip(ours["tests"], stock["tests"], strict=True):
-        assert own.get("output", "").strip() == theirs.get("output", "").strip()
+        # mlgrade may go on to name a cause, or to say what partial credit was earned.
+        assert own.get("output", "").startswith(theirs.get("output", "").strip())
     failed = container.run(WRONG, MLGRADE_PYTHON="/absent/python")
     varying = ("output", "score", "status")
     assert comparable(failed, *varying) == comparable(stock, *varying)
