@@ -71,7 +71,7 @@ def _without_builds(files: dict[str, bytes]) -> dict[str, bytes]:
     mark = SECRET_FILE.as_posix().encode()
     zips = [Path(name) for name, data in files.items() if data[:2] == b"PK" and mark in data]
     built = {*zips, *(z.parent / name for z in zips for name in ("student.zip", "nbgrader"))}
-    built |= {z.parent / "solution" for z in zips} - {Path("solution")}
+    built |= {z.parent / ("solution" if z.parent.name else "build/solution") for z in zips}
     return {n: data for n, data in files.items() if not built & {Path(n), *Path(n).parents}}
 
 
