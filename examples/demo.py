@@ -17,7 +17,7 @@ HALVED = ("return 2 * X.T @ X", "return X.T @ X")
 MIRRORED = ("np.logaddexp(0, -z))\n", "np.logaddexp(0, z))\n")
 NO_COLON = ("def hinge_loss(w, X, y):", "def hinge_loss(w, X, y)")
 UNFINISHED = ("h = 1e-6", "raise NotImplementedError")
-CLIPPED = ("p = sigmoid(X @ w)", "p = np.clip(sigmoid(X @ w), 0.2, 0.8)")
+MISREMEMBERED = ("p * (1 - p)", "p * (1 - p**2)")
 
 PROOF = """### Answer: hessians_psd
 
@@ -27,8 +27,19 @@ So v^T H v = sum_i D_ii (x_i . v)^2 >= 0, and it is 0 only when Xv = 0.
 ### Answer: separable_data
 
 Each term log(1 + exp(-t m_i)) tends to 0 but stays positive, so the infimum is never attained.
+
+### Answer: hinge_kink
+
+Central differences give -x/2. That is a subgradient, and so is 0, so neither function has a bug.
 """
-GUESS = "### Answer: hessians_psd\n\nAll the entries are positive, so the matrix is PSD.\n"
+GUESS = """### Answer: hessians_psd
+
+All the entries are positive, so the matrix is positive semi-definite.
+
+### Answer: separable_data
+
+### Answer: hinge_kink
+"""
 
 
 def edited(*edits):
@@ -48,11 +59,11 @@ CLASS = {
     "Ada Example": {"losses.py": RIGHT, "answers.md": PROOF},
     "Bo Sample": {"losses.py": edited(AVERAGED), "answers.md": GUESS},
     "Cy Placeholder": {"losses.py": edited(MIRRORED)},
-    "Di Fictional": {"losses.ipynb": notebook(edited(AVERAGED, CLIPPED))},
+    "Di Fictional": {"losses.ipynb": notebook(edited(AVERAGED, MISREMEMBERED))},
     "Ed Invented": {"losses (1).py": RIGHT},
     "Flo Imaginary": {"losses.py": edited(NO_COLON, HALVED)},
     "Gus Pretend": {"losses.py": edited(AVERAGED, HALVED, UNFINISHED)},
-    "Hal Madeup": {"losses.py": edited(CLIPPED)},
+    "Hal Madeup": {"losses.py": edited(MISREMEMBERED)},
     "Ivy Absent": {},
 }
 

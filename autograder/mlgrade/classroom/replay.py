@@ -51,7 +51,7 @@ def failures(
 ) -> list[Finding]:
     return [
         _finding(key, graded, check)
-        for graded in grade_each(key, files, sandbox, only=only)[0]
+        for graded in _grade(key, files, sandbox, only)
         for check in graded.result.checks
         if check.status != "passed"
     ]
@@ -70,7 +70,7 @@ def replay(key: Key, files: Files, sandbox: Sandbox, saved: CaseFile, old: Findi
                 f"this assignment's is {key.fingerprint}. Give the same autograder.zip as before."
             )
     # Grading the question keeps every rule, such as a correct helper in place of a wrong one.
-    (graded,), _ = grade_each(key, files, sandbox, only=[old.question])
+    (graded,) = _grade(key, files, sandbox, [old.question])
     checks = graded.result.checks
     return _finding(key, graded, next((c for c in checks if c.title == old.check), checks[0]))
 
@@ -89,6 +89,14 @@ def load(path: Path) -> CaseFile:
         raise StaffError(f"Cannot read {path}: {error.strerror}.") from None
     except msgspec.DecodeError as error:
         raise StaffError(f"{path} is not a file from `mlgrade replay --save`: {error}.") from None
+
+
+def _grade(key: Key, files: Files, sandbox: Sandbox, only: Collection[str] | None) -> list[Graded]:
+    if key.assignment.suite:
+        from mlgrade.grading.suite import reveal_tests
+
+        reveal_tests(key)
+    return grade_each(key, files, sandbox, only=only)[0]
 
 
 def _locate(key: Key, old: Finding) -> tuple[Question, Check]:

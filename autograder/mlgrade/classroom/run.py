@@ -114,9 +114,9 @@ def update_results(
                 wanted = scope != Scope() or not old or old.key != stamp
             if wanted:
                 # A new submission is graded whole: no score is made up of two of them.
-                old = old if scope.questions else None
-                under_way[team] = content, old
-                yield Job(team, files, _to_regrade(key, scope, old.report) if old else None)
+                only = _to_regrade(key, scope, old.report) if old and scope.questions else None
+                under_way[team] = content, old if only else None
+                yield Job(team, files, only)
             else:
                 for student, saved in zip(team, earlier, strict=True):
                     settle(student, saved, content)
@@ -125,7 +125,7 @@ def update_results(
         for job, outcome in finished:
             content, old = under_way.pop(job.students)
             report = _fault(key, job, outcome) if isinstance(outcome, str) else outcome
-            whole = not old or old.key == stamp or set(outline(key)) <= set(job.only or ())
+            whole = not old or old.key == stamp
             report = _merge(list(outline(key)), old.report, report) if old else report
             saved = Saved(content, stamp if whole and not _is_faulty(report) else "", report)
             for student in job.students:
@@ -143,10 +143,11 @@ def _is_faulty(report: Report) -> bool:
     )
 
 
-def _to_regrade(key: Key, scope: Scope, old: Report) -> tuple[str, ...]:
-    """The chosen questions, and any that have no result to keep."""
+def _to_regrade(key: Key, scope: Scope, old: Report) -> tuple[str, ...] | None:
+    """The chosen questions, and any that have no result to keep. None if that is all of them."""
     kept = {q.name for q in old.questions if q.status != "error"} - set(scope.questions)
-    return tuple(name for name in outline(key) if name not in kept)
+    names = outline(key)
+    return None if kept.isdisjoint(names) else tuple(name for name in names if name not in kept)
 
 
 def _merge(order: list[str], old: Report, new: Report) -> Report:

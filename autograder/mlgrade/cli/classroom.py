@@ -105,7 +105,7 @@ def grade_class(
     notes += _say([*sheet.notes, *book.notes])
     write_pages(folder, engine, key.assignment, download, enrolment, results, book, notes)
     if listed:
-        for text in write_upload(
+        said = write_upload(
             folder.upload,
             listed,
             enrolment,
@@ -114,8 +114,8 @@ def grade_class(
             title=config.title,
             column=column,
             scale=scale,
-        ):
-            warn(text)
+        )
+        _say(said)
     if (column or scale is not None) and not folder.upload.exists():
         warn("--column and --scale need a Canvas or Moodle export as the --roster.")
     print(f"\nGrades:    {folder.grades}\nMarks:     {folder.marks}")

@@ -55,8 +55,9 @@ def replay(
                     raise StaffError(f"{cases} holds no such case.")
                 for old in chosen:
                     new = replay.replay(key, files, sandbox, saved, old)
-                    same = new.detail == old.detail
-                    _show(new, ", as when it was saved" if same else "; it differed when saved")
+                    since = " now" if new.passed else ", but not as it did when saved"
+                    same = (new.passed, new.detail) == (old.passed, old.detail)
+                    _show(new, ", exactly as when saved" if same else since)
                 return
             found = replay.failures(key, files, sandbox, question)
             for finding in found:
