@@ -38,7 +38,7 @@ def files(key):
 
 @pytest.fixture(scope="module")
 def unzipped(files, tmp_path_factory):
-    return write_folder(tmp_path_factory.mktemp("home") / "Mes devoirs é [1]", files)
+    return write_folder(tmp_path_factory.mktemp("home") / "Mes devoirs é (1)", files)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mlgrade.assignment.config import suggestion
-from mlgrade.assignment.model import Assignment
+from mlgrade.assignment.model import Assignment, in_kit
 from mlgrade.build.sources import lengths, stubs
 from mlgrade.errors import StaffError
 from mlgrade.grading.key import Key
@@ -93,7 +93,6 @@ def read_handout(key: Key) -> list[Part]:
 
 
 def _blocks(key: Key) -> dict[Kind, dict[str, Part]]:
-    from mlgrade.assignment.model import in_kit
 
     assignment = key.assignment
     asked, sizes = {q.name: q for q in assignment.questions}, lengths(assignment)

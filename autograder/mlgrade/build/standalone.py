@@ -3,6 +3,7 @@
 import ast
 import importlib.util
 import re
+from importlib.abc import InspectLoader
 
 from mlgrade.build.statements import (
     Definition,
@@ -23,7 +24,8 @@ class _Module:
 
     def __init__(self, name: str) -> None:
         spec = importlib.util.find_spec(name)
-        source = spec and spec.loader and getattr(spec.loader, "get_source", lambda _: None)(name)
+        loader = spec.loader if spec else None
+        source = loader.get_source(name) if isinstance(loader, InspectLoader) else None
         if not spec or source is None:
             raise StaffError(f"Cannot find the source of the reference module {name}.")
         self.name, self.lines, self.tree = name, source.split("\n"), ast.parse(source)

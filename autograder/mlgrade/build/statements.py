@@ -1,6 +1,7 @@
 """A module's source as top-level statements, each with the names that it binds and reads."""
 
 import ast
+import sys
 from collections.abc import Iterable
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -65,12 +66,11 @@ def import_lines(nodes: Iterable[ast.stmt], needed: set[str]) -> set[str]:
 
 def import_block(lines: set[str]) -> str:
     """Import lines in the usual order: the standard library's, then the others."""
-    from sys import stdlib_module_names
 
     groups: list[dict[str, list[str]]] = [{}, {}, {}]
     for line in sorted(lines, key=lambda line: (line.startswith("from"), line)):
         package = line.split()[1].partition(".")[0]
-        group = groups[0 if package == "__future__" else 2 - (package in stdlib_module_names)]
+        group = groups[0 if package == "__future__" else 2 - (package in sys.stdlib_module_names)]
         start, _, name = line.rpartition("import ")
         if start and name != "*":
             group.setdefault(f"{start}import ", []).append(name)

@@ -69,7 +69,7 @@ def _with_secret(key: "Key") -> "Key":
 def _warn_of_other_secret(key: "Key", autograder: Path) -> None:
     import zipfile
 
-    from mlgrade.assignment.secret import SECRET_FILE
+    from mlgrade.assignment.secret import SECRET_FILE, fingerprint
     from mlgrade.files import write_atomic
     from mlgrade.grading.opening import PACKED
 
@@ -79,8 +79,6 @@ def _warn_of_other_secret(key: "Key", autograder: Path) -> None:
     except (OSError, KeyError, ValueError, zipfile.BadZipFile):
         return
     if old != key.secret:
-        from mlgrade.assignment.secret import fingerprint
-
         # It may be the last copy of the secret that students have been graded with.
         kept = autograder.with_name(f"autograder-{fingerprint(old)}.zip")
         write_atomic(kept, autograder.read_bytes())

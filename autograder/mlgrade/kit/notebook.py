@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from mlgrade.errors import StaffError
 from mlgrade.kit import experiments, feedback
 from mlgrade.kit.contents import manifest, named_question, open_kit, pick
@@ -25,8 +27,6 @@ def check(kit: Path, name: str | None, names: Mapping[str, Any]) -> None:
         if feedback.passed(report):
             print(f"Passed. {feedback.PUBLIC_ONLY}")
     else:
-        from msgspec.structs import replace
-
         # Without a file to read, the written answers cannot be counted.
         print(feedback.render(replace(check_names(key, names, None), written=())), end="")
 
