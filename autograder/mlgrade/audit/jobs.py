@@ -68,6 +68,7 @@ def _serve(
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for fatal in (signal.SIGPROF, signal.SIGALRM, signal.SIGTERM):
         signal.signal(fatal, signal.SIG_DFL)
+    reply: tuple[Any, Exception | None]
     with contextlib.suppress(EOFError, ConnectionError):
         while True:
             job, seconds = jobs[link.recv()]

@@ -27,7 +27,7 @@ def _noisy(array: Array) -> Array:
     return np.asarray(array + noise * (1 + np.abs(array)))
 
 
-_SHAPED = {"zeros": np.zeros_like, "ones": np.ones_like, "the identity": _identity}
+_SHAPED: dict[str, Any] = {"zeros": np.zeros_like, "ones": np.ones_like, "the identity": _identity}
 _DISTORTIONS = (_noisy, np.negative, lambda a: 2 * a + 1, lambda a: 1 - a, np.flip)
 
 

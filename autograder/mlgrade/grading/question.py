@@ -169,7 +169,7 @@ def _summarise(
     if odd and not found:
         review.append(f"{question.name} returned something that a check could not work with.")
     hidden = [trial.passed for trial in trials if trial.main and not trial.visible]
-    if runs[0].share and len(hidden) > 2 and not any(hidden):
+    if len(hidden) > 2 and not any(hidden) and runs[0].share:
         review.append(f"{question.name} is right on every public input and on no hidden one.")
     status = worst(check.status for check in checks)
     result = QuestionResult(

@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from msgspec import Struct
 
-from mlgrade.assignment.config import suggestion
+from mlgrade.assignment.config import Limits, suggestion
 from mlgrade.assignment.model import Assignment
 from mlgrade.errors import StaffError, blame
 from mlgrade.grading.question import NEVER
@@ -224,7 +224,8 @@ def _default_visibility(assignment: Assignment) -> str:
 def _seconds(assignment: Assignment) -> float:
     text = decode((assignment.folder / "assignment.toml").read_bytes())
     given = re.search(r"""^[^#\n]*\bseconds["']?\s*=""", text, re.MULTILINE)
-    return assignment.config.limits.seconds if given else DEFAULT_SECONDS
+    seconds = assignment.config.limits.seconds  # the audit shortens it for mutants
+    return seconds if given or seconds != Limits().seconds else DEFAULT_SECONDS
 
 
 def _solution(assignment: Assignment) -> dict[str, bytes]:
