@@ -102,7 +102,13 @@ class Peer:
         args, kwargs = rest
         if name == "__call__":
             return target(*args, **dict(kwargs))
-        return _BUILT_IN.get(name, getattr(type(target), name, repr))(target, *args)
+        if name in _BUILT_IN:
+            return _BUILT_IN[name](target, *args)
+        # As Python does it: a mock's special methods are not bound, and take no `self`.
+        kind = type(target)
+        method = next(vars(base)[name] for base in kind.__mro__ if name in vars(base))
+        bind = getattr(type(method), "__get__", None)
+        return (bind(method, target, kind) if bind else method)(*args)
 
     def write(self, message: tuple[Any, ...]) -> bytes:
         stale = [n for n, entry in self._shared.items() if copies.has_changed(*entry)]
