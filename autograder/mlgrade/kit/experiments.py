@@ -31,13 +31,14 @@ class Functions:
         return self._get(name)
 
 
-def draw(kit: Path, name: str, work: Functions) -> Any:
+def draw(kit: Path, name: str, work: Functions, /, **settings: Any) -> Any:
     """The experiment's figure; or None, after saying what stopped it."""
     import matplotlib.pyplot as plt
 
     before = set(plt.get_fignums())
     try:
-        return runpy.run_path(str(kit / "experiments.py"), run_name="experiments")[name](work)
+        functions = runpy.run_path(str(kit / "experiments.py"), run_name="experiments")
+        return functions[name](work, **settings)
     except NotReady as error:
         print(f"{name} cannot run yet: {error}")
     except NotImplementedError as error:

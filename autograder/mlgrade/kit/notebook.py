@@ -31,7 +31,7 @@ def check(kit: Path, name: str | None, names: Mapping[str, Any]) -> None:
         print(feedback.render(replace(check_names(key, names, None), written=())), end="")
 
 
-def experiment(kit: Path, name: str, names: Mapping[str, Any]) -> None:
+def experiment(kit: Path, name: str, names: Mapping[str, Any], settings: dict[str, Any]) -> None:
     def get(function: str) -> Any:
         if function not in names:
             raise experiments.NotReady(f"{function} is not defined. Run its cell first.")
@@ -42,7 +42,7 @@ def experiment(kit: Path, name: str, names: Mapping[str, Any]) -> None:
     except StaffError as error:
         print(error)
         return
-    if experiments.draw(kit, name, experiments.Functions(get)) is not None:
+    if experiments.draw(kit, name, experiments.Functions(get), **settings) is not None:
         import matplotlib.pyplot as plt
 
         plt.show()

@@ -43,7 +43,7 @@ def _fix_symbol(element: Element) -> None:
     text = element.text or ""
     if element.tag == "mi" and text in _SIGNS:
         element.tag = "mo"
-    elif element.tag == "mo" and (text in ("∞", ".") or (len(text) > 1 and text.isalpha())):
+    elif element.tag == "mo" and (text in (*"∞.…⋯",) or (len(text) > 1 and text.isalpha())):
         element.tag, element.attrib = "mi", {}
     elif element.tag == "mi" and re.fullmatch("[Α-Ω∇]", text):
         element.attrib.setdefault("mathvariant", "normal")
