@@ -62,6 +62,13 @@ def test_a_generator_goes_on_from_the_same_state():
     assert first.spawn(1)[0].random() == second.spawn(1)[0].random()
 
 
+def test_a_generator_that_would_hang_numpy_is_refused():
+    rng = np.random.default_rng(0)
+    rng.bit_generator.state = {**rng.bit_generator.state, "state": {"state": 0, "inc": 0}}
+    with pytest.raises(wire.WireError, match="impossible random state"):
+        wire.decode(wire.encode(rng))
+
+
 trees = st.recursive(
     st.one_of(
         st.sampled_from([*"aldtsfnrubicog", "<f8", "|b1", "|O", "<U9", "U", "PCG64"]),

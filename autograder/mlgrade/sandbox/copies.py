@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade.sandbox.wire import WireError
+from mlgrade.sandbox.wire import check_random_state
 
 _NUMPY = {kind for kind in np.sctypeDict.values() if np.dtype(kind).kind in "biufc"}
 SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes, *_NUMPY})
@@ -165,17 +165,10 @@ def random_state(source: Any) -> Any:
 
 
 def set_random_state(source: Any, state: Any) -> None:
-    # numpy trusts a state: a degenerate one would hang it, and a bad position would crash it.
     if hasattr(source, "setstate"):
         source.setstate(state)
         return
-    inner = state["state"]
-    if state["bit_generator"] == "MT19937":
-        sound = 0 <= inner["pos"] <= 624 and len(set(inner["key"].tolist())) > 600
-    else:
-        sound = inner["inc"] % 2 == 1
-    if not sound:
-        raise WireError("the message holds an impossible random state")
+    check_random_state(state)
     if isinstance(source, np.random.Generator):
         source.bit_generator.state = state
     else:

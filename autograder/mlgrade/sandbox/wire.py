@@ -17,7 +17,6 @@ MAX_DEPTH = 64
 _MAX_ITEMS = 1_000_000
 _SEQUENCES: dict[type, str] = {list: "l", tuple: "t", set: "s", frozenset: "f"}
 _BUILDERS = {tag: kind for kind, tag in _SEQUENCES.items()}
-_GENERATORS = ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
 
 
 class WireError(Exception):
@@ -206,9 +205,21 @@ def _objects(kind: str, items: list[Any]) -> Any:
     return np.fromiter(items, dtype=object, count=len(items))
 
 
+def check_random_state(state: dict[str, Any]) -> None:
+    """numpy trusts a state: a degenerate one would hang it, and a bad position would crash it."""
+    kind, inner = state["bit_generator"], state["state"]
+    if kind == "MT19937":
+        sound = 0 <= inner["pos"] <= 624 and len(set(inner["key"].tolist())) > 600
+    elif kind == "Philox":
+        sound = 0 <= state["buffer_pos"] <= 4
+    else:
+        sound = kind == "SFC64" or (kind in ("PCG64", "PCG64DXSM") and inner["inc"] % 2 == 1)
+    if not sound:
+        raise WireError("the message holds an impossible random state")
+
+
 def _generator(state: dict[str, Any]) -> np.random.Generator:
-    if state["bit_generator"] not in _GENERATORS:
-        raise WireError("the message holds an unknown kind of generator")
+    check_random_state(state)
     # `rng.spawn` draws on the seed and not on the state, so that must be reproducible too.
     seed = state["state"].get("state", 0) if state["bit_generator"].startswith("PCG") else 0
     bits = getattr(np.random, state["bit_generator"])(seed % (1 << 128))
