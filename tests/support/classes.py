@@ -33,10 +33,11 @@ CHECKS = """
         if isinstance(value, str):
             order, path = value.split(":", 1)
             with open(path, "a") as log:
-                log.write(f"{os.getpid()}\\\\n")
+                print(os.getpid(), file=log)
+            first = len(pathlib.Path(path).read_text().split()) == 1
             if order == "wait":
-                time.sleep(0 if len(pathlib.Path(path).read_text().split()) > 1 else 60)
-            elif order == "die" or len(pathlib.Path(path).read_text().split()) == 1:
+                time.sleep(60 * first)
+            elif order == "die" or first:
                 os._exit(1)
         expect_close(value, x.sum())
 """

@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from msgspec import Struct
 
-from mlgrade.assignment.model import CaseCheck, Check, Question
+from mlgrade.assignment.model import CaseCheck, Check, Question, in_kit
 from mlgrade.errors import StaffError
 from mlgrade.expectations.values import show
 from mlgrade.files import write_atomic
@@ -64,7 +64,7 @@ def replay(key: Key, files: Files, sandbox: Sandbox, saved: CaseFile, old: Findi
         if old.case and isinstance(check, CaseCheck):
             case, key = _case(key, question, check, old.case), copy.copy(key)
             key.known = {("cases", question.name, check.title): [case]}
-        elif saved.secret_fingerprint != key.fingerprint:
+        elif saved.secret_fingerprint != key.fingerprint and not in_kit(check):
             raise StaffError(
                 f"'{old.check}' draws its inputs from the secret {saved.secret_fingerprint}, and "
                 f"this assignment's is {key.fingerprint}. Give the same autograder.zip as before."
