@@ -24,10 +24,11 @@ class RestoreCells(OverwriteCells):
         if not any(_CALL.search(cell.source or "") for cell in texts.values()):
             return super().add_missing_grade_cells(nb, resources)
         present = {cell.metadata.nbgrader["grade_id"] for cell in nb.cells if utils.is_grade(cell)}
+        restore: Any = self.missing_cell_transform
         for number, graded in enumerate(source.grade_cells):
             if graded.name not in present:
                 manual = graded.name in answers
-                cell = self.missing_cell_transform(texts[graded.name], graded.max_score, manual)
+                cell = restore(texts[graded.name], graded.max_score, manual)
                 if (nb.nbformat, nb.nbformat_minor) >= (4, 5):
                     cell["id"] = f"restored-{number}"
                 nb.cells.append(cell)
