@@ -82,9 +82,9 @@ def write_class(out):
 
 def main(out):
     write_class(out)
-    # The demo has a secret of its own, and so never makes or uses a real course's.
-    if not (secret := out / "secret").exists():
-        secret.write_text(os.urandom(32).hex(), encoding="ascii")
+    # A made-up secret, so that the demo repeats exactly and never makes or uses a real course's.
+    secret = out / "secret"
+    secret.write_text("ab" * 32, encoding="ascii")
     environment = {**os.environ, "MLGRADE_SECRET_FILE": str(secret)}
 
     def mlgrade(why, *arguments):

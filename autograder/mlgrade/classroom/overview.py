@@ -79,7 +79,7 @@ def survey(
         g.student: list(_reasons(g, reports.get(g.student), unreadable.get(g.student)))
         for g in grades
     }
-    causes = defaultdict(list)
+    causes: dict[str, list[str]] = defaultdict(list)
     for who, question in failed:
         causes[who] += _causes(question)
     return Overview(

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from mlgrade.assignment.model import Assignment
-from mlgrade.classroom.folder import Folder, remove
+from mlgrade.classroom.folder import Folder
 from mlgrade.classroom.gradebook import Grade, Gradebook
 from mlgrade.classroom.roster import Enrolment
 from mlgrade.classroom.run import Results
@@ -29,8 +29,6 @@ def write_pages(
     notes: Sequence[str],
 ) -> None:
     stamps = {}
-    for person in enrolment.absent:
-        remove(folder.page(person.id))
     for grade in book.grades:
         if grade.student in results.digests:
             # The template never sees what is meant for staff.

@@ -31,25 +31,31 @@ def key_stamp(key: Key, engine: str, exclude: Collection[Path]) -> str:
     assignment, folder = key.assignment, key.assignment.folder
     # These two files count by their meaning, so that policy and rubrics can change freely.
     skip = {folder / "assignment.toml", folder / "written.toml", *(p.resolve() for p in exclude)}
-    spec = find_spec((assignment.config.reference or "sys").partition(".")[0])
-    homes = spec.submodule_search_locations or [spec.origin] * spec.has_location if spec else []
     return digest(
         engine,
         assignment.name,
         replace(assignment.config, late=None, submissions=None),
         [(question.id, question.title, question.points) for question in assignment.written],
         list(_hashes(folder, skip)),
-        [list(_hashes(Path(home), set())) for home in homes if home],
+        [list(_hashes(Path(home), set())) for home in _homes(assignment.config.reference)],
         key.fingerprint,
         (sys.version, np.__version__),
         [os.environ.get(name) for name in ("MLGRADE_CONFINE", "MLGRADE_WORKER")],
     )
 
 
+def _homes(reference: str | None) -> list[str]:
+    """The whole package of an installed reference, since its modules import each other."""
+    spec = find_spec(reference.partition(".")[0]) if reference else None
+    if spec and spec.submodule_search_locations:
+        return list(spec.submodule_search_locations)
+    return [spec.origin] if spec and spec.origin else []
+
+
 def _hashes(root: Path, skip: set[Path]) -> Iterator[tuple[bytes, bytes]]:
     """Each file's name and digest. Links are followed, as they are when the files are used."""
     root = root.resolve()
-    seen, skipped = set(), set(map(str, skip))
+    seen, skipped = set[str](), set(map(str, skip))
     waiting = [str(root)]
     while waiting:
         path = waiting.pop()
