@@ -161,3 +161,32 @@ def test_dropping_and_reweighting_keep_full_marks_exact(tmp_path, sandbox):
     report = grade_source(key, sandbox, PAIR)
     assert list(by_name(report)) == ["total"]
     assert report.score == report.max_score == 3.3333
+
+
+def test_a_judge_may_call_the_worker_between_two_cases(tmp_path, sandbox):
+    checks = """
+    import work
+    from mlgrade import expect_close, question
+    def judge(call, expected):
+        expect_close(call.value(2.0), expected)
+    question(work.times, points=5, inputs=lambda rng: rng.random(), judge=judge, expected=lambda k: 2 * k)
+    """
+    solution = "def times(k): return lambda x: k * x"
+    key = make_key(tmp_path, solution, checks)
+    assert grade_source(key, sandbox, solution).score == 5
+    assert grade_source(key, sandbox, solution.replace("k * x", "k + x")).score == 0
+
+
+@pytest.mark.parametrize("accident", ["os._exit(1)", "double(x)", "itertools.count()"])
+def test_an_accident_in_one_check_leaves_its_neighbours_their_own_answers(
+    tmp_path, sandbox, accident
+):
+    checks = """
+    import work
+    from mlgrade import question
+    q = question(work.double, points=7)
+    for points, first in ((1, 1.0), (2, 5.0), (4, 9.0)):
+        q.cases(f"From {first}", [(first,), (first + 1,), (first + 2,)], points=points)
+    """
+    source = f"import os, itertools\ndef double(x): return {accident} if x == 6 else 2 * x"
+    assert grade_source(make_key(tmp_path, checks=checks), sandbox, source).score == 5

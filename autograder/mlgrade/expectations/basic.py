@@ -37,6 +37,8 @@ def expect_close(
     Integers and booleans must be exact. Shapes must agree up to axes of length 1, and NaN never
     passes. A tuple or a dict is compared part by part.
     """
+    if _plainly_close(got, expected, rtol, atol):
+        return
     if isinstance(expected, dict):
         same_keys = isinstance(got, dict) and got.keys() == expected.keys()
         _expect_form(same_keys, got, f"a dict with the keys {show(list(expected))}", what)
@@ -56,6 +58,20 @@ def expect_close(
         sets = isinstance(got, set | frozenset) and isinstance(expected, set | frozenset)
         comparable = sets or isinstance(got, str if isinstance(expected, str) else type(expected))
         _expect_form(comparable and got == expected, got, show(expected), what)
+
+
+def _plainly_close(got: Any, expected: Any, rtol: float, atol: float) -> bool:
+    """The commonest pass, found quickly: floats of one shape, and of no extreme size."""
+    if isinstance(got, float) and isinstance(expected, float):
+        error, size = abs(got - expected), abs(expected)
+    elif type(got) is type(expected) is np.ndarray and got.dtype == expected.dtype == float:
+        if got.shape != expected.shape:
+            return False
+        gap = got - expected
+        error, size = np.vdot(gap, gap) ** 0.5, np.vdot(expected, expected) ** 0.5
+    else:
+        return False
+    return 1e-100 < size < 1e100 and within(error, atol + rtol * size)
 
 
 def _expect_form(condition: object, got: Any, wanted: str, what: str) -> None:

@@ -25,8 +25,7 @@ def attempt(
     worker: Worker, question: Question, args: tuple[Any, ...], kwargs: dict[str, Any] | None = None
 ) -> Attempt:
     """Call the question's function, or its constructor and then each of its methods."""
-    extra = (f"argument {n + 1}" for n in range(len(question.parameters), len(args)))
-    names = (*question.parameters, *extra)[: len(args)]
+    names = _names(question, args)
     arguments = {**dict(zip(names, args, strict=True)), **(kwargs or {})}
     traces = {name: Trace() for name, value in arguments.items() if _is_function(value)}
     sent = {k: _traced(v, traces[k]) if k in traces else v for k, v in arguments.items()}
@@ -46,6 +45,21 @@ def attempt(
         target = target if method else outcome.value
     call = Call(arguments, outcome.value, tuple(changed), traces)
     return Attempt(call, outcome.failure, output, outcome.size)
+
+
+def attempt_plain(
+    worker: Worker, question: Question, args: tuple[Any, ...], message: bytes
+) -> Attempt:
+    """The same, for a call that `plain_call` has already encoded."""
+    outcome, names = worker.send(message), _names(question, args)
+    changed = tuple(name for n, name in enumerate(names) if n in outcome.changed)
+    call = Call(dict(zip(names, args, strict=True)), outcome.value, changed)
+    return Attempt(call, outcome.failure, outcome.output, outcome.size)
+
+
+def _names(question: Question, args: tuple[Any, ...]) -> tuple[str, ...]:
+    extra = (f"argument {n + 1}" for n in range(len(question.parameters), len(args)))
+    return (*question.parameters, *extra)[: len(args)]
 
 
 def _is_function(value: Any) -> bool:

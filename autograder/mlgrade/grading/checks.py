@@ -1,5 +1,6 @@
 """Runs one check against a worker. Points are earned only on positive proof of a pass."""
 
+import itertools
 import math
 
 from msgspec import Struct
@@ -8,13 +9,13 @@ from msgspec.structs import replace
 from mlgrade.assignment.model import CaseCheck, PropertyCheck, Question
 from mlgrade.expectations.call import Call
 from mlgrade.expectations.values import Mismatch, show
-from mlgrade.grading.calls import Student, attempt
+from mlgrade.grading.calls import Student, attempt, attempt_plain
 from mlgrade.grading.key import Fault, Key
 from mlgrade.grading.trials import LARGE, Trial, as_mismatch, judge, refusal
 from mlgrade.report.record import LeaderboardEntry
 from mlgrade.sandbox.local import Local
-from mlgrade.sandbox.outcome import StudentError
-from mlgrade.sandbox.worker import Worker
+from mlgrade.sandbox.outcome import LIMITS, StudentError
+from mlgrade.sandbox.worker import Worker, plain_call
 
 
 class Run(Struct, frozen=True):
@@ -26,14 +27,49 @@ class Run(Struct, frozen=True):
 
 
 def run_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) -> Run:
+    cases, messages = key.cases(question, check), _messages(key, question, check)
+    worker.foresee(_stretch(key, question, check))
     trials = []
-    for index, case in enumerate(key.cases(question, check)):
-        trial = judge(check, index, case, attempt(worker, question, case.args))
-        trials.append(trial)
+    for index, case in enumerate(cases):
+        if messages:
+            given = attempt_plain(worker, question, case.args, messages[index])
+        else:
+            given = attempt(worker, question, case.args)
+        trials.append(trial := judge(check, index, case, given))
         # Later cases are evidence for the diagnosis, but not worth another wait for a limit.
-        if trial.failure and trial.failure.id != "exception":
+        if trial.failure and trial.failure.id in LIMITS:
             break
     return Run(float(all(trial.passed for trial in trials)), tuple(trials))
+
+
+def _messages(key: Key, question: Question, check: CaseCheck) -> list[bytes]:
+    """The check's calls, encoded once for a whole class. Empty if any holds a function."""
+
+    def work_out() -> list[bytes]:
+        cases = [] if question.methods else key.cases(question, check)
+        messages = [plain_call(question.module, question.name, case.args) for case in cases]
+        return [] if None in messages else list(filter(None, messages))
+
+    return key.remember(("messages", question.name, check.title), work_out)
+
+
+def _stretch(key: Key, question: Question, first: CaseCheck) -> list[bytes]:
+    """The calls of this check and the next ones, but never a hidden one behind a visible one."""
+
+    def work_out() -> list[bytes]:
+        stretch: list[bytes] = []
+        for check in itertools.dropwhile(lambda check: check is not first, question.checks):
+            if not isinstance(check, CaseCheck) or check.visibility != first.visibility:
+                break
+            try:
+                stretch += (messages := _messages(key, question, check))
+            except Exception:  # that check is broken, and will say so in its turn
+                break
+            if not messages:
+                break
+        return stretch
+
+    return key.remember(("stretch", question.name, first.title), work_out)
 
 
 def run_property(key: Key, question: Question, check: PropertyCheck, worker: Worker) -> Run:

@@ -25,7 +25,7 @@ from mlgrade.report.record import (
     total,
     worst,
 )
-from mlgrade.sandbox.outcome import Failure
+from mlgrade.sandbox.outcome import LIMITS, Failure
 from mlgrade.sandbox.worker import Worker
 
 _SLOW = ("time_limit", "memory_limit")
@@ -101,11 +101,12 @@ def _run_checks(key: Key, question: Question, session: _Session) -> list[Run]:
         session.reusable &= in_kit(check)
         runs.append(run := _run_check(key, question, check, session, runs))
         failure = run.trials[-1].failure if run.trials else None
+        if run.fault or (failure and failure.id in LIMITS):  # it may have calls still under way
+            session.reusable = False
+            session.close()
         if failure and failure.id in _SLOW:
             # A function that has passed something may be stuck on one kind of input alone.
             waits += 1 if any(earlier.share for earlier in runs) else 2
-            session.reusable = False
-            session.close()
             if waits >= 2:
                 stopped = (
                     f"Not run, because an earlier check hit the {failure.id.replace('_', ' ')}."

@@ -8,6 +8,10 @@ from mlgrade.sandbox.wire import MAX_BYTES, MAX_TREE, WireError
 ASK, REPLY = b"?", b"!"
 
 
+def _frame(kind: bytes, payload: bytes) -> bytes:
+    return kind + len(payload).to_bytes(4, "big") + payload
+
+
 class Channel:
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._incoming = open(incoming, "rb", closefd=False)  # noqa: SIM115
@@ -15,8 +19,12 @@ class Channel:
 
     def ask(self, request: bytes, answer: Callable[[bytes], bytes]) -> bytes:
         """Send a request, and `answer` the other side's until the reply comes."""
-        self._send(ASK, request)
+        self.post([request])
         return self.serve(answer)
+
+    def post(self, requests: list[bytes]) -> None:
+        """Send requests without waiting. Each reply then takes one `serve`."""
+        self._send(b"".join(_frame(ASK, request) for request in requests))
 
     def serve(self, answer: Callable[[bytes], bytes]) -> bytes:
         """Answer requests until a reply comes. Raises EOFError when the other side has gone."""
@@ -27,10 +35,10 @@ class Channel:
                 raise WireError("the stream holds something other than a message")
             if header[:1] == REPLY:
                 return self._read(size)
-            self._send(REPLY, answer(self._read(size)))
+            self._send(_frame(REPLY, answer(self._read(size))))
 
-    def _send(self, kind: bytes, payload: bytes) -> None:
-        data = memoryview(kind + len(payload).to_bytes(4, "big") + payload)
+    def _send(self, frames: bytes) -> None:
+        data = memoryview(frames)
         try:
             while data:
                 data = data[os.write(self._outgoing, data) :]

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 # Failures after which the worker is gone, and a later call needs a new one.
 FATAL = ("time_limit", "crash")
+LIMITS = (*FATAL, "memory_limit", "recursion_limit", "unsendable")
 
 
 class Failure(Struct, frozen=True, array_like=True):

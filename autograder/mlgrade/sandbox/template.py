@@ -5,6 +5,7 @@ Its control channel carries a line for each request, and 64 bytes for each reply
 
 import contextlib
 import gc
+import marshal
 import os
 import signal
 import site
@@ -12,13 +13,15 @@ import sys
 import warnings
 from typing import NoReturn
 
-import numpy.linalg
-import numpy.random  # noqa: F401
+import numpy as np
+from msgspec import msgpack
 
-from mlgrade.sandbox import scratch
+from mlgrade.program import Program, Step
+from mlgrade.sandbox import scratch, wire
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.confinement import Confinement
 from mlgrade.sandbox.faithful import Switching
+from mlgrade.sandbox.service import Service
 
 
 def main() -> None:
@@ -60,6 +63,7 @@ def _fork_workers(descriptor: int, confinement: Confinement) -> None:
     import socket
 
     control = socket.socket(fileno=descriptor)
+    _warm_up()
     gc.freeze()  # a collection in a worker would copy every page that holds an old object
     while True:
         settings, links, _, _ = socket.recv_fds(control, 4096, 1)
@@ -84,6 +88,16 @@ def _fork_workers(descriptor: int, confinement: Confinement) -> None:
             status = _end(pid)
             confinement.clean()
         _reply(descriptor, status)
+
+
+def _warm_up() -> None:
+    """Do once, before any fork, the first-use work that every worker would otherwise repeat."""
+    service = Service(lambda request: request)
+    source = "def product(x): return x @ x"
+    step = Step(0, "", marshal.dumps(compile(source, "warm-up", "exec")))
+    program = msgpack.encode(Program({"_warm_up": (step,)}, {}))
+    service.answer(wire.encode(("load", program, {})))
+    service.answer(wire.encode(("call", "_warm_up", "product", (np.eye(2),), {})))
 
 
 def _end(pid: int) -> int:

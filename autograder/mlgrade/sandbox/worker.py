@@ -1,6 +1,8 @@
 """The grader's side of the wire: calls into student code, and answers its callbacks."""
 
 import builtins
+import contextlib
+from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -15,6 +17,29 @@ from mlgrade.sandbox.processes import Sandbox
 
 _MAX_NESTING = 20
 _MAX_EXCERPT = 4000
+_MAX_AHEAD = 64 << 10
+
+
+class _Reply(msgspec.Struct, array_like=True):
+    value: Any
+    failure: Failure | None
+    changed: dict[int | str, Any]
+    output: str
+
+
+class _Callback(msgspec.Struct, array_like=True):
+    operation: str
+    index: int
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+
+def plain_call(module: str, name: str, args: tuple[Any, ...]) -> bytes | None:
+    """A message for `Worker.send` that suits any worker, if the arguments are plain data."""
+    try:
+        return wire.encode(("call", module, name, args, {}))
+    except wire.WireError:
+        return None
 
 
 class Handle:
@@ -68,10 +93,15 @@ class Worker:
         """Call the attribute `name` of a module or of an object; with no name, the object."""
         return self.request("call", target, name, args, dict(kwargs or {}))
 
+    def foresee(self, messages: list[bytes]) -> None:
+        """These calls come next, in order. A worker may start on them, to save round trips."""
+
     def request(self, *request: Any) -> Outcome:
+        return self.send(wire.encode(request, self._refer))
+
+    def send(self, message: bytes) -> Outcome:
         if self.dead:
             return Outcome(failure=self.dead)
-        message = wire.encode(request, self._refer)
         self._depth += 1
         try:
             if self._depth > _MAX_NESTING:
@@ -90,8 +120,8 @@ class Worker:
         raise NotImplementedError
 
     def _outcome(self, reply: bytes) -> Outcome:
-        shape = tuple[Any, Failure | None, dict[int | str, Any], str]
-        value, failure, changed, output = _checked(wire.decode(reply, self._resolve), shape)
+        parts = _checked(wire.decode(reply, self._resolve), _Reply)
+        value, failure, changed, output = msgspec.structs.astuple(parts)
         if failure and len(repr(failure)) > 2 * _MAX_EXCERPT:
             raise wire.WireError("the message is too large")
         return Outcome(value, failure, changed, output[:_MAX_EXCERPT], len(reply))
@@ -101,9 +131,8 @@ class Worker:
         if isinstance(message, tuple) and len(message) == 2:
             _, self.step = _checked(message, tuple[str, int])
             return wire.encode((None, None))
-        shape = tuple[str, int, tuple[Any, ...], dict[str, Any]]
-        _, index, args, kwargs = _checked(message, shape)
-        callback = self._resolve(("callback", index, ""))
+        _, index, args, kwargs = msgspec.structs.astuple(_checked(message, _Callback))
+        callback = self._callback(index)
         try:
             value = callback(*args, **kwargs)
             return wire.encode(((value, wire.generators(args, kwargs)), None), self._refer)
@@ -127,6 +156,9 @@ class Worker:
         kind, index, name = _checked(key, tuple[str, int, str])
         if kind != "callback":
             return self._handles.setdefault(index, Handle(self, index, name[:60]))
+        return self._callback(index)
+
+    def _callback(self, index: int) -> Callable[..., Any]:
         if not 0 <= index < len(self._callbacks):
             raise wire.WireError("the message names an unknown callback")
         return self._callbacks[index]
@@ -147,6 +179,8 @@ class Remote(Worker):
         self._sandbox = sandbox
         self._process = sandbox.start()
         self._channel = Channel(self._process.incoming, self._process.outgoing)
+        self._ahead: deque[bytes] = deque()  # sent already, with their replies still to be read
+        self._early: deque[tuple[bytes, bytes]] = deque()  # read to make way for another call
 
     def load(self, program: Program, overrides: Mapping[str, Mapping[str, Any]]) -> Outcome:
         return self.request("load", msgspec.msgpack.encode(program), overrides)
@@ -159,8 +193,25 @@ class Remote(Worker):
             self.dead = Failure("crash", "its worker has been closed")
             self._sandbox.finish(reusable=reusable)
 
+    def foresee(self, messages: list[bytes]) -> None:
+        # A callback would meet the next request, and a full buffer would leave both sides writing.
+        fits = not self._sandbox.spawns and sum(map(len, messages)) <= _MAX_AHEAD
+        if fits and not (self.dead or self._callbacks or self._ahead or self._early):
+            with contextlib.suppress(EOFError):
+                self._channel.post(messages)
+                self._ahead.extend(messages)
+
     def _exchange(self, request: bytes) -> bytes:
         with self._process.watch.waiting():
+            if self._early and self._early[0][0] is request:
+                return self._early.popleft()[1]
+            while self._ahead:
+                sent, reply = self._ahead.popleft(), self._channel.serve(self._timed_answer)
+                if sent is request:
+                    return reply
+                if sum(len(kept) for _, kept in self._early) > wire.MAX_BYTES:
+                    raise wire.WireError("the replies are too large")
+                self._early.append((sent, reply))
             return self._channel.ask(request, self._timed_answer)
 
     def exchange(self, request: bytes, answer: Callable[[bytes], bytes]) -> bytes | None:

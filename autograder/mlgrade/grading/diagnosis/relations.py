@@ -145,7 +145,7 @@ def values(evidence: Evidence) -> Diagnosis | None:
     # Huge integers can differ and still be alike as floats; a rule that changes nothing would fit.
     if all(alike(p.got, p.right, p.right, 0.0) for p in pairs):
         return None
-    everywhere = f", on all {len(pairs)} inputs." if len(pairs) > 1 else "."
+    everywhere = ", on every input." if len(pairs) > 1 else "."
     for name, scaled in (("constant_factor", True), ("constant_offset", False)):
         if text := _off_by(pairs, scaled):
             one = pairs[0].whole and text in ("plus 1", "minus 1")
