@@ -1,0 +1,73 @@
+"""Grades the model-written solutions in slips/, and prints what the grader says of each.
+
+    python benchmarks/diagnosis.py [--secret TEXT] [ASSIGNMENT ...]
+
+A function there is named QUESTION__LABEL. The label `right` marks a correct solution; any other
+marks a wrong one, whose docstring says what the slip is. Whether a diagnosis is true is for the
+reader to judge, so the two are printed together.
+"""
+
+import argparse
+import runpy
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from mlgrade.grading.key import Key
+from mlgrade.grading.opening import open_key
+from mlgrade.grading.question import grade_question
+from mlgrade.grading.work import InProcess
+from mlgrade.report.record import QuestionResult
+
+SLIPS = Path(__file__).with_name("slips")
+# These say what happened, and nothing of why.
+SYMPTOMS = {"wrong_shape", "not_finite", "imprecise", "exception", "constant"}
+
+
+def graded(name: str, secret: str) -> Iterator[tuple[str, str, QuestionResult]]:
+    """Each solution's name, docstring and result."""
+    with open_key(name) as opened:
+        key = Key(opened.assignment, secret)
+        questions = {question.name: question for question in key.assignment.questions}
+        for title, function in runpy.run_path(str(SLIPS / f"{name}.py")).items():
+            if question := questions.get(title.partition("__")[0]):
+                work = InProcess({question.name: function})
+                yield title, function.__doc__, grade_question(key, question, work).result
+
+
+def outcome(right: bool, result: QuestionResult) -> str:
+    full = result.score == result.max_score
+    if right:
+        return "right, full marks" if full else "right, LOST POINTS"
+    if full:
+        return "wrong, FULL MARKS"
+    if result.diagnosis:
+        return "wrong, symptom only" if result.diagnosis.id in SYMPTOMS else "wrong, diagnosed"
+    if result.name.endswith(("_gradient", "_hessian")) and result.name != "numerical_gradient":
+        # In a whole submission, it would also be compared with the student's own loss.
+        return "wrong, undiagnosed derivative"
+    return "wrong, undiagnosed"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("assignments", nargs="*")
+    parser.add_argument("--secret", default="benchmark", help="seeds the hidden inputs")
+    options = parser.parse_args()
+    totals: Counter[str] = Counter()
+    for name in options.assignments or sorted(path.stem for path in SLIPS.glob("*.py")):
+        for title, description, result in graded(name, options.secret):
+            verdict = outcome(title.endswith("__right"), result)
+            totals[verdict] += 1
+            if verdict == "right, full marks":
+                continue
+            print(f"{title}  {result.score:g}/{result.max_score:g}  {verdict}\n    {description}")
+            if found := result.diagnosis:
+                print(f"    [{found.id}] {found.message} {found.evidence}")
+    print()
+    for verdict, count in sorted(totals.items()):
+        print(f"{count:4}  {verdict}")
+
+
+if __name__ == "__main__":
+    main()
