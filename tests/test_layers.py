@@ -12,7 +12,9 @@ ENGINE = ROOT / "autograder/mlgrade"
 
 
 def documented_rows():
-    table = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").split("| Packages | Job |")[1]
+    table = (
+        (ROOT / "docs/architecture.md").read_text(encoding="utf-8").split("| Packages | Job |")[1]
+    )
     rows = [line.split("|")[1] for line in table.split("\n\n")[0].splitlines()[2:]]
     return {name: n for n, row in enumerate(rows) for name in re.findall(r"`(.+?)`", row)}
 

@@ -50,7 +50,8 @@ def sigmoid(z: Array) -> Array:
     Solution: e^(−|z|) cannot overflow, and σ(z) = e^z / (1 + e^z) covers negative z.
     """
     small = np.exp(-np.abs(z))
-    return np.where(z >= 0, 1 / (1 + small), small / (1 + small))
+    probabilities: Array = np.where(z >= 0, 1 / (1 + small), small / (1 + small))
+    return probabilities
 
 
 @_zero_one

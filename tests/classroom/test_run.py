@@ -12,9 +12,7 @@ import pytest
 from support.assignments import MLGRADE, SECRET, run, write_assignment
 from support.classes import ODD, RIGHT, TRIPLED, Course, ordering
 
-CANVAS = (
-    "Student,ID,SIS Login ID,Section\nAda Example,1,ada,A\nBo Sample,2,bo,A\nCy Away,3,cy,A\n"
-)
+CANVAS = "Student,ID,SIS Login ID,Section\nAda Example,1,ada,A\nBo Sample,2,bo,A\nCy Away,3,cy,A\n"
 
 
 def test_serial_parallel_and_spawned_runs_write_the_same_bytes(tmp_path):

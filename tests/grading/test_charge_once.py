@@ -79,7 +79,8 @@ def test_the_stand_in_runs_under_the_students_limits(tmp_path, sandbox):
     import work
     from mlgrade import question
     small = lambda rng: int(rng.integers(99))
-    question(work.twice, points=1, inputs=small, uses=[question(work.count, points=1, inputs=small)])
+    count = question(work.count, points=1, inputs=small)
+    question(work.twice, points=1, inputs=small, uses=[count])
     """
     key = make_key(tmp_path, solution, checks, "[limits]\nseconds = 0.3")
     report = grade_source(key, sandbox, "def twice(n): return count(10**15)")

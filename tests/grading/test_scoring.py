@@ -169,7 +169,8 @@ def test_a_judge_may_call_the_worker_between_two_cases(tmp_path, sandbox):
     from mlgrade import expect_close, question
     def judge(call, expected):
         expect_close(call.value(2.0), expected)
-    question(work.times, points=5, inputs=lambda rng: rng.random(), judge=judge, expected=lambda k: 2 * k)
+    question(work.times, points=5, inputs=lambda rng: rng.random(), judge=judge,
+             expected=lambda k: 2 * k)
     """
     solution = "def times(k): return lambda x: k * x"
     key = make_key(tmp_path, solution, checks)

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from support.assignments import PAIR, grade_source, make_key
 
 from mlgrade.assignment.load import built_in, load
 from mlgrade.grading.grade import assemble, grade_questions
@@ -13,6 +12,7 @@ from mlgrade.grading.key import Key
 from mlgrade.grading.work import InProcess
 from mlgrade.report import terminal
 from mlgrade.report.record import from_json, to_json
+from support.assignments import PAIR, grade_source, make_key
 
 answers = st.recursive(
     st.one_of(

@@ -144,7 +144,7 @@ def test_a_worker_holds_nothing_that_the_grader_loaded(tmp_path, sandbox):
     source = """
     import sys
     def double(x):
-        print([name for name in sys.modules if "mlref" in name or "grading" in name or name == "checks"])
+        print([n for n in sys.modules if "mlref" in n or "grading" in n or n == "checks"])
     """
     report = grade_source(make_key(tmp_path), sandbox, source)
     assert report.questions[0].checks[0].output == "[]\n"

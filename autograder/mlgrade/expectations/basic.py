@@ -1,6 +1,7 @@
 """Expectations that give no answer away, and so ship in the student kit."""
 
 import functools
+import math
 from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
@@ -24,7 +25,7 @@ def expect(condition: object, message: str, *, cause: str | None = None) -> None
 
 def within(error: float, tolerance: float) -> bool:
     if (heard := margins.get()) is not None and tolerance > 0 and error <= tolerance:
-        heard.append(error / tolerance)
+        heard.append(float(error / tolerance))
     return error <= tolerance
 
 
@@ -126,7 +127,7 @@ def norm(array: Any) -> float:
     if largest == 0 or not np.isfinite(largest):
         return largest
     scaled = np.ravel(array) / largest
-    return largest * float(scaled @ scaled) ** 0.5
+    return largest * math.sqrt(scaled @ scaled)
 
 
 def expect_unchanged(call: Call) -> None:

@@ -18,7 +18,7 @@ def differences(of: Function, at: Any) -> tuple[Array, float]:
     slopes, noise = [], 0.0
     for index in np.ndindex(point.shape):
         step = np.zeros_like(point)
-        step[index] = h = 1e-5 * max(1.0, abs(point[index]))
+        step[index] = h = 1e-5 * max(1.0, abs(float(point[index])))
         above, below = (
             np.squeeze(as_array(of(point + step))),
             np.squeeze(as_array(of(point - step))),

@@ -93,7 +93,8 @@ def _run_property(
     key: Key, question: Question, check: PropertyCheck, worker: Worker
 ) -> tuple[Run, Exception | None]:
     student = Student(worker, question)
-    share, failure, mismatch, raised = 0.0, None, None, None
+    share, failure, mismatch = 0.0, None, None
+    raised: Exception | None = None
     try:
         verdict = check.run(student, key.rng(question, check))
         if check.partial:

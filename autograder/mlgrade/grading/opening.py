@@ -21,7 +21,7 @@ def open_key(name: str, *, variants: bool = False) -> Iterator[Key]:
     path = locate(name)
     if path.is_dir():
         secret = find_secret(*secret_homes(path))
-        yield Key(load(path, variants=variants), secret and read_secret(secret))
+        yield Key(load(path, variants=variants), read_secret(secret) if secret else None)
         return
     with tempfile.TemporaryDirectory(prefix="mlgrade-") as folder:
         _unzip(path, folder)

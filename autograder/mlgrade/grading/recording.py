@@ -68,7 +68,8 @@ def record_kit(assignment: Assignment) -> bytes:
     from mlgrade.grading.diagnosis.derivatives import antiderivative
 
     key = Key(assignment, None)
-    questions, entries = [], {}
+    questions = []
+    entries: dict[str, bytes] = {}
     for question in assignment.questions:
         key.known.clear()
         checks = [check for check in question.checks if in_kit(check)]

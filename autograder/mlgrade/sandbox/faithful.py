@@ -105,6 +105,7 @@ class _Student(Peer):
         return value
 
     def answer(self, request: bytes) -> bytes:
+        reply: tuple[Any, Any, int | None]
         try:
             patches, operation, *details = self.read(request)
             try:
@@ -153,8 +154,9 @@ class _Student(Peer):
         if id(value) in self._functions:
             return ("function", self._functions[id(value)][1])
         if isinstance(value, np.ma.MaskedArray):  # numpy's assertions pass over what is masked
-            hidden = np.ma.is_masked(value)
-            return self._pack(np.array(value.astype(float).filled(np.nan) if hidden else value))
+            if np.ma.is_masked(value):
+                value = np.ma.filled(value.astype(float), np.nan)
+            return self._pack(np.array(value))
         if isinstance(value, np.ndarray) and type(value) is not np.ndarray:
             return self._pack(np.array(value))
         if isinstance(value, np.generic) and value.dtype.kind in "biufc":

@@ -204,7 +204,8 @@ class Peer:
         return self._number_of[id(value)]
 
     def _lend(self, value: Any) -> Any:
-        kind, hashed = type(value), None
+        kind: Any = type(value)
+        hashed = None
         if kind.__hash__ is not object.__hash__:
             with contextlib.suppress(Exception):
                 hashed = hash(value)
@@ -281,7 +282,7 @@ class Peer:
             kind = proxy.mirror(Tie(self, number, real, same), module, name, bases, special)
             for _, link in map(self._mirror, [p if type(p) is int else p[0] for p in parents]):
                 if local and isinstance(link.real, ABCMeta):
-                    link.real.register(kind)
+                    link.real.register(kind)  # type: ignore[arg-type]
             self._proxies[number], described = lambda: kind, number
         found: type = self._proxies[described]()
         known = tie(found)

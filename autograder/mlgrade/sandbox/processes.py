@@ -150,8 +150,8 @@ class Sandbox:
             # In a session of its own it misses Ctrl-C, and cleans up when this socket closes.
             self._child = subprocess.Popen(
                 command,
-                stdin=theirs,
-                stdout=theirs,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
                 env=_environment(),
                 cwd=self._folder,
                 start_new_session=True,

@@ -119,7 +119,7 @@ class Proxy:
 
     def __setattr__(self, name: str, value: Any) -> None:
         if issubclass(type(self), BaseException) and name[:2] == "__":
-            BaseException.__setattr__(self, name, value)  # type: ignore[arg-type]
+            BaseException.__setattr__(self, name, value)
         else:
             _side(self).ask("set", self, name, value)
 
@@ -155,7 +155,7 @@ def mirror(
     if any(issubclass(base, BaseException) for base in bases):
         # Its message outlives the worker.
         space["__str__"] = lambda self: getattr(tie(self), "text", "")
-    mirrors = [base for base in bases if type(base) is Mirror] or [Proxy]
+    mirrors: list[type] = [base for base in bases if type(base) is Mirror] or [Proxy]
     others = [base for base in bases if type(base) is not Mirror]
     return type.__new__(Mirror, name.rpartition(".")[2], (*mirrors, *others), space)
 

@@ -115,7 +115,7 @@ class Service:
     ) -> bytes:
         """Get or call the attribute `name` of a module (given by name) or of an object."""
         assert self._code is not None
-        given: dict[int | str, Any] = {**dict(enumerate(args)), **kwargs}
+        given: dict[int | str, Any] = dict([*enumerate(args), *kwargs.items()])
         before = {key: self._snapshot(argument) for key, argument in given.items()}
         value: Any = None
         try:
@@ -169,14 +169,15 @@ class Service:
         if isinstance(value, Callback | type):
             return self._refer(value)
         if isinstance(value, np.ma.MaskedArray):
-            return np.asarray(value.astype(float).filled(np.nan))
+            return np.asarray(np.ma.filled(value.astype(float), np.nan))
         if isinstance(value, numbers.Integral):
             return int(value)
         if isinstance(value, numbers.Real) or type(value).__name__ == "Decimal":
             return float(value)
-        for kind in (str, bytes):
-            if isinstance(value, kind):
-                return kind.__new__(kind, value)
+        if isinstance(value, str):
+            return str.__new__(str, value)
+        if isinstance(value, bytes):
+            return bytes.__new__(bytes, value)
         if isinstance(value, Mapping):
             return dict(value)
         if isinstance(value, tuple):
