@@ -84,7 +84,7 @@ def main(out):
     write_class(out)
     # A made-up secret, so that the demo repeats exactly and never makes or uses a real course's.
     secret = out / "secret"
-    secret.write_text("b8" * 32, encoding="ascii")
+    secret.write_text("00" * 32, encoding="ascii")
     environment = {**os.environ, "MLGRADE_SECRET_FILE": str(secret)}
 
     def mlgrade(why, *arguments):

@@ -319,6 +319,21 @@ def over_budget(hvp, v, max_iter, tol):
     return solve(lambda p: (hvp(p) + hvp(p)) / 2, v, max_iter, tol * norm(v))
 
 
+@conjugate_gradient.mistake(
+    "Your step and your β keep the first residual's squared norm. Update it after each step."
+)
+def squared_norm_not_updated(hvp, v, max_iter, tol):
+    x, r, p = 0 * v, v, v
+    for _ in range(max_iter):
+        if norm(r) <= tol * norm(v):
+            break
+        product = hvp(p)
+        step = (v @ v) / (p @ product)
+        x, r = x + step * p, r - step * product
+        p = r + (r @ r) / (v @ v) * p
+    return x
+
+
 def power(hvp, u, steps):
     return iterates(u / norm(u), steps, lambda u: (Hu := hvp(u)) / norm(Hu))[-1]
 
@@ -369,6 +384,14 @@ def fixed_start(hvp, d, steps, rng):
 )
 def other_randomness(hvp, d, steps, rng):
     return norm(hvp(power(hvp, np.random.standard_normal(d), steps)))
+
+
+@largest_eigenvalue.mistake(
+    "You return the length of a vector that you have just normalised, which is always 1."
+)
+def length_of_unit_vector(hvp, d, steps, rng):
+    product = hvp(rng.normal(size=d))
+    return norm(product / norm(product))
 
 
 def newton_step(hvp_at, w, g, max_iter=200, tol=1e-9):

@@ -200,6 +200,13 @@ def each_exponent_limited(d, degree):
     return (degree + 1) ** d
 
 
+@feature_count.mistake(
+    "You leave out the monomials of the highest degree. Check where your sum ends."
+)
+def top_degree_missing(d, degree):
+    return sum(math.comb(d + k - 1, k) for k in range(degree))
+
+
 def known_by_inner_products(name):
     """A mistake that checks.py defines, because its judge has to recognise it."""
 

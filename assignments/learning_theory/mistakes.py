@@ -226,6 +226,11 @@ def base_two(size, eps, delta):
     return ceil(math.log2(size / delta) / eps)
 
 
+@pac_sample_size.mistake("You used base-10 logarithms. Here they are natural.")
+def base_ten(size, eps, delta):
+    return ceil(math.log10(size / delta) / eps)
+
+
 @empirical_risks.mistake("You gave the share of right predictions. A risk counts the wrong ones.")
 def accuracy(P, y):
     return np.mean(np.equal(P, y), axis=1)

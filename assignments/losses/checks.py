@@ -46,14 +46,23 @@ def zero_one(rng):
 
 
 def plus_minus(rng):
-    """Margins that are negative, inside (0, 1) and beyond 1, with none at the kink."""
-    for n, d in SIZES:
+    """Margins that are negative, inside (0, 1) and beyond 1, with none at the kink.
+
+    In the second case they average above 1, where a maximum with 0 taken after the sum shows.
+    """
+    for case, (n, d) in enumerate(SIZES):
         while True:
             w, X = scored(rng, n, d)
             y = rng.permutation(np.where(np.arange(n) % 3, 1.0, -1.0))
+            if case == 1:
+                y = np.append(y[:2], np.sign(X @ w)[2:])
             margins = y * (X @ w)
             clear = min(np.abs(margins - 1).min(), np.abs(margins).min()) > 0.02
-            if clear and len(set(np.digitize(margins, [0, 1]))) == 3:
+            if (
+                clear
+                and len(set(np.digitize(margins, [0, 1]))) == 3
+                and (case != 1 or margins.mean() > 1.05)
+            ):
                 yield w, X, y
                 break
 

@@ -131,6 +131,13 @@ def diagonal_only(w, X, y):
     return np.diag(2 * np.sum(X**2, axis=0))
 
 
+@squared_error_hessian.mistake(
+    "For a 1-D x, x @ x.T is one number. Each example adds the matrix np.outer(x, x)."
+)
+def inner_for_outer(w, X, y):
+    return np.full((len(w), len(w)), 2 * np.sum(X * X))
+
+
 @sigmoid.mistake("The minus in the exponent is missing, so you computed σ(−z).")
 def exponent_sign(z):
     return 1 / (1 + np.exp(z))
@@ -393,3 +400,10 @@ def all_coordinates_at_once(f, w):
 def step_vanishes(f, w):
     h = 1e-5 * np.abs(w)
     return np.array([f(w + step) - f(w - step) for step in np.diag(h)]) / (2 * h)
+
+
+@numerical_gradient.mistake(
+    "Your step keeps the nudges of the earlier coordinates. Start each coordinate from w itself."
+)
+def step_never_reset(f, w):
+    return np.array([(f(w + e) - f(w - e)) / 2e-5 for e in 1e-5 * np.tri(len(w))])

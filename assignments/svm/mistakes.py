@@ -140,6 +140,25 @@ def pair_swapped(X, y, epochs):
     return svm.perceptron(X, y, epochs)[::-1]
 
 
+@perceptron.mistake(
+    "Your test multiplies w·x by the label, but not b. Put the whole score in brackets."
+)
+def label_misses_intercept(X, y, epochs):
+    w, b = np.zeros(X.shape[1]), 0.0
+    for x, label in list(zip(X, y, strict=True)) * epochs:
+        if label * (w @ x) + b <= 0:
+            w, b = w + label * x, b + label
+    return w, b
+
+
+@perceptron.mistake("Your b moves at every row, and not only when w does. Check its indentation.")
+def intercept_always_updated(X, y, epochs):
+    w, b = np.zeros(X.shape[1]), 0.0
+    for x, label in list(zip(X, y, strict=True)) * epochs:
+        w, b = w + label * x * (label * (w @ x + b) <= 0), b + label
+    return w, b
+
+
 def margin_slips(asked, unit):
     """Add the slips that both margins share. `unit(w)` is what the margin is measured in."""
 
@@ -174,6 +193,16 @@ margin_slips(geometric_margin, np.linalg.norm)
 @functional_margin.mistake("You divided by ‖w‖, which gives the geometric margin.")
 def geometric_for_functional(w, b, X, y):
     return svm.geometric_margin(w, b, X, y)
+
+
+@functional_margin.mistake("Your minimum never rises above 0. Does it start from 0?")
+def minimum_from_zero(w, b, X, y):
+    return min(0.0, svm.functional_margin(w, b, X, y))
+
+
+@functional_margin.mistake("You returned the index of the smallest margin, and not the margin.")
+def index_of_minimum(w, b, X, y):
+    return np.argmin(y * (X @ w + b))
 
 
 @geometric_margin.mistake("This is the functional margin. A distance cannot grow with w's length.")
@@ -537,6 +566,14 @@ def hard_margin_formula(alpha, K, y, C):
 @intercept.mistake("You put every free support vector at a score of +1, whatever its label.")
 def label_taken_as_one(alpha, K, y, C):
     return from_free(1 - K @ (alpha * y), alpha, K, y, C)
+
+
+@intercept.mistake(
+    "You take b from the largest αᵢ, even if it is C. Only a free support vector must lie on its "
+    "margin."
+)
+def largest_multiplier(alpha, K, y, C):
+    return on_margin(alpha, K, y)[alpha.argmax()]
 
 
 @primal_weights.mistake(NO_LABELS)

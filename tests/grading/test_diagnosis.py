@@ -95,9 +95,11 @@ SLIPS = [
     ("decay", f"return {PATH}[-1]", "last_row_only", "last row"),
     ("decay", f"return {PATH} * rate", "constant_factor", "times rate"),
     ("decay", f"return [{PATH}[-1]] * (steps + 1)", "repeated_row", "copying"),
+    ("decay", f"return [x0] + [{PATH}[-1]] * steps", "repeated_row", "after its first"),
     ("decay", f"rate = 1 - rate; return {PATH}", "argument_misused", "1 − rate"),
     ("boxes", "return -(-items // size) + 1", "off_by_one", "plus 1"),
     ("boxes", "return round(items / size)", "off_by_one", "too small"),
+    ("loss", f"return ({LOSS} ** 2) ** 1 / 2", "half_power", "** 1 / 2"),
     ("softplus", "return np.log1p(np.exp(z))", "overflow", "large"),
 ]
 
@@ -133,6 +135,17 @@ def test_a_slip_is_named_without_any_authoring(key, sandbox, name, body, cause, 
 def test_no_diagnosis_is_given_that_fits_only_some_inputs(key, sandbox, body):
     result = slip(key, sandbox, "loss", body)
     assert (result.status, result.diagnosis) == ("failed", None)
+
+
+def test_a_tiny_error_is_not_blamed_on_a_rule_that_changes_nothing(tmp_path, sandbox):
+    checks = """
+    import work
+    from mlgrade import close, question
+    question(work.grow, points=1, inputs=lambda rng: rng.random(4), judge=close(rtol=1e-12))
+    """
+    key = make_key(tmp_path, "def grow(x): return x + 1", checks)
+    (result,) = grade_source(key, sandbox, "def grow(x): return x + 1 + 1e-7 * x**3").questions
+    assert result.diagnosis.id == "imprecise"
 
 
 def test_a_gradient_is_not_blamed_against_a_loss_that_is_wrong(key, sandbox):

@@ -164,12 +164,14 @@ def misreadings(question: Question, args: Arguments) -> Iterator[tuple[str, str,
 
 def simplifications(question: Question, args: Arguments) -> Iterator[tuple[str, Change]]:
     wholes, reals, arrays = _sorted_out(question, args)
+    # A rate of 0 or a tolerance of 1 leaves a method nothing to do, so any slip passes there.
+    settings = [] if any(map(callable, args)) else reals
     for i, name in arrays:
         if args[i].ndim == 2 and len(args[i]) == args[i].shape[1]:
             yield f"{name} is symmetric", _one(i, lambda x: (x + x.T) / 2)
-        elif args[i].ndim == 2:
+        elif args[i].ndim == 2 and args[i].shape[1] > 2:  # two rows can pass by luck
             yield f"{name} is square", _along(args, i, 0, None)
-    for i, name in reals:
+    for i, name in settings:
         yield f"{name} is 0", _one(i, lambda _: 0.0)
     for i, name in arrays:
         labels = np.isin(args[i], (-1, 0, 1)).all()
@@ -178,7 +180,7 @@ def simplifications(question: Question, args: Arguments) -> Iterator[tuple[str, 
             if labels
             else (f"{name} has no negative entry", _one(i, np.abs))
         )
-    for i, name in (*reals, *wholes):
+    for i, name in (*settings, *wholes):
         yield f"{name} is 1", _one(i, lambda x: x * 0 + 1)
     for i, name in wholes:
         yield f"{name} is 2", _one(i, lambda _: 2)

@@ -46,6 +46,7 @@ _SHAPES: tuple[_Rule, ...] = (
 _VALUES: tuple[_Rule, ...] = (
     ("transposed", "is the transpose of the expected one", lambda g, e: (g, e.T)),
     ("squared", "is the square of the expected one", lambda g, e: (g, e**2)),
+    ("half_power", "is half the expected one squared: ** 1 / 2?", lambda g, e: (g, e**2 / 2)),
     ("square_root", "is the square root of the expected one", lambda g, e: (g, np.sqrt(e))),
     ("reciprocal", "is 1 divided by the expected one", lambda g, e: (g, 1 / e)),
     ("complement", "is the opposite of the expected one, or 1 minus it", lambda g, e: (g, 1 - e)),
@@ -65,10 +66,18 @@ _VALUES: tuple[_Rule, ...] = (
         "repeats the last row in every row: did you store one array many times without copying?",
         lambda g, e: (g, np.broadcast_to(e[-1], e.shape)),
     ),
+)
+# These would fit almost any answer of one or two rows.
+_ROWS: tuple[_Rule, ...] = (
+    (
+        "repeated_row",
+        "repeats the last row after its first: did you store one array many times without copying?",
+        lambda g, e: (g, np.concatenate([e[:1], np.broadcast_to(e[-1], e[1:].shape)])),
+    ),
     (
         "one_step_ahead",
         "is one row ahead: it starts where the expected one has its second row",
-        lambda g, e: (g, np.concatenate([e[1:], g[-1:]]) if len(e) > 2 else e),
+        lambda g, e: (g, np.concatenate([e[1:], g[-1:]])),
     ),
     (
         "one_step_behind",
@@ -78,12 +87,12 @@ _VALUES: tuple[_Rule, ...] = (
     (
         "first_row_wrong",
         "is right except for its first row or entry",
-        lambda g, e: (g, np.concatenate([g[:1], e[1:]]) if len(e) > 2 else e),
+        lambda g, e: (g, np.concatenate([g[:1], e[1:]])),
     ),
     (
         "last_row_wrong",
         "is right except for its last row or entry",
-        lambda g, e: (g, np.concatenate([e[:-1], g[-1:]]) if len(e) > 2 else e),
+        lambda g, e: (g, np.concatenate([e[:-1], g[-1:]])),
     ),
 )
 _FAMILIAR = {
@@ -122,9 +131,29 @@ def _pairs(evidence: Evidence, kind: str) -> tuple[str, list[_Pair]]:
 
 def _holds(rule: _Rule, pairs: list[_Pair]) -> bool:
     try:
-        return all(alike(*rule[2](p.got, p.right), p.right, p.share) for p in pairs)
+        for pair in pairs:
+            seen, predicted = rule[2](pair.got, pair.right)
+            if not alike(seen, predicted, pair.right, pair.share):
+                return False
+            # A rule that predicts the right answer does not explain a wrong one, however near.
+            wrong = seen is pair.got and not np.array_equal(seen, pair.right)
+            if wrong and np.array_equal(predicted, pair.right):
+                return False
     except (IndexError, ValueError, TypeError):  # the rule is for another number of axes
         return False
+    return True
+
+
+def _first_to_hold(rules: tuple[_Rule, ...], pairs: list[_Pair], what: str) -> Diagnosis | None:
+    for rule in rules:
+        if _holds(rule, pairs):
+            return Diagnosis(rule[0], f"{what} {rule[1]}{'.' * (rule[1][-1] != '?')}")
+    return None
+
+
+def _value_rules(pairs: list[_Pair]) -> tuple[_Rule, ...]:
+    long = any(p.got is not p.right and p.right.ndim and len(p.right) > 2 for p in pairs)
+    return _VALUES + _ROWS * long
 
 
 def shape(evidence: Evidence) -> Diagnosis | None:
@@ -153,9 +182,8 @@ def values(evidence: Evidence) -> Diagnosis | None:
                 "off_by_one" if one else "wrong_sign" if text == "with its sign reversed" else name
             )
             return Diagnosis(kind, f"{what} is the expected one {text}{everywhere}")
-    for rule in _VALUES:
-        if _holds(rule, pairs):
-            return Diagnosis(rule[0], f"{what} {rule[1]}{'.' * (rule[1][-1] != '?')}")
+    if found := _first_to_hold(_value_rules(pairs), pairs, what):
+        return found
     gaps = [float(p.got - p.right) for p in pairs if p.whole and p.right.ndim == 0 and p.right > 9]
     if len(gaps) == len(pairs) and set(gaps) in ({0, 1}, {0, -1}) and abs(sum(gaps)) > 1:
         way = "large" if sum(gaps) > 0 else "small"
@@ -175,8 +203,7 @@ def between(got: Array, right: Array) -> Diagnosis | None:
             if same_shape and got.any() and (text := _off_by(pairs, scaled)):
                 kind = "wrong_sign" if text == "with its sign reversed" else name
                 return Diagnosis(kind, f"Your result is the expected one {text}.")
-        rule = next((r for r in (_VALUES if same_shape else _SHAPES) if _holds(r, pairs)), None)
-    return rule and Diagnosis(rule[0], f"Your result {rule[1]}{'.' * (rule[1][-1] != '?')}")
+        return _first_to_hold(_value_rules(pairs) if same_shape else _SHAPES, pairs, "Your result")
 
 
 def precision(evidence: Evidence) -> Diagnosis | None:
