@@ -21,7 +21,7 @@ from mlgrade.program import Program
 from mlgrade.sandbox import loader, proxy, wire
 from mlgrade.sandbox.outcome import Failure
 from mlgrade.sandbox.peer import Peer
-from mlgrade.sandbox.service import Service
+from mlgrade.sandbox.service import Service, is_masked_array
 
 _MAX_PRINTED = 4 << 20  # for one call
 _MAX_WARNINGS = 100
@@ -153,7 +153,7 @@ class _Student(Peer):
     def export(self, value: Any) -> Any:
         if id(value) in self._functions:
             return ("function", self._functions[id(value)][1])
-        if isinstance(value, np.ma.MaskedArray):  # numpy's assertions pass over what is masked
+        if is_masked_array(value):  # numpy's assertions pass over what is masked
             if np.ma.is_masked(value):
                 value = np.ma.filled(value.astype(float), np.nan)
             return self._pack(np.array(value))

@@ -7,6 +7,7 @@ import io
 import itertools
 import numbers
 import random
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence, ValuesView
 from typing import Any, Protocol
@@ -56,6 +57,11 @@ class Printed(io.RawIOBase):
             self.stream.flush()
         kept, self.kept = self.kept, b""
         return kept[:EXCERPT].decode("utf-8", "replace") + "…" * (len(kept) > EXCERPT)
+
+
+def is_masked_array(value: Any) -> bool:
+    """Asking `np.ma` first would import it, which takes longer than the rest of a worker's life."""
+    return "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray)
 
 
 class Callback:
@@ -168,7 +174,7 @@ class Service:
         """Plain data for whatever a correct solution might reasonably return; else a handle."""
         if isinstance(value, Callback | type):
             return self._refer(value)
-        if isinstance(value, np.ma.MaskedArray):
+        if is_masked_array(value):
             return np.asarray(np.ma.filled(value.astype(float), np.nan))
         if isinstance(value, numbers.Integral):
             return int(value)

@@ -1,5 +1,6 @@
 """seccomp: a worker computes and uses files. It has no network, child process or outward signal."""
 
+import contextlib
 import ctypes
 import errno
 import os
@@ -57,6 +58,9 @@ def restriction() -> Callable[[], None]:
 
 def _compile() -> bytes:
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
+    # As a binary tree, which the kernel loads faster. libseccomp has it from version 2.5.
+    with contextlib.suppress(OSError):
+        rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, 2)
 
     def add(action: int, names: str, *conditions: Arg) -> None:
         for name in names.split():

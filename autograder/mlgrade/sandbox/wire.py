@@ -15,6 +15,9 @@ MAX_TREE = 4 << 20
 MAX_BYTES = 32 << 20
 MAX_DEPTH = 64
 _MAX_ITEMS = 1_000_000
+_INT64 = 1 << 63
+_AS_IS = frozenset({float, bool, type(None)})
+_ATOMS = _AS_IS | {int, str}
 _SEQUENCES: dict[type, str] = {list: "l", tuple: "t", set: "s", frozenset: "f"}
 _BUILDERS = {tag: kind for kind, tag in _SEQUENCES.items()}
 
@@ -69,10 +72,10 @@ class _Encoder:
 
     def node(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        if kind is float or value is None or kind is bool:
+        if kind in _AS_IS:
             return value
         if kind is int:
-            if -(1 << 63) <= value < 1 << 63:
+            if -_INT64 <= value < _INT64:
                 return value
             size = value.bit_length() // 8 + 1
             return ["i", self.blob(value.to_bytes(size, "big", signed=True))]
@@ -108,7 +111,13 @@ class _Encoder:
         self.items += len(values)
         if self.items > _MAX_ITEMS:
             raise WireError(f"it holds more than the limit of {_MAX_ITEMS:,} items")
-        return [self.node(value, depth + 1) for value in values]
+        depth += 1
+        return [
+            value
+            if (kind := type(value)) in _AS_IS or (kind is int and -_INT64 <= value < _INT64)
+            else self.node(value, depth)
+            for value in values
+        ]
 
     def reserve(self, size: int) -> None:
         if self.bytes + size > MAX_BYTES:
@@ -127,9 +136,8 @@ class _Decoder:
         self.resolve = resolve
 
     def node(self, node: Any, depth: int) -> Any:
-        kind = type(node)
-        if kind is not list:
-            if kind is float or kind is int or kind is str or kind is bool or node is None:
+        if type(node) is not list:
+            if type(node) in _ATOMS:
                 return node
             raise WireError("the message holds an unknown type")
         if depth > MAX_DEPTH:
@@ -162,7 +170,8 @@ class _Decoder:
         raise WireError("the message holds an unknown tag")
 
     def nodes(self, nodes: list[Any], depth: int) -> list[Any]:
-        return [self.node(node, depth + 1) for node in nodes]
+        depth += 1
+        return [node if type(node) in _ATOMS else self.node(node, depth) for node in nodes]
 
     def blob(self, size: int) -> memoryview:
         # Bytes are used once, in order, so a message cannot decode to more than its own size.
