@@ -111,6 +111,22 @@ def test_student_code_reaches_neither_the_graders_files_nor_its_environment(cont
     assert "open: []" in output and "token: None" in output
 
 
+def test_a_worker_holds_no_connection_or_module_of_the_graders(container):
+    source = """
+        import os, stat, sys
+        def double(x):
+            def is_socket(descriptor):
+                try:
+                    return stat.S_ISSOCK(os.fstat(descriptor).st_mode)
+                except OSError:
+                    return False
+            print("sockets:", sum(map(is_socket, range(99))))
+            print("modules:", [n for n in sys.modules if "grading" in n or "assignment" in n])
+    """
+    output = container.run(dedent(source))["tests"][0]["output"]
+    assert "sockets: 1\n" in output and "modules: []" in output
+
+
 def test_hanging_functions_end_before_the_timeout_and_cost_only_their_own_points(container):
     hang = "import time\ndef double(x):\n    time.sleep(3.9)\n    return 2 * x\n"
     results = container.run(SOLUTION + hang, TIMEOUT_SECONDS="12")

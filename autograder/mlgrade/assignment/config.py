@@ -1,6 +1,5 @@
 """assignment.toml and written.toml, read into typed records."""
 
-import difflib
 import re
 import sys
 from pathlib import Path
@@ -87,6 +86,8 @@ def read_written(folder: Path) -> tuple[Written, ...]:
 
 def suggestion(name: str, known: list[str]) -> str:
     """' Did you mean ...?' when `name` looks like a slip for a known one."""
+    import difflib
+
     close = difflib.get_close_matches(name, known, n=1)
     return f" Did you mean '{close[0]}'?" if close else ""
 

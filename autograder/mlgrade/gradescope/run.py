@@ -1,7 +1,9 @@
 """One run on Gradescope. What it prints goes to a log that only staff see."""
 
+import gc
 import os
 import time
+from importlib import import_module
 from pathlib import Path
 
 from mlgrade.assignment.config import Config, read_config
@@ -10,12 +12,13 @@ from mlgrade.files import write_atomic
 from mlgrade.gradescope import attempts, metadata
 from mlgrade.gradescope.supervisor import Failed, supervise
 from mlgrade.report.record import Report, from_json
+from mlgrade.sandbox.processes import Sandbox
 
 _SPARE_SECONDS = 20.0
 
 
-def run(root: Path) -> None:
-    began = time.monotonic()
+def run(home: str, sandbox: Sandbox | None) -> None:
+    began, root = time.monotonic(), Path(home)
     folder = root / "source" / "assignment"
     config = read_config(folder)
     facts = metadata.read(root / "submission_metadata.json")
@@ -26,13 +29,24 @@ def run(root: Path) -> None:
     spare = min(_SPARE_SECONDS, timeout / 6)
     end = began + timeout - spare
 
+    def grade() -> Report:
+        return _grade(folder, root / "submission", sandbox or Sandbox(), end - spare)
+
+    def meanwhile() -> None:
+        if sandbox:
+            sandbox.hand_over()
+        import_module("mlgrade.gradescope.results")
+        gc.enable()
+
     if refusal := attempts.refusal(facts, ledger, config.submissions):
         from mlgrade.gradescope import results
 
+        if sandbox:
+            sandbox.close()
         text = results.refused(refusal, _blank(root), ledger)
     else:
         try:
-            report = supervise(lambda: _grade(folder, root / "submission", end - spare), end)
+            report = supervise(grade, meanwhile, end)
             penalty = metadata.penalty(facts, config.late)
         except Failed as failure:
             print(f"The grader failed: {failure}.")
@@ -52,15 +66,15 @@ def run(root: Path) -> None:
     write_atomic(root / "results" / "results.json", text)
 
 
-def _grade(folder: Path, submission: Path, end: float) -> Report:
-    from mlgrade.sandbox.processes import Sandbox
-
-    with Sandbox() as sandbox:
+def _grade(folder: Path, submission: Path, sandbox: Sandbox, end: float) -> Report:
+    with sandbox:
         from mlgrade.grading.grade import grade
         from mlgrade.grading.opening import packed_key
         from mlgrade.submission import read_files
 
         key, files = packed_key(folder), read_files(submission)
+        gc.freeze()
+        gc.enable()
         return grade(key, files, sandbox, seconds=max(end - time.monotonic(), 0.01))
 
 

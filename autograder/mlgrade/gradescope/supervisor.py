@@ -23,8 +23,8 @@ class Failed(Exception):
     """The grader gave no report. That is never the student's fault."""
 
 
-def supervise(grade: Callable[[], Report], end: float) -> Report:
-    """The report, by `end` on the monotonic clock. Every process that `grade` began has ended."""
+def supervise(grade: Callable[[], Report], meanwhile: Callable[[], None], end: float) -> Report:
+    """The report, by `end` on the monotonic clock. Every process below this one has then ended."""
     _adopt_orphans()
     reader, writer = os.pipe()
     sys.stdout.flush()
@@ -34,6 +34,7 @@ def supervise(grade: Callable[[], Report], end: float) -> Report:
         _send(grade, writer)
     os.close(writer)
     try:
+        meanwhile()
         data = _receive(reader, end)
     finally:
         os.close(reader)
@@ -97,7 +98,7 @@ def _end_orphans() -> None:
             if time.monotonic() > patience:
                 for child in _children():
                     os.kill(child, signal.SIGKILL)
-            time.sleep(0.005)
+            time.sleep(0.001)
 
 
 def _children() -> list[int]:

@@ -1,6 +1,7 @@
 """`python check.py`."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -38,6 +39,7 @@ def start_sandbox() -> "Sandbox":
 
 
 def main(kit: Path) -> int:
+    gc.disable()  # until the imports, which make no garbage, are done
     parser = argparse.ArgumentParser("python check.py", description="Run the public checks.")
     parser.add_argument("question", nargs="*", help="a function's name; all of them by default")
     parser.add_argument(
@@ -68,6 +70,8 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
     from mlgrade.submission import read_files
 
     key = contents.open_kit(kit)
+    gc.freeze()
+    gc.enable()
     if not key.assignment.questions:
         print(feedback.NO_CHECKS)
         return 0

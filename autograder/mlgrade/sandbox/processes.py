@@ -1,14 +1,14 @@
 """Starts and ends worker processes.
 
-On Linux a template process imports numpy once and forks a worker on request. The template is a
-fresh interpreter with a bare environment, so nothing that the grader has loaded is in a worker's
-memory. Elsewhere, or with MLGRADE_WORKER=spawn, that interpreter is itself the worker.
+On Linux a template process imports numpy once and forks a worker on request. Elsewhere, or with
+MLGRADE_WORKER=spawn, that process is itself the worker.
 
 This module does not import numpy: start a Sandbox first, and the two imports overlap.
 """
 
 import contextlib
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -17,13 +17,10 @@ import tempfile
 from typing import NamedTuple
 
 from mlgrade.errors import StaffError
-from mlgrade.sandbox import scratch
+from mlgrade.sandbox import launch, scratch
 from mlgrade.sandbox.watch import Watch, Watchdog
 
 LAYERS = ("rlimits", "uid", "landlock", "seccomp")
-_INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "PYTHONHOME", "SYSTEMROOT")
-_ONE_THREAD = ("OPENBLAS", "OMP", "MKL")
-_BOOT = "import sys; sys.path[:] = sys.argv[4:]; from mlgrade.sandbox.template import main; main()"
 
 
 class SandboxError(Exception):
@@ -39,10 +36,9 @@ class Process(NamedTuple):
 class Sandbox:
     """Runs one worker at a time, each in a folder that starts empty."""
 
-    def __init__(self) -> None:
-        self.spawns = sys.platform != "linux" or _setting("MLGRADE_WORKER", "fork", "spawn") == [
-            "spawn"
-        ]
+    def __init__(self, *, pristine: bool = False) -> None:
+        """`pristine` says that this process can be the template's origin: see `launch.fork`."""
+        self.spawns = _spawns()
         self._wanted = _setting("MLGRADE_CONFINE", *LAYERS, "none") or list(LAYERS)
         self.memory_mb, self._settings = 512, "512"
         self._layers: tuple[str, ...] | None = None
@@ -52,8 +48,7 @@ class Sandbox:
         self._unread = 0  # replies that the template still owes
         self._watchdog = Watchdog()
         self._child: subprocess.Popen[bytes] | None = None
-        self._launch()
-        self._watchdog.start()
+        self._launch(pristine=pristine)
 
     def __enter__(self) -> "Sandbox":
         return self
@@ -76,12 +71,14 @@ class Sandbox:
     def start(self) -> Process:
         if self._current:  # a spawned worker that was kept for reuse
             return self._current
-        if not self._child or self._child.poll() is not None:
+        if self._watchdog.ident is None:  # only now, because a thread does not survive a fork
+            self._watchdog.start()
+        if self._has_stopped():
             self._stop_child()
             self._launch()
         self._greet()
-        assert self._child
         if self.spawns:
+            assert self._child
             self._write(self._settings)
             self._read()
             pid, incoming, outgoing = self._child.pid, self._incoming, self._outgoing
@@ -116,14 +113,12 @@ class Sandbox:
 
     def ending(self, *, patient: bool) -> str:
         """End the current worker, and say how it ended. `patient` lets a dying one finish."""
-        child = self._child
-        assert child
-        if self.spawns and patient:
+        if self.spawns and (child := self._child):
             with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(0.5)
-        self.finish()
-        if self.spawns:
+                child.wait(0.5 if patient else 0)
+            self.finish()
             return _describe(child.returncode)
+        self.finish()
         self._unread -= 1
         return _describe(int(self._read()))
 
@@ -132,31 +127,35 @@ class Sandbox:
         self.finish()
         self._stop_child()
         scratch.remove(self._folder)
-        self._watchdog.join()
+        if self._watchdog.ident is not None:
+            self._watchdog.join()
 
-    def _launch(self) -> None:
-        mode = "spawn" if self.spawns else "fork"
-        command = [sys.executable, "-S", "-B", "-c", _BOOT, mode, self._folder]
-        command += [",".join(self._wanted), *_import_path()]
-        self._greeted, self._unread = False, 0
+    def hand_over(self) -> None:
+        """Leave an unused sandbox to a process that has just been forked from this one."""
+        self._control.close()
+
+    def _has_stopped(self) -> bool:
+        if not self._launched or self.spawns:
+            return not self._child or self._child.poll() is not None
+        # After a hand-over the template is not this process's child, so ask the connection.
+        poller = select.poll()
+        poller.register(self._control, select.POLLHUP)
+        return bool(poller.poll(0))
+
+    def _launch(self, *, pristine: bool = False) -> None:
+        arguments = ["spawn" if self.spawns else "fork", self._folder, ",".join(self._wanted)]
+        self._greeted, self._unread, self._launched = False, 0, True
         if sys.platform == "win32":
-            self._child = subprocess.Popen(
-                command, stdin=-1, stdout=-1, env=_environment(), cwd=self._folder
-            )
+            self._child = launch.execute(arguments, self._folder, subprocess.PIPE)
             self._incoming, self._outgoing = self._child.stdout.fileno(), self._child.stdin.fileno()
             return
         self._control, theirs = socket.socketpair()
-        with theirs:
-            # In a session of its own it misses Ctrl-C, and cleans up when this socket closes.
-            self._child = subprocess.Popen(
-                command,
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                env=_environment(),
-                cwd=self._folder,
-                start_new_session=True,
-            )
         self._incoming = self._outgoing = self._control.fileno()
+        with theirs:
+            if pristine:
+                launch.fork(arguments, self._folder, theirs.fileno())
+            else:
+                self._child = launch.execute(arguments, self._folder, theirs.fileno())
 
     def _greet(self) -> None:
         if not self._greeted:
@@ -190,14 +189,19 @@ class Sandbox:
                 (self._link or self._control).shutdown(socket.SHUT_RDWR)
 
     def _stop_child(self) -> None:
-        child, self._child = self._child, None
-        if not child:
+        if not self._launched:
             return
+        child, self._child, self._launched = self._child, None, False
         if sys.platform == "win32":
             child.kill()
             child.communicate()
             return
-        self._control.close()
+        with self._control, contextlib.suppress(OSError):
+            self._control.shutdown(socket.SHUT_WR)
+            while not self.spawns and self._control.recv(4096):  # until the template has tidied up
+                pass
+        if not child:
+            return
         if self.spawns and child.returncode is None:
             with contextlib.suppress(OSError):
                 os.killpg(child.pid, signal.SIGKILL)
@@ -206,45 +210,22 @@ class Sandbox:
             scratch.sweep(scratch.worker_uid(child.pid), self._folder)
 
 
+def start_ahead() -> Sandbox | None:
+    """A pristine process's sandbox, to hand over. None if the settings rule that out."""
+    with contextlib.suppress(StaffError):
+        return None if _spawns() else Sandbox(pristine=True)
+    return None
+
+
+def _spawns() -> bool:
+    return sys.platform != "linux" or _setting("MLGRADE_WORKER", "fork", "spawn") == ["spawn"]
+
+
 def _setting(name: str, *allowed: str) -> list[str]:
     chosen = os.environ.get(name, "").replace(",", " ").split()
     if unknown := [word for word in chosen if word not in allowed]:
         raise StaffError(f"{name} holds '{unknown[0]}'; it takes {', '.join(allowed)}.")
     return chosen
-
-
-def _environment() -> dict[str, str]:
-    inherited = (*_INHERITED, "PATH") if sys.platform == "win32" else _INHERITED
-    return {
-        "PATH": os.defpath,
-        **{name: os.environ[name] for name in inherited if name in os.environ},
-        **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
-        "VECLIB_MAXIMUM_THREADS": "1",
-        "MALLOC_ARENA_MAX": "1",  # or each thread reserves 64 MB of the memory limit
-        "MPLBACKEND": "Agg",
-        "PYTHONHASHSEED": "0",
-        "PYTHONUTF8": "1",
-    }
-
-
-def _import_path() -> list[str]:
-    """Where Python and its packages are, then the engine; never the student's or TA's folder."""
-    from importlib.util import find_spec
-
-    engine = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    specs = [find_spec(name) for name in ("numpy", "msgspec")]
-    homes = {
-        os.path.dirname(os.path.dirname(spec.origin)) for spec in specs if spec and spec.origin
-    }
-    standard = (os.path.dirname(os.__file__), os.path.join(sys.base_exec_prefix, "DLLs"))
-    return [
-        *(
-            entry
-            for entry in map(os.path.abspath, sys.path)
-            if entry in (*homes, *standard) or entry.endswith(("-packages", "lib-dynload"))
-        ),
-        engine,
-    ]
 
 
 def _describe(status: int) -> str:

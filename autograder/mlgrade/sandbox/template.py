@@ -39,6 +39,7 @@ def main() -> None:
     os.dup2(nowhere, 0)
     os.dup2(nowhere, 1)
     confinement = Confinement(folder, wanted.split(","))
+    sys.dont_write_bytecode = True
     try:
         _reply(outgoing, " ".join(confinement.layers))
         if mode == "fork":
@@ -48,6 +49,7 @@ def main() -> None:
             confinement.prepare(settings.decode())
             confinement.apply()
             _reply(outgoing, "")
+            _collect_from_now()
             _serve(incoming, outgoing)
     except (BrokenPipeError, ConnectionResetError):
         pass  # the grader has gone
@@ -59,12 +61,18 @@ def _reply(descriptor: int, text: object) -> None:
     os.write(descriptor, str(text).ljust(64).encode())
 
 
+def _collect_from_now() -> None:
+    """The collector is off during start-up. In a worker it would copy every page that it reads."""
+    gc.freeze()
+    gc.enable()
+
+
 def _fork_workers(descriptor: int, confinement: Confinement) -> None:
     import socket
 
     control = socket.socket(fileno=descriptor)
     _warm_up()
-    gc.freeze()  # a collection in a worker would copy every page that holds an old object
+    _collect_from_now()
     while True:
         settings, links, _, _ = socket.recv_fds(control, 4096, 1)
         if not links:
