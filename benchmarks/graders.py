@@ -32,6 +32,7 @@ FORMS = {"own": "mlgrade, own form", "suite": "mlgrade, unchanged suite"}
 def run(*command, cwd=WORK, **variables):
     path = f"{Path(command[0]).parent}:{os.environ['PATH']}"  # where notebooks find their kernel
     env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "PATH": path, **variables}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # every grader may cache its own bytecode
     done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
