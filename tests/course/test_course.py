@@ -1,11 +1,15 @@
 """The six assignments, as an instructor would set them."""
 
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from mlgrade.assignment.load import built_in, load
 from mlgrade.audit import audit
+from mlgrade.build.kit import kit_files
 from mlgrade.build.sources import stub_files
 from mlgrade.grading.key import Key
 from support.assignments import SECRET, by_name, grade_source
@@ -39,6 +43,21 @@ def test_a_plain_solution_with_loops_earns_full_marks(name, sandbox):
     report = grade_source(course_key(name), sandbox, (SOLUTIONS / f"{name}.py").read_text("utf-8"))
     assert (report.score, report.notes, report.review) == (100, (), ())
     assert 2 <= len(report.written) <= 3
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_every_experiment_of_the_kit_draws_its_figure_from_that_solution(name, tmp_path):
+    key = course_key(name)
+    own = {f"{name}.py": (SOLUTIONS / f"{name}.py").read_bytes()}
+    for path, data in (kit_files(key) | own).items():
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_bytes(data)
+    command = [sys.executable, "experiments.py"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    handout = (key.assignment.folder / "handout.md").read_text("utf-8")
+    drawn = {path.stem for path in tmp_path.glob("figures/*.png")}
+    assert drawn == set(re.findall(r"::: experiment (\w+)", handout)) != set()
 
 
 def test_a_gradient_made_of_blanks_earns_nothing(sandbox):
