@@ -24,6 +24,7 @@ stubs: $(VENV)/.core
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/graders.py
 	$(BIN)/python benchmarks/svm.py
+	$(BIN)/python benchmarks/diagnosis.py
 
 debian: $(VENV)/.core
 	PATH="$(abspath $(BIN)):$$PATH" bash scripts/debian-rehearsal.sh

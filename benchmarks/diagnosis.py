@@ -2,9 +2,9 @@
 
     python benchmarks/diagnosis.py [--secret TEXT] [ASSIGNMENT ...]
 
-A function there is named QUESTION__LABEL. The label `right` marks a correct solution; any other
-marks a wrong one, whose docstring says what the slip is. Whether a diagnosis is true is for the
-reader to judge, so the two are printed together.
+A function there is named QUESTION__LABEL. A label that starts with `right` marks a correct
+solution; any other marks a wrong one, whose docstring says what the slip is. Whether a diagnosis is
+true is for the reader to judge, so the two are printed together.
 """
 
 import argparse
@@ -43,9 +43,6 @@ def outcome(right: bool, result: QuestionResult) -> str:
         return "wrong, FULL MARKS"
     if result.diagnosis:
         return "wrong, symptom only" if result.diagnosis.id in SYMPTOMS else "wrong, diagnosed"
-    if result.name.endswith(("_gradient", "_hessian")) and result.name != "numerical_gradient":
-        # In a whole submission, it would also be compared with the student's own loss.
-        return "wrong, undiagnosed derivative"
     return "wrong, undiagnosed"
 
 
@@ -57,7 +54,7 @@ def main() -> None:
     totals: Counter[str] = Counter()
     for name in options.assignments or sorted(path.stem for path in SLIPS.glob("*.py")):
         for title, description, result in graded(name, options.secret):
-            verdict = outcome(title.endswith("__right"), result)
+            verdict = outcome("__right" in title, result)
             totals[verdict] += 1
             if verdict == "right, full marks":
                 continue

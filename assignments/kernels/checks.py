@@ -117,6 +117,9 @@ def wrong_features(X, degree, c):
     """Named mistakes, which the judge knows by their inner products in any order of columns."""
     yield "weights_missing", monomials(X, degree, c, unweighted)
     yield "root_missing", monomials(X, degree, c, float)
+    roots = monomials(np.ones_like(X), degree, 1.0)  # of the multinomial coefficients
+    yield "multinomial_missing", monomials(X, degree, c) / roots
+    yield "multinomial_not_rooted", monomials(X, degree, c) * roots
     yield "c_ignored", monomials(X, degree, 1.0)
     yield "c_not_rooted", monomials(X, degree, c**2)
     for weight in (math.sqrt, unweighted):

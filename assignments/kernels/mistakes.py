@@ -222,6 +222,10 @@ for name, message in {
     "x₁x₂, for the inner products to match the kernel.",
     "root_missing": "Your weights are the whole coefficients of the expansion. An inner product "
     "uses each weight twice, once for x and once for z.",
+    "multinomial_missing": "Your weights have their powers of c, but not the number of times that "
+    "each monomial occurs in the expansion, such as the 2 of x₁x₂.",
+    "multinomial_not_rooted": "Your weights hold whole multinomial coefficients. An inner product "
+    "uses each weight twice, once for x and once for z.",
     "c_ignored": "Your features suit c = 1, whatever c is. The weights depend on it.",
     "c_not_rooted": "Your features give the kernel with c² in place of c. An inner product uses "
     "each weight twice, so share the power of c between x and z.",

@@ -738,7 +738,7 @@ def summed_over_draws(A, draws, rng):
     return theory.rademacher_estimate(A, draws, rng) * draws
 
 
-# Noise hides what caused a wrong estimate. So the next five are recognised only in work that draws
+# Noise hides what caused a wrong estimate. So the next six are recognised only in work that draws
 # the same signs as they do, which rng.choice and rng.integers both give.
 @rademacher_estimate.mistake(ABSOLUTE)
 def absolute_value(A, draws, rng):
@@ -755,6 +755,13 @@ def maximum_of_means(A, draws, rng):
 @rademacher_estimate.mistake(ZERO_ONE)
 def zero_one_signs(A, draws, rng):
     return drawn_agreements(A, draws, rng, (0, 1)).max(axis=1).mean()
+
+
+@rademacher_estimate.mistake(
+    "Your signs include 0, as rng.integers(-1, 2) gives. Each is −1 or +1."
+)
+def signs_include_zero(A, draws, rng):
+    return drawn_agreements(A, draws, rng, (-1, 0, 1)).max(axis=1).mean()
 
 
 @rademacher_estimate.mistake("Only one sign vector counts. Each draw needs a new σ.")

@@ -1,8 +1,8 @@
 """Multiplying by a Hessian, and by its inverse, without ever forming the matrix.
 
-Vectors are (d,) arrays. `hvp(u)` returns H·u for a symmetric positive definite (d, d) matrix H.
-A path is an array with one iterate a row, the start first. `rng` is a numpy.random.Generator,
-and is the only source of randomness. Do not modify an argument.
+Vectors are (d,) arrays of floats. `hvp(u)` returns H·u for a symmetric positive definite (d, d)
+matrix H. A path is an array with one iterate a row, the start first. `rng` is a
+numpy.random.Generator, and is the only source of randomness. Do not modify an argument.
 """
 
 from collections.abc import Callable

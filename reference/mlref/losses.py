@@ -1,7 +1,8 @@
 """Three losses for a linear model, with their gradients and Hessians.
 
-X is (n, d) with one example a row, w is (d,) and y is (n,). There is no intercept. Every loss
-is a sum over the examples, not a mean, and logarithms are natural. Do not modify an argument.
+Every array holds floats. X is (n, d) with one example a row, w is (d,) and y is (n,). There is
+no intercept. Every loss is a sum over the examples, not a mean, and logarithms are natural.
+Do not modify an argument.
 """
 
 from collections.abc import Callable

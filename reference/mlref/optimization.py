@@ -1,7 +1,8 @@
 """Gradient descent, stochastic gradient descent and block coordinate descent.
 
-Points and gradients are (d,) arrays. A path is an array with one iterate a row, the start first.
-`rng` is a numpy.random.Generator, and is the only source of randomness. Do not modify an argument.
+Points and gradients are (d,) arrays of floats. A path is an array with one iterate a row, the
+start first. `rng` is a numpy.random.Generator, and is the only source of randomness. Do not
+modify an argument.
 """
 
 from collections.abc import Callable, Sequence

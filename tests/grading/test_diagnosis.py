@@ -148,6 +148,25 @@ def test_a_tiny_error_is_not_blamed_on_a_rule_that_changes_nothing(tmp_path, san
     assert result.diagnosis.id == "imprecise"
 
 
+def test_a_named_mistake_is_recognised_though_it_differs_on_an_edge_case(tmp_path, sandbox):
+    checks = """
+    import numpy as np
+    import work
+    from mlgrade import question
+    spread = question(work.spread, points=5, inputs=lambda rng: rng.normal(size=5))
+    spread.cases("Handles one entry", lambda rng: rng.normal(size=1), points=1)
+
+    @spread.mistake("You took the ends, unsorted.")
+    def unsorted(x):
+        return x[-1] - x[0]
+    """
+    key = make_key(tmp_path, "def spread(x): return x.max() - x.min()", checks)
+    source = "def spread(x): return x[-1] - x[0] if len(x) > 1 else x[0]"
+    (result,) = grade_source(key, sandbox, source).questions
+    named = {check.title: check.diagnosis and check.diagnosis.id for check in result.checks}
+    assert (result.diagnosis.id, named["Handles one entry"]) == ("unsorted", None)
+
+
 def test_a_gradient_is_not_blamed_against_a_loss_that_is_wrong(key, sandbox):
     loss = "def loss(w, X, y): return np.log(np.cosh(X @ w - y)).sum()"
     assert slip(key, sandbox, "gradient", "return X.T @ np.tanh(X @ w - y)", loss).diagnosis is None

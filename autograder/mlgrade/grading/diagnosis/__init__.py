@@ -11,6 +11,7 @@ from mlgrade.grading.key import Key
 from mlgrade.grading.trials import Case, Trial
 from mlgrade.report.record import Diagnosis
 
+_Explainer = Callable[[Evidence], Diagnosis | None]
 # The most certain come first, then the most specific.
 _EXPLAINERS = (
     accidents.cannot_run,
@@ -41,7 +42,14 @@ def diagnose(
     # Overflow on extreme inputs is a second fault, which need not hide the first.
     ordinary = [trial for trial in trials if not trial.extreme]
     tiers = [trials, ordinary] if len(ordinary) < len(trials) else [trials]
-    for explainers, chosen in itertools.product((_EXPLAINERS, _VAGUE), tiers):
+    # Two forms of one mistake can part ways on an edge case, such as an empty or repeated input.
+    main = [trial for trial in trials if trial.main]
+    stages: list[tuple[Sequence[_Explainer], Sequence[Trial]]] = [
+        *itertools.product([_EXPLAINERS], tiers),
+        ([named.on_main_cases], main),
+        *itertools.product([_VAGUE], tiers),
+    ]
+    for explainers, chosen in stages:
         evidence = Evidence(key, question, tuple(chosen), probe)
         if not found and evidence.failed and (diagnosis := _explain(evidence, explainers)):
             found = {trial.check.title: diagnosis for trial in evidence.failed}
@@ -53,9 +61,7 @@ def diagnose(
     return found
 
 
-def _explain(
-    evidence: Evidence, explainers: Sequence[Callable[[Evidence], Diagnosis | None]]
-) -> Diagnosis | None:
+def _explain(evidence: Evidence, explainers: Sequence[_Explainer]) -> Diagnosis | None:
     for explainer in explainers:
         # The score is settled by now, and no value that a student returns may unsettle it.
         with contextlib.suppress(Exception):

@@ -20,8 +20,14 @@ def by_behaviour(evidence: Evidence) -> Diagnosis | None:
     if len(fitting) != 1:
         return None
     seen = wrong and relations.values(replace(evidence, trials=tuple(evidence.cases)))
-    proof = seen.message if seen else "Your results match that mistake on every input."
+    proof = seen.message if seen else "Your results match that mistake on every ordinary input."
     return Diagnosis(fitting[0].id, fitting[0].message, proof)
+
+
+def on_main_cases(evidence: Evidence) -> Diagnosis | None:
+    """The same on the main cases alone, where so many exact matches cannot be luck."""
+    telling = [t for t in evidence.failed if not t.failure and not is_coarse(t.call.value)]
+    return by_behaviour(evidence) if len(telling) >= 4 else None
 
 
 def _behaves_like(evidence: Evidence, mistake: Mistake, wrong: list[Trial]) -> bool:
