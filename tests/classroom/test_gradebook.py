@@ -261,8 +261,25 @@ def test_the_total_is_score_plus_marks_less_the_penalty_unless_overridden(tmp_pa
         ["d", "", "100", "", "unmarked", "20", "", "grader error", "'=cmd"],
         ["e", "", "100", "", "unmarked", "20", "", "not graded", "'=cmd"],
         ["f", "80", "100", "80", "0", "10", "72", "final", ""],
-        ["g", "80", "100", "80", "unmarked", "10", "72", "unmarked", ""],
+        ["g", "80", "100", "80", "0", "10", "72", "final", ""],
     ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "totals", "note"),
+    [
+        ({"b": 7}, [87, 87, 87, 80], "Given their group's written marks: a, c."),
+        ({"a": 7, "b": 0}, [87, 80, 80, 80], "differ within a group, so each keeps theirs: a and"),
+    ],
+)
+def test_a_group_shares_a_written_mark_unless_staff_gave_several(typed, totals, note):
+    handins = [Handin(id=name, group=("a", "b", "c")) for name in "abc"]
+    enrolment = enrol(download("gradescope", *handins, "d"), None)
+    sheet = MarkSheet({name: Marks(written={"why": mark}) for name, mark in typed.items()})
+    book = build_gradebook(enrolment, dict.fromkeys("abcd", report(80)), sheet, [WHY], None)
+    assert [grade.total for grade in book.grades] == totals
+    assert (book.grades[2].status == "unmarked") == (len(typed) > 1)
+    assert note in " ".join(book.notes)
 
 
 def test_the_gradebook_says_when_the_late_policy_could_not_be_applied():
@@ -364,6 +381,46 @@ def test_a_moodle_groups_grade_goes_to_its_members_and_not_to_the_same_number(up
         ("Participant 41", "9"),
         ("Participant 42", "9"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("export", "layout", "number", "name", "matched"),
+    [
+        (MOODLE, "moodle", "43", "Team B", False),
+        (MOODLE, "moodle", "43", "Cyrus Sample", True),
+        (MOODLE, "moodle", "43", "Participant", True),
+        (CANVAS, "moodle", "789", "Di Dropped", False),
+        (CANVAS.replace("cy@", "77@"), "canvas", "77", "droppeddi", False),
+    ],
+)
+def test_a_number_alone_never_sends_a_grade_to_someone_else(
+    upload, export, layout, number, name, matched
+):
+    handins = [Handin(id=number, name=name)]
+    table, notes = upload(export, layout, {number: report(9)}, handins=handins)
+    assert ("Cy" in str(table)) == matched
+    assert ("Left out" in notes) != matched
+
+
+def test_a_canvas_group_is_pointed_out_and_a_group_column_reaches_its_members(roster, upload):
+    handins = [Handin(id="41", name="team_1"), Handin(id="43", name="samplecy")]
+    (note,) = enrol(download("canvas", *handins), roster(CANVAS)).notes
+    assert "that student alone: team_1 (41)." in note and "'Group' column" in note
+    cells = ["Group", "", "", "Team 1", "Team 1", "Team 2", ""]
+    export = "".join(f"{a},{b}\n" for a, b in zip(CANVAS.splitlines(), cells, strict=True))
+    table, _ = upload(export, "canvas", {"41": report(9), "43": report(5)}, handins=handins)
+    assert [(row[1], row[-1]) for row in table[2:]] == [("41", "9"), ("42", "9"), ("43", "5")]
+
+
+def test_an_upload_names_its_zeros_its_excess_and_an_unknown_maximum(upload):
+    reports, marks = {"41": report(100), "42": report(0)}, {"41": Marks(written={"why": 1})}
+    notes = upload(CANVAS, "canvas", reports, [WHY], marks)[1]
+    assert "as extra credit: 41." in notes and "nothing for the code of 42." in notes
+    excused = CANVAS.replace("5.00,,", "5.00,EX,")
+    assert "42" not in upload(excused, "canvas", reports, [WHY], marks)[1].partition("out: 42")[2]
+    assert "no maximum" in upload(re.sub(".*Possible.*\n", "", CANVAS), "canvas", reports)[1]
+    with pytest.raises(StaffError, match="number in brackets"):
+        upload(CANVAS, "canvas", reports, column="6")
 
 
 def test_a_grade_that_moodle_would_skip_is_pointed_out_and_scaling_mends_it(upload):

@@ -1,7 +1,8 @@
 import json
 import os
+import subprocess
 
-from support.assignments import SECRET, run
+from support.assignments import MLGRADE, SECRET, run
 from support.classes import RIGHT, TRIPLED, Course
 
 
@@ -40,3 +41,22 @@ def test_a_property_check_replays_only_under_its_own_secret(tmp_path):
     other = run(*command, "--cases", "c.json", cwd=tmp_path, env=env)
     assert other.returncode == 2
     assert "Give the same autograder.zip" in other.stderr
+
+
+def test_a_class_is_not_taken_for_one_student(tmp_path):
+    course = Course(tmp_path, {"ada": RIGHT, "bo": TRIPLED})
+    command = ("replay", course.assignment, course.source)
+    assert "'bo/work.py'" in run(*command, cwd=tmp_path).stderr
+    for number, name in enumerate(("ada", "bo")):
+        (course.source / name).rename(course.source / f"{name}_{number}_assignsubmission_file")
+    done = run(*command, cwd=tmp_path)
+    assert (done.returncode, "--student" in done.stderr) == (2, True)
+
+
+def test_cases_are_saved_even_if_nobody_reads_the_output(tmp_path):
+    course = Course(tmp_path, {"bo": TRIPLED})
+    command = [*MLGRADE, "replay", course.assignment, course.source / "bo", "--save", "c.json"]
+    env = {**os.environ, "PYTHONUNBUFFERED": "1"}
+    with subprocess.Popen(command, cwd=tmp_path, env=env, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert json.loads((tmp_path / "c.json").read_bytes())["cases"]

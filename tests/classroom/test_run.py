@@ -142,8 +142,11 @@ def test_a_stopped_run_leaves_nothing_behind_and_resumes(tmp_path, stop):
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         until(lambda: log.exists() and log.read_text() and any(course.out.glob("results/*.json")))
+        assert "Another run is writing" in course.grade(status=2)
         os.killpg(process.pid, getattr(signal, stop))
-        assert b"Traceback" not in process.communicate()[0]
+        said = process.communicate()[0]
+    assert b"Traceback" not in said
+    assert (b"run again to finish" in said) == (stop == "SIGINT")
     assert process.returncode != 0
     until(lambda: not is_alive(log.read_text().strip()) and not any(temporary.iterdir()))
     assert "Graded 1 of 2" in course.grade()
@@ -172,6 +175,16 @@ def test_no_output_outlives_what_it_describes(tmp_path):
     assert "bo: 10 -> 20" in said
     assert "di: 20 -> no score" in said
     assert not (course.out / "upload.csv").exists()
+
+
+def test_another_assignments_folder_is_left_alone(tmp_path):
+    course = Course(tmp_path, {"ada": RIGHT})
+    course.grade()
+    before = course.files()
+    course.assignment = course.assignment.rename(tmp_path / "next")
+    assert "holds the grades and marks of 'pair'" in course.grade(status=2)
+    assert course.files() == before
+    assert "Graded 1 of 1" in course.grade("--force")
 
 
 def test_a_damaged_download_is_not_a_zero(tmp_path):

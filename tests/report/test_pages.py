@@ -84,6 +84,7 @@ def test_mistakes_are_grouped_with_who_made_them(page):
     assert page.locator("#unattempted a").all_inner_texts() == ["flo", "flo"]
     assert "Scored 0" in page.inner_text("#review")
     assert page.locator("#distribution i").all_inner_texts() == ["1", "6", "1"]
+    assert "6\nmarks to give" in page.inner_text(".tiles")  # not ada's, nor di's, who is overridden
     assert page.locator("#written .rubric math").count() == 2
 
 

@@ -4,10 +4,12 @@ A file that no longer tells the truth is removed before its replacement is made,
 stops halfway leaves files missing, never misleading.
 """
 
+import errno
 import os
 import re
-from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -53,6 +55,21 @@ class Folder:
     def written_to(self) -> tuple[Path, ...]:
         files = (self.grades, self.upload, self.marks, self.changes, self.overview)
         return (*files, self.path / "marks-new-rows.txt", self._results, self._pages)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep other runs out. The system lets go when this process ends, however it does."""
+        try:
+            self._cache.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(self._cache / "lock", os.O_RDWR | os.O_CREAT, 0o666)
+        except OSError as error:
+            raise StaffError(f"Cannot write to {self.path}: {error.strerror}.") from None
+        try:
+            if _is_taken(descriptor):
+                raise StaffError(f"Another run is writing to {self.path}. Wait for it, or stop it.")
+            yield
+        finally:
+            os.close(descriptor)
 
     def page(self, student: str) -> Path:
         return self._pages / f"{self.stems[student]}.html"
@@ -104,6 +121,23 @@ def remove(*paths: Path) -> None:
         except OSError as error:
             advice = " If it is open in another program, close it." * os.path.isfile(path)
             raise StaffError(f"Cannot replace {path}: {error.strerror}.{advice}") from None
+
+
+def _is_taken(descriptor: int) -> bool:
+    """Lock the file, unless another process has. A file system without locks stops nobody."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            # Unlike flock, this does not pass to forked graders, which may outlive a killed run.
+            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return error.errno in (errno.EACCES, errno.EAGAIN)
+    return False
 
 
 def _names(folder: Path) -> list[str]:

@@ -1,11 +1,13 @@
 """Each student's final total: the report, the staff's marks and lateness, put together."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlgrade.assignment.config import Written
 from mlgrade.assignment.policy import LatePolicy, Penalty, late_penalty
@@ -67,7 +69,8 @@ def build_gradebook(
     # A suite that fails to load reports no questions, so the fullest report gives the maximum.
     max_score = max((report.max_score for report in reports.values()), default=0.0)
     handins = {handin.id: handin for handin in enrolment.submitted}
-    marks = {person.id: sheet.marks.get(person.id, Marks()) for person in enrolment.everyone}
+    typed = {person.id: sheet.marks.get(person.id, Marks()) for person in enrolment.everyone}
+    marks, sharing = _shared(typed, enrolment.submitted)
 
     def penalty(handin: Handin) -> Penalty:
         team = [handins[name] for name in handin.group] or [handin]
@@ -92,8 +95,29 @@ def build_gradebook(
         grades=tuple(grades),
         max_score=max_score,
         max_total=total([max_score, *(question.points for question in written)]),
-        notes=(*_late_notes(enrolment, marks, policy), *_notes(enrolment, marks, grades)),
+        notes=(*_late_notes(enrolment, marks, policy), *sharing, *_notes(enrolment, marks, grades)),
     )
+
+
+def _shared(
+    typed: dict[str, Marks], handins: Sequence[Handin]
+) -> tuple[dict[str, Marks], list[str]]:
+    """A group's answer is marked once: a member's empty cell takes the mark that the rest have."""
+    marks, uneven = dict(typed), []
+    for team in dict.fromkeys(handin.group for handin in handins):
+        given = {pair for member in team for pair in typed[member].written.items()}
+        counts = Counter(question for question, _ in given)
+        agreed = {question: mark for question, mark in given if counts[question] == 1}
+        for member in team:
+            marks[member] = replace(typed[member], written=agreed | typed[member].written)
+        if len(agreed) < len(counts):
+            uneven.append(" and ".join(team))
+    notes = []
+    if filled := [name for name in typed if marks[name] != typed[name]]:
+        notes.append(f"Given their group's written marks: {some(filled)}.")
+    if uneven:
+        notes.append(f"Written marks differ within a group, so each keeps theirs: {some(uneven)}.")
+    return marks, notes
 
 
 def _grade(

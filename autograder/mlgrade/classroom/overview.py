@@ -172,7 +172,7 @@ def _answers(question: Written, grades: Sequence[Grade], reports: Mapping[str, R
         answers = reports[grade.student].written if grade.student in reports else ()
         for text in (answer.text for answer in answers if answer.id == question.id):
             mark = next(mark.score for mark in grade.written if mark.id == question.id)
-            unmarked += mark is None
+            unmarked += mark is None and grade.override is None and question.points > 0
             if text.strip():
                 given.append((grade.student, text, mark))
             else:

@@ -97,6 +97,6 @@ def _tag(name: str) -> str:
 
 def some(names: Iterable[str], most: int = 10) -> str:
     """A list for a one-line message."""
-    listed = list(names)
+    listed = list(dict.fromkeys(names))
     more = f" and {len(listed) - most} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + more

@@ -18,14 +18,14 @@ from mlgrade.expectations.values import show
 from mlgrade.files import write_atomic
 from mlgrade.grading import recording
 from mlgrade.grading.feedback import describe, printable
-from mlgrade.grading.grade import grade_each
+from mlgrade.grading.grade import grade_each, wanted
 from mlgrade.grading.key import Fault, Key
 from mlgrade.grading.question import Graded
 from mlgrade.grading.trials import Case, Trial
 from mlgrade.report.record import CheckResult
 from mlgrade.sandbox import wire
 from mlgrade.sandbox.processes import Sandbox
-from mlgrade.submission import Files
+from mlgrade.submission import Files, find
 from mlgrade.text import decode
 
 
@@ -44,6 +44,11 @@ class CaseFile(Struct, frozen=True, kw_only=True):
     assignment: str
     secret_fingerprint: str
     cases: list[Finding]
+
+
+def doubts(key: Key, files: Files) -> list[str]:
+    """Why the code that is run may not be the code that staff mean."""
+    return list(map(printable, find(files, wanted(key.assignment)).review))
 
 
 def failures(

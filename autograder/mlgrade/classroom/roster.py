@@ -69,7 +69,7 @@ def read_roster(path: Path) -> Roster:
     names = table.column(*_NAMES)
     first, last = table.column(*_FIRST_NAMES), table.column(*_LAST_NAMES)
     student, email = table.column("Student"), table.column(*_EMAILS)
-    role, group = table.column("Role"), table.column("Group")
+    role, group = table.column("Role"), table.column("Group", "Group name")
     ids = [c for c in table.columns(*_IDS) if c != lms and (c != student or kind == "plain")]
 
     students: dict[tuple[str, ...], Enrolled] = {}
@@ -137,10 +137,27 @@ def enrol(download: Download, roster: Roster | None) -> Enrolment:
 
     by_id = finder([keys(student) for student in students])
     by_login = finder([[student.email.partition("@")[0]] for student in students])
-    fits = {handin.id: by_id(handin.ids) or by_login(handin.ids) for handin in handins}
-    teams = _moodle_groups(handins, students) if same_lms and roster.kind == "moodle" else {}
-    named = {} if same_lms else _by_name(download, students, fits)
-    fits |= teams | named
+    lms_ids = download.layout in ("canvas", "moodle")
+    fits = {h.id: by_id(h.ids) or (set() if lms_ids else by_login(h.ids)) for h in handins}
+    teams = _groups(handins, students) if lms_ids else {}
+    # Canvas names a group's files after the group, and gives them one member's id. Elsewhere an
+    # LMS's number beside another name is a coincidence, such as a Moodle group's own number.
+    one_member = same_lms and roster.kind == "canvas"
+    misnamed = [
+        handin
+        for handin in handins
+        if lms_ids and fits[handin.id] and handin.id not in teams
+        if not any(_resembles(handin.name, students[i].name) for i in fits[handin.id])
+    ]
+    if one_member:
+        teams = {name: members | fits[name] for name, members in teams.items()}
+    else:
+        fits |= {handin.id: set() for handin in misnamed}
+    fits |= teams
+    open_to_names = [h for h in handins if h.id not in teams and (lms_ids or not fits[h.id])]
+    spelled = {} if same_lms else _by_name(open_to_names, students)
+    named = {name: found for name, found in spelled.items() if not found & fits[name]}
+    fits |= named
 
     claims = Counter(position for found in fits.values() for position in found)
     unsure = [
@@ -169,6 +186,12 @@ def enrol(download: Download, roster: Roster | None) -> Enrolment:
         notes.append(f"No submission matches anyone in {roster.table.path}. Is it this class's?")
     if by_name := [name for name in named if name in sure]:
         notes.append(f"Matched to the roster by name alone: {some(by_name)}.")
+    if odd := [f"{h.name} ({h.id})" for h in misnamed if h.id not in named]:
+        outcome = "count for that student alone" if one_member else "are matched to nobody"
+        notes.append(
+            f"The roster has another name for these ids, so they {outcome}: {some(odd)}. If they "
+            "are groups, give the roster a 'Group' column with each member's group."
+        )
     if unsure:
         notes.append(
             "These submissions fit several students on the roster, or the same student as "
@@ -184,8 +207,8 @@ def enrol(download: Download, roster: Roster | None) -> Enrolment:
     )
 
 
-def _moodle_groups(handins: Sequence[Handin], students: Sequence[Enrolled]) -> dict[str, set[int]]:
-    """A group's folder carries the group's id, which may equal some participant's."""
+def _groups(handins: Sequence[Handin], students: Sequence[Enrolled]) -> dict[str, set[int]]:
+    """The members of each submission that is named after a group."""
     groups = defaultdict(set)
     for position, student in enumerate(students):
         if group := squash(student.group):
@@ -193,21 +216,23 @@ def _moodle_groups(handins: Sequence[Handin], students: Sequence[Enrolled]) -> d
     return {h.id: groups[squash(h.name)] for h in handins if squash(h.name) in groups}
 
 
-def _by_name(
-    download: Download, students: Sequence[Enrolled], fits: dict[str, set[int]]
-) -> dict[str, set[int]]:
-    # An LMS's number on someone else's row of another list is a coincidence, so the name wins.
-    lms_ids = download.layout in ("canvas", "moodle")
+def _resembles(downloaded: str, listed: str) -> bool:
+    """Whether two names may be one person's: half of the shorter is words that they share."""
+    letters, parts = squash(downloaded), words(listed)
+    shared = sum(len(word) for word in parts if word in letters)
+    # Moodle's blind marking calls everyone "Participant".
+    return letters == "participant" or 2 * shared >= min(len(letters), len("".join(parts)))
+
+
+def _by_name(handins: Sequence[Handin], students: Sequence[Enrolled]) -> dict[str, set[int]]:
     spellings = defaultdict(set)
     for position, student in enumerate(students):
         parts = words(student.name)
         for start in range(len(parts)):  # "Ada Example", "Example, Ada" and Canvas's "exampleada"
             spellings["".join(parts[start:] + parts[:start])].add(position)
     named = {}
-    for handin in download.handins:
+    for handin in handins:
         found = spellings.get(squash(handin.name or handin.id), set())
-        if fits[handin.id] and (not lms_ids or fits[handin.id] & found):
-            continue
         # Two emails that differ belong to two people, whatever their names.
         if others := {i for i in found if not (handin.email and students[i].email)}:
             named[handin.id] = others

@@ -67,15 +67,19 @@ def write_upload(
         for who, student in sorted(enrolment.places, key=lambda place: place[1].row.number)
         if (grade := grades.get(who)) and grade.total is not None
     ]
+    included = {entry.grade.student for entry in entries}
     if roster.kind == "canvas":
-        text, notes = _canvas(roster.table, entries, book, (title, name), column, scale)
+        text, notes, entries = _canvas(roster.table, entries, book, (title, name), column, scale)
     else:
         text, notes = _moodle(roster.table, entries, book, scale)
     write_atomic(path, text)
-    return (*notes, *_warnings(entries, book))
+    notes += _warnings(entries)
+    if left := [grade.student for grade in book.grades if grade.student not in included]:
+        notes.append(f"Left out of the upload, for lack of a score or a roster row: {some(left)}.")
+    return tuple(notes)
 
 
-def _warnings(entries: list[_Entry], book: Gradebook) -> Iterator[str]:
+def _warnings(entries: list[_Entry]) -> Iterator[str]:
     if waiting := [entry.grade for entry in entries if entry.grade.status == "unmarked"]:
         unread = sum(any(m.answered and m.score is None for m in g.written) for g in waiting)
         yield (
@@ -83,14 +87,20 @@ def _warnings(entries: list[_Entry], book: Gradebook) -> Iterator[str]:
             f"written questions are unmarked and add no points yet ({unread} with answers to read, "
             f"{len(waiting) - unread} left blank). Fill in marks.csv, run again and upload again."
         )
-    included = {entry.grade.student for entry in entries}
-    if left := [grade.student for grade in book.grades if grade.student not in included]:
-        yield f"Left out of the upload, for lack of a score or a roster row: {some(left)}."
+    zeros = [e.grade for e in entries if e.grade.score == 0 and e.grade.override is None]
+    if zeros:
+        yield (
+            f"The upload gives nothing for the code of {some(grade.student for grade in zeros)}. "
+            "See why under 'Needs a look' in the report."
+        )
 
 
 def _factor(book: Gradebook, most: float | None, scale: bool | None) -> tuple[float, list[str]]:
     """What to multiply totals by, for an LMS whose maximum is `most`."""
-    if most is None or not book.max_total or abs(most - book.max_total) < 0.005:
+    if most is None:
+        here = format_number(book.max_total)
+        return 1.0, [f"The export gives no maximum, so the upload holds points out of {here}."]
+    if not book.max_total or abs(most - book.max_total) < 0.005:
         return 1.0, []
     if scale is None:
         scale = abs(most - book.max_score) >= 0.005
@@ -110,9 +120,15 @@ def _canvas(
     names: tuple[str, str],
     wanted: str | None,
     scale: bool | None,
-) -> tuple[str, list[str]]:
+) -> tuple[str, list[str], list[_Entry]]:
+    """The file, its notes, and the entries that it holds."""
     column = _canvas_column(table, names, wanted)
     if column is None:
+        if wanted and wanted.strip().isdigit():
+            raise StaffError(
+                f"No column's title in {table.path} ends in ({wanted}). Give --column the title, "
+                "or the number in brackets after it."
+            )
         title, points = wanted or names[0], format_number(book.max_total, 2)
         if re.search(_CANVAS_DROPS, title, re.IGNORECASE):
             raise StaffError(f"Canvas ignores a column titled '{title}'. Give another: --column.")
@@ -134,6 +150,8 @@ def _canvas(
         notes.append(f"Excused in Canvas, so left out: {some(e.grade.student for e in excused)}.")
     entries = [entry for entry in entries if entry not in excused]
     notes += _replacing(entries, column, factor)
+    if above := _above(entries, factor, most):
+        notes.append(f"Canvas will take grades above its maximum as extra credit: {some(above)}.")
 
     kept = [title for title in (*_CANVAS_IDS, "Section") if table.columns(title)]
     positions = [table.column(title) for title in kept]
@@ -147,7 +165,7 @@ def _canvas(
         cells = [student, entry.student.lms_id, *map(row.get, positions)]
         rows.append([*cells, format_number(entry.points * factor, 2)])
     delimiter = ";" if table.delimiter == ";" else ","
-    return format_table(rows, delimiter=delimiter, bom=table.bom), notes
+    return format_table(rows, delimiter=delimiter, bom=table.bom), notes, entries
 
 
 def _canvas_column(table: Table, names: tuple[str, str], wanted: str | None) -> int | None:
@@ -186,6 +204,10 @@ def _maximum(cell: str) -> float | None:
     return parse_number(re.sub(r"[.,'’\s](?=\d{3}(\D|$))", "", cell))
 
 
+def _above(entries: list[_Entry], factor: float, most: float | None) -> list[str]:
+    return [e.grade.student for e in entries if most and round(e.points * factor, 2) > most]
+
+
 def _replacing(entries: list[_Entry], column: int | None, factor: float) -> list[str]:
     changed = [
         entry.grade.student
@@ -214,8 +236,11 @@ def _moodle(
     notes += _replacing(entries, column, factor)
 
     # Moodle passes over these rows without a word.
-    above = [e.grade.student for e in entries if most and round(e.points * factor, 2) > most]
-    if above:
+    notes.append(
+        "Moodle skips a grade that is newer than the worksheet. After each upload, download the "
+        "worksheet again for the next --roster."
+    )
+    if above := _above(entries, factor, most):
         notes.append(f"Moodle will skip grades above its maximum: {some(above)}. See --scale.")
     open_to_change = table.column("Grade can be changed")
     if locked := [

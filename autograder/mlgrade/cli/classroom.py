@@ -28,6 +28,7 @@ _LISTED = 20
 
 
 def grade_class(
+    context: typer.Context,
     assignment: AssignmentName,
     source: Annotated[Path, typer.Argument(help="The class's download: a folder or a zip.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the grades and pages go.")],
@@ -40,7 +41,7 @@ def grade_class(
     ] = None,
     pattern: Pattern = None,
     column: Annotated[
-        str | None, typer.Option(help="The Canvas column to fill in: its title or number.")
+        str | None, typer.Option(help="The Canvas column to fill in: its title or its id.")
     ] = None,
     scale: Annotated[
         bool | None, typer.Option("--scale/--no-scale", help="Fit totals to the LMS's maximum.")
@@ -79,10 +80,14 @@ def grade_class(
         handins = enrolment.submitted
         scope = run.choose(key, handins, student or (), question or (), force)
         folder = Folder(out, [person.id for person in enrolment.everyone])
+        context.with_resource(folder.held())
+        if (earlier := folder.published()) and earlier.assignment != name and not force:
+            raise StaffError(
+                f"{out} holds the grades and marks of '{earlier.assignment}', not '{name}'. Give "
+                "another --out, or add --force if the assignment has only been renamed."
+            )
         _say(_leftovers(download, enrolment))
         notes = _say([*download.notes, *enrolment.notes])
-        if (earlier := folder.published()) and earlier.assignment != name:
-            warn(f"{out} held the grades of '{earlier.assignment}'. Check that marks.csv is right.")
         if key.secret is None and not key.assignment.suite:
             warn(f"{NO_SECRET} For Gradescope's scores, give the built autograder.zip.")
             notes.append(NO_SECRET)
@@ -91,10 +96,14 @@ def grade_class(
         folder.sweep([handin.id for handin in handins])
         engine = stamps.engine_stamp()
         stamp = stamps.key_stamp(key, engine, [source, *ours, *folder.written_to])
-        with _progress(len(handins)) as advance:
-            results = run.update_results(
-                key, assignment, stamp, handins, folder, scope, jobs or usable_cores(), advance
-            )
+        try:
+            with _progress(len(handins)) as advance:
+                results = run.update_results(
+                    key, assignment, stamp, handins, folder, scope, jobs or usable_cores(), advance
+                )
+        except KeyboardInterrupt:
+            print("Stopped. What was graded is kept; run again to finish.", file=sys.stderr)
+            raise
     notes += _say(_outcome(results, len(handins)))
 
     most = max((report.max_score for report in results.briefs.values()), default=None)

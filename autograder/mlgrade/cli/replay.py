@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -49,6 +50,8 @@ def replay(
         with open_key(assignment) as key:
             files = _files(key.assignment, submission, student, pattern)
             warn_if_unconfined(sandbox.layers)
+            for doubt in replay.doubts(key, files)[:3]:
+                warn(doubt)
             if saved:
                 chosen = [old for old in saved.cases if not question or old.question in question]
                 if not chosen:
@@ -60,12 +63,13 @@ def replay(
                     _show(new, ", exactly as when saved" if same else since)
                 return
             found = replay.failures(key, files, sandbox, question)
+            if found and save:
+                replay.save(save, key, found)  # first, as `| head` ends the program
             for finding in found:
                 _show(finding)
             if not found:
                 print("Every check passes, so there is no case to show or save.")
             elif save:
-                replay.save(save, key, found)
                 print(f"Saved to {save}.")
     if found:
         warn("this may show hidden inputs and their answers. Keep it from students.")
@@ -79,6 +83,13 @@ def _files(
     from mlgrade.submission import read_files
 
     if student is None:
+        whole_class = False
+        with suppress(StaffError):  # a single file is no download
+            download = read_source(path, assignment.name, assignment.config.files, pattern=pattern)
+            # One student's own work may well look like a folder or a file for each student.
+            whole_class = download.layout not in ("folders", "files") and len(download.handins) > 1
+        if whole_class:
+            raise StaffError(f"{path} is a class's download. Say whose work with --student.")
         return read_files(path)
     download = read_source(path, assignment.name, assignment.config.files, pattern=pattern)
     return read_handin(named(download.handins, [student])[0])
