@@ -88,6 +88,8 @@ def worst_example(rng):
     for (n, d), (side, label, row) in zip(SIZES, layouts, strict=True):
         (w, b), y = plane(rng, d), signs(rng, n)
         y *= y[row] * label
+        if label == side == 1:  # here a subtracted b shows, and brackets that leave b out do not
+            b = abs(b)
         margins = rng.uniform(1.9, 4, n)
         margins[row] = side * rng.uniform(1.1, 1.7) / (2 if label == side == 1 else 1)
         if side < 0:  # neither the nearest point nor the only misclassified one
