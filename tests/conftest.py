@@ -1,10 +1,13 @@
 import os
+import sysconfig
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from mlgrade.sandbox.processes import Sandbox
 
+# As if the environment were activated: nbgrader looks for its own tools there.
+os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
 
