@@ -52,6 +52,10 @@ def course(key, tmp_path_factory):
     for cell in deleted["cells"]:
         cell["metadata"] = {}
     hand_in(course, "deleted", deleted)
+    copied = fill_notebook(release, SOLUTION)
+    marked = [cell for cell in copied["cells"] if "nbgrader" in cell["metadata"]]
+    copied["cells"] += [{**cell, "id": f"copy-{n}"} for n, cell in enumerate(marked)]
+    hand_in(course, "copied", copied)
     nbgrader(course, "autograde", "stats")
     nbgrader(course, "generate_feedback", "stats")
     nbgrader(course, "export")
@@ -63,6 +67,7 @@ def test_every_notebook_gets_mlgrades_score(course, key, sandbox):
     scores = {row["student_id"]: float(row["score"]) for row in rows}
     assert {float(row["max_score"]) for row in rows} == {14}
     assert 6.7 < (partly := scores["partly"]) < 10
+    assert scores.pop("copied") == 10
     assert scores == {"untouched": 0, "source": 10, "endless": 10, "deleted": 3.3, "partly": partly}
     submitted = read_files(course / "submitted/partly/stats")
     assert partly == pytest.approx(grade(key, submitted, sandbox).score, abs=1e-9)

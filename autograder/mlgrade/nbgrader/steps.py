@@ -17,6 +17,13 @@ _CALL = re.compile(r'^mlgrade\.nbgrader\.score\("(.+)", "(.+)", \S+\)$', re.MULT
 class RestoreCells(OverwriteCells):
     """Puts deleted graded cells back. nbgrader's own way fails if the cell above is gone too."""
 
+    def preprocess(self, nb: Any, resources: Any) -> tuple[Any, Any]:
+        # nbgrader empties the metadata of a cell that was copied, and then trips over it.
+        for cell in nb.cells:
+            if "nbgrader" in cell.metadata and not cell.metadata.nbgrader.get("grade_id"):
+                del cell.metadata["nbgrader"]
+        return super().preprocess(nb, resources)
+
     def add_missing_grade_cells(self, nb: Any, resources: Any) -> tuple[Any, Any]:
         source = self.gradebook.find_notebook(self.notebook_id, self.assignment_id)
         texts = {cell.name: cell for cell in source.source_cells}
