@@ -15,9 +15,9 @@ import numpy as np
 
 import mlgrade
 from mlgrade.assignment.model import Assignment, CaseCheck, PropertyCheck, in_kit
-from mlgrade.audit import mutation
 from mlgrade.audit.impostors import digest
 from mlgrade.audit.record import Finding, failure, warning
+from mlgrade.build.statements import reachable
 from mlgrade.grading.key import Key
 from mlgrade.text import decode
 
@@ -73,7 +73,7 @@ def _private(
     trees = [(text, ast.parse(text)) for file, text in solution.items() if file.endswith(".py")]
     asked = {question.name for question in (*assignment.questions, *assignment.dropped)}
     for text, tree in trees:
-        helpers = {s for name in asked for s in mutation.reached(tree, name)}
+        helpers = reachable(tree.body, asked)[0]
         for node in tree.body:
             if not isinstance(node, ast.FunctionDef | ast.ClassDef):
                 continue

@@ -13,6 +13,7 @@ from mlgrade.audit import mutation
 from mlgrade.audit.mutation import Mutant
 from mlgrade.audit.record import Finding, warning
 from mlgrade.audit.running import broken, calling_checks, try_check
+from mlgrade.build.statements import Import, binds, reachable
 from mlgrade.grading.key import Key
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
 
@@ -37,10 +38,10 @@ class Fate(Struct, frozen=True):
 
 def source(assignment: Assignment, question: Question, files: Mapping[str, str]) -> Source:
     file = next(file for file in files if module_name(file) == question.module)
-    tree = ast.parse(files[file])
+    body = ast.parse(files[file]).body
     others = {q.name for q in (*assignment.questions, *assignment.dropped)} - {question.name}
-    own = mutation.reached(tree, question.name, without=others)
-    return Source(file, mutation.reached(tree, question.name), mutation.mutants(own))
+    own = reachable([node for node in body if others.isdisjoint(binds(node))], [question.name])[0]
+    return Source(file, reachable(body, [question.name])[0], mutation.mutants(own))
 
 
 def time_limits(question: Question, spent: Mapping[str, float]) -> dict[str, float]:
@@ -84,8 +85,7 @@ def _define(assignment: Assignment, question: Question, code: Source, mutant: Mu
     statements = [
         statement
         for statement in code.statements
-        if not isinstance(statement, ast.Import | ast.ImportFrom)
-        or not mutation.bound(statement) <= names.keys()
+        if not isinstance(statement, Import) or not set(binds(statement)) <= names.keys()
     ]
     flags = getattr(names.get("annotations"), "compiler_flag", 0)  # from __future__
     with cpu_limit(_LOAD_SECONDS), contextlib.redirect_stdout(io.StringIO()):

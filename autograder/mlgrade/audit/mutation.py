@@ -4,10 +4,12 @@ import ast
 import copy
 import difflib
 import random
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
+
+from mlgrade.build.statements import Definition, binds
 
 _OPERATORS: dict[type, Any] = {
     ast.Add: ast.Sub,
@@ -61,36 +63,11 @@ class Mutant(Struct, frozen=True):
         return "\n".join(f"{line[0]} {line[1:].strip()}" for line in lines if line[0] != "@")
 
 
-def bound(statement: ast.stmt) -> set[str]:
-    """The names that a top-level statement defines."""
-    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-        return {statement.name}
-    if isinstance(statement, ast.Import | ast.ImportFrom):
-        return {(alias.asname or alias.name).partition(".")[0] for alias in statement.names}
-    if isinstance(statement, ast.Assign | ast.AnnAssign):
-        names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-        return {name.id for name in names if isinstance(name.ctx, ast.Store)}
-    return set()
-
-
-def reached(tree: ast.Module, name: str, without: Collection[str] = ()) -> list[ast.stmt]:
-    """The statements that define `name` and what it uses, not looking into those `without`."""
-    defined = [(bound(statement), statement) for statement in tree.body]
-    names, waiting = {name}, [name]
-    while waiting:
-        current = waiting.pop()
-        for statement in (statement for own, statement in defined if current in own):
-            used = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
-            waiting += used - names - set(without)
-            names |= used - set(without)
-    return [statement for own, statement in defined if own & names]
-
-
 def mutants(statements: Sequence[ast.stmt]) -> list[Mutant]:
     return [
         Mutant(statement, node, replacement)
         for statement in statements
-        if bound(statement)
+        if isinstance(statement, Definition | ast.Assign | ast.AnnAssign)
         for node in _working_nodes(statement)
         for replacement in _replacements(node)
     ]
@@ -99,7 +76,7 @@ def mutants(statements: Sequence[ast.stmt]) -> list[Mutant]:
 def sample(found: list[Mutant], count: int, name: str) -> list[Mutant]:
     """The same ones on every run. Those in `name` itself get at least half of the places."""
     order = random.Random(name).sample(range(len(found)), len(found))
-    own = [index for index in order if name in bound(found[index].original)][: count // 2]
+    own = [index for index in order if name in binds(found[index].original)][: count // 2]
     chosen = list(dict.fromkeys([*own, *order]))[:count]
     return [found[index] for index in sorted(chosen)]
 
