@@ -5,11 +5,12 @@ import pytest
 
 from mlgrade.build import build
 from mlgrade.build.archive import folder_files
+from mlgrade.build.kit import kit_files
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import grade
 from mlgrade.submission import read_files
 from support.assignments import run
-from support.kits import FILES, SECRET, SOLUTION, small_key, write_folder
+from support.kits import FILES, SECRET, SOLUTION, as_student, fill_notebook, small_key, write_folder
 
 
 def test_a_build_makes_a_secret_once_and_is_reproducible(tmp_path):
@@ -70,3 +71,13 @@ def test_building_into_the_assignment_leaves_its_solution_alone(tmp_path):
     assert folder_files(folder) == first
     with pytest.raises(StaffError, match="inside the assignment's data/"):
         build(key, folder / "data/out")
+
+
+def test_a_question_may_have_the_name_of_one_of_the_notebooks_helpers(tmp_path):
+    renamed = {name: text.replace("centred", "check") for name, text in FILES.items()}
+    kit = write_folder(tmp_path / "kit", kit_files(small_key(tmp_path, renamed)))
+    cells = fill_notebook(kit / "stats.ipynb", SOLUTION.replace("centred", "check"))["cells"]
+    code = [c["source"] for c in cells if c["cell_type"] == "code"]
+    script = "\n".join(text for text in [*code, code[0], code[-1]] if "experiment(" not in text)
+    done = as_student("-c", script, cwd=kit)
+    assert done.returncode == 0 and done.stdout.count("Passed.") == 2, done.stdout + done.stderr

@@ -63,6 +63,9 @@ def notebook(key: Key, parts: list[Part], places: Callable[[Part], list[Cell]]) 
     work = [*assignment.config.files, f"{assignment.name}.ipynb", "answers.md"]
     packages = "".join(f"        {k!r}: {v!r},\n" for k, v in requirements(assignment).items())
     setup = fill("setup.py", name=assignment.name, work=work, packages=f"{{\n{packages}    }}")
+    prefix = "_checker." * bool({"check", "experiment"} & stub.definitions.keys())
+    if prefix:  # the student's function has the name of one of the kit's
+        setup = re.sub(r"(?m)^from _checker import .*", "import _checker", setup)
     cells = [cell("code", setup)]
     top = [stub.docstring, f"# mlgrade kit: {key.kit}", stub.preamble]
     preamble = [cell("code", "\n\n".join(filter(None, top)))]
@@ -75,17 +78,17 @@ def notebook(key: Key, parts: list[Part], places: Callable[[Part], list[Cell]]) 
         facts = f"*{' · '.join(part.facts)}*" * bool(part.facts)
         cells.append(_prose("\n\n".join(filter(None, [f"### {part.heading}", facts, part.body]))))
         if part.kind == "experiment":
-            cells.append(cell("code", f'experiment("{part.name}")'))
+            cells.append(cell("code", f'{prefix}experiment("{part.name}")'))
         else:
             cells += places(part)
-            cells += [cell("code", f'check("{part.name}")')] * part.checked
+            cells += [cell("code", f'{prefix}check("{part.name}")')] * part.checked
     cells += [
         _prose(
             "## Handing in\n\nRestart the kernel, run every cell, and save. The last cell runs all "
             "the public checks; your mark also depends on hidden ones. Hand in this notebook (on "
             "Colab: File, Download, Download .ipynb)."
         ),
-        cell("code", "check()"),
+        cell("code", f"{prefix}check()"),
     ]
     for number, each in enumerate(cells):
         each["id"] = hashlib.sha256(f"{assignment.name} {number}".encode()).hexdigest()[:12]
