@@ -16,6 +16,9 @@ from mlgrade.build.sources import code_files, stub_files
 from mlgrade.build.statements import has_docstring
 from mlgrade.errors import StaffError
 from mlgrade.grading.key import Key
+from mlgrade.text import decode
+
+_FILE = re.compile(r"[\w.-]*\w")
 
 
 def kit_files(key: Key) -> dict[str, bytes]:
@@ -42,12 +45,26 @@ def kit_files(key: Key) -> dict[str, bytes]:
             "student's file needs another name."
         )
     files = {path: text.encode() for path, text in (texts | work).items()}
-    files |= {
-        f"data/{path}": data for path, data in folder_files(assignment.folder / "data").items()
-    }
+    files = given_files(assignment) | files
     if notebook:
         files[notebook] = student_notebook(key, parts)
     return files | checker_files(assignment)
+
+
+def given_files(assignment: Assignment) -> dict[str, bytes]:
+    """The course's data and helper modules. A suite's data/ may also hold its hidden cases."""
+    folder = assignment.folder
+    files = {f"data/{path}": data for path, data in folder_files(folder / "data").items()}
+    if not assignment.suite:
+        return files
+    from mlgrade.grading.suite.provided import provided_files
+
+    pages = [folder / name for name in ("handout.md", "experiments.py")]
+    words = {
+        w for page in pages if page.is_file() for w in _FILE.findall(decode(page.read_bytes()))
+    }
+    named = {path: data for path, data in files.items() if path.rpartition("/")[2] in words}
+    return named | provided_files(assignment)
 
 
 def work_files(key: Key) -> dict[str, str]:

@@ -7,7 +7,7 @@ from mlgrade.assignment.model import Assignment
 from mlgrade.build.archive import folder_files, zip_bytes
 from mlgrade.build.autograder import autograder_files
 from mlgrade.build.filling import fill
-from mlgrade.build.kit import answer_sheet, kit_files
+from mlgrade.build.kit import answer_sheet, given_files, kit_files
 from mlgrade.build.nbgrader import course_files
 from mlgrade.build.notebook import why_no_notebook
 from mlgrade.build.pages import rubric_page
@@ -39,6 +39,8 @@ def write_outputs(key: Key, out: Path) -> list[str]:
         solution = "build/solution"  # since its solution/ is the author's own
         notes.append(f"{out} is an assignment's folder, so the solution went to {solution}/.")
     files |= {f"{solution}/{path}": data for path, data in _solution(assignment).items()}
+    if assignment.suite:
+        notes += _suite_notes(assignment)
     settings = {}
     if reason := why_no_notebook(assignment):
         notes.append(f"There is no notebook, and so no nbgrader course: {reason}.")
@@ -57,6 +59,25 @@ def write_outputs(key: Key, out: Path) -> list[str]:
             (out / path).unlink()
     write_atomic(out / _LEDGER, "".join(f"{path}\n" for path in sorted({*ledger - stale, *files})))
     return notes
+
+
+def _suite_notes(assignment: Assignment) -> list[str]:
+    """Nothing in an existing suite says which files are the students', so staff should look."""
+    folder, given = assignment.folder, given_files(assignment).keys()
+    withheld = sorted({f"data/{path}" for path in folder_files(folder / "data")} - given)
+    unlisted = sorted(solution_files(assignment).keys() - {*assignment.config.files, *given})
+    notes = {
+        "The kit gives students {}.": sorted(given),
+        "The kit leaves out {}, which handout.md does not name. Graded code can still read data/, "
+        "so keep hidden cases in tests/.": withheld,
+        "Students do not get solution/{}. If the course provides it, move it beside "
+        "assignment.toml; if they write it, add it to `files`.": unlisted,
+    }
+    return [
+        text.format(", ".join(names[:8]) + ", ..." * (len(names) > 8))
+        for text, names in notes.items()
+        if names
+    ]
 
 
 def _read_ledger(out: Path) -> set[str]:

@@ -39,7 +39,9 @@ def build(
             show(result)
             print("The audit failed, so nothing was built.")
             raise typer.Exit(1)
-        print("The audit passed.")
+        doubts = len(result.findings)
+        listed = f" `mlgrade audit` shows {doubts} warning{'s' * (doubts != 1)} to judge."
+        print(f"The audit passed.{listed * bool(doubts)}")
         _warn_of_other_secret(key, out / "autograder.zip")
         notes = build(key, out)
         print(f"\nBuilt {key.assignment.name} with the secret {key.fingerprint}:")

@@ -145,6 +145,10 @@ class _Student(Peer):
     def is_local(self, kind: type) -> bool:
         return kind.__module__ in self._modules or "<locals>" in kind.__qualname__
 
+    def twin(self, module: str, name: str) -> type | None:
+        kind = getattr(self._modules.get(module), name, None)
+        return kind if isinstance(kind, type) else None
+
     def find(self, module: str, name: str) -> tuple[type | None, bool]:
         with contextlib.suppress(ImportError, AttributeError):
             return operator.attrgetter(name)(importlib.import_module(module)), True

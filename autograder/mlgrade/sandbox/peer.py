@@ -73,6 +73,10 @@ class Peer:
         """An installed class, and whether the other side may pass it as itself."""
         raise NotImplementedError
 
+    def twin(self, module: str, name: str) -> type | None:
+        """This side's copy of a class from a module that the course gives to both."""
+        return None
+
     def export(self, value: Any) -> Any:
         """The node for an object that is not plain data."""
         return self._lend(value)
@@ -131,10 +135,11 @@ class Peer:
             for change in changes:
                 self._fill(*change)
             for number in dropped:
-                held = (
-                    self._lent.pop(number) if number in self._lent else self._shared.pop(number)[0]
-                )
-                del self._number_of[id(held)]
+                # One that is unknown here was known to a process that a test forked.
+                if number in self._lent:
+                    del self._number_of[id(self._lent.pop(number))]
+                elif number in self._shared:
+                    del self._number_of[id(self._shared.pop(number)[0])]
             self.globals.adopt(news, trusted=self.trusting)
         except wire.WireError:
             raise
@@ -268,7 +273,8 @@ class Peer:
     def _mirror(self, described: Any) -> tuple[type, Tie]:
         if type(described) is not int:
             number, module, name, local, parents, special = described
-            real, same = (None, False) if local else self.find(module, name)
+            real, same = (self.twin(module, name), False) if local else self.find(module, name)
+            raised = [real] if local and real and issubclass(real, Exception) else []
             bases: list[type] = []
             for base, link in map(self._mirror, parents):
                 if not (link.same and link.real):
@@ -279,6 +285,8 @@ class Peer:
                     bases.append(link.real)
                 if not real and link.real and link.real.__name__ not in _BARE:
                     real = link.real
+            if raised:  # `except` looks at an exception's true bases
+                bases = [base for base in bases if not issubclass(raised[0], base)] + raised
             kind = proxy.mirror(Tie(self, number, real, same), module, name, bases, special)
             for _, link in map(self._mirror, [p if type(p) is int else p[0] for p in parents]):
                 if local and isinstance(link.real, ABCMeta):

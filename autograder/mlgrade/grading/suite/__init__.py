@@ -15,7 +15,7 @@ from mlgrade.grading.key import Key
 from mlgrade.grading.question import Graded
 from mlgrade.grading.suite.catalogue import Suite, Test
 from mlgrade.grading.suite.session import Verdict
-from mlgrade.grading.suite.trouble import FAILED, SKIPPED, UNFAIR, UNSUPPORTED, unsupported
+from mlgrade.grading.suite.trouble import FAILED, PARTIAL, SKIPPED, UNFAIR, UNSUPPORTED, unsupported
 from mlgrade.grading.work import Submitted
 from mlgrade.report.record import CheckResult, Diagnosis, LeaderboardEntry, QuestionResult, Status
 from mlgrade.sandbox.outcome import FATAL, Failure
@@ -27,6 +27,7 @@ _suites: "weakref.WeakKeyDictionary[Key, Suite]" = weakref.WeakKeyDictionary()
 _faults: "weakref.WeakKeyDictionary[Key, dict[str, str]]" = weakref.WeakKeyDictionary()
 # These are the student's, whatever the wire can carry.
 _CERTAIN = ("no_submission", "missing", "syntax_error", "not_implemented", "forbidden_import")
+_ALWAYS = "always"  # the solution fails the test even in the suite's own process
 _MAX_MESSAGE = 4000
 _WITHHELD = Failure(FAILED, "This test failed. It follows a hidden one, so no more is shown.")
 
@@ -96,7 +97,9 @@ def _retold(
 
 def _has_text(verdict: Verdict) -> bool:
     """Whether it holds words that the student's code may have chosen."""
-    return bool(verdict.output or (verdict.failure and verdict.failure.id != "missing"))
+    return bool(
+        verdict.output or (verdict.failure and verdict.failure.id not in ("missing", PARTIAL))
+    )
 
 
 def _was_slow(verdict: Verdict) -> bool:
@@ -105,7 +108,7 @@ def _was_slow(verdict: Verdict) -> bool:
 
 
 def _find_faults(key: Key, work: Submitted, end: float) -> None:
-    """Find the tests on which the solution does worse in a worker than in the suite's process."""
+    """Find the tests that the solution fails: only in a worker, or wherever it runs."""
     suite = _suite(key)
     solution = find(gather(suite.solution), wanted(key.assignment))
     remote = suite.run(suite.tests, (solution, Submitted(solution, work.sandbox)), end)
@@ -114,8 +117,10 @@ def _find_faults(key: Key, work: Submitted, end: float) -> None:
     if time.monotonic() < end:
         _faults[key] = {
             name: verdict.failure.id
+            if not direct[name].failure or direct[name].score > verdict.score
+            else _ALWAYS
             for name, verdict in failed.items()
-            if verdict.failure and (not direct[name].failure or direct[name].score > verdict.score)
+            if verdict.failure
         }
 
 
@@ -124,6 +129,10 @@ def _graded(test: Test, verdict: Verdict, fault: str | None) -> Graded:
     status: Status = "failed" if failure else "passed"
     message, diagnosis = _told(test, verdict) if failure else ("", None)
     review = [f"{test.name} {verdict.doubt}."] if verdict.doubt else []
+    if fault == _ALWAYS:
+        fault = None
+        if failure and failure.id == FAILED and test.points:
+            review.append(f"{test.name} fails, and so it does for the solution.")
     if failure and (failure.id == UNSUPPORTED or (fault and failure.id not in _CERTAIN)):
         status, diagnosis = "error", None
         message = _fault(failure, fault, visible)
@@ -152,7 +161,7 @@ def _graded(test: Test, verdict: Verdict, fault: str | None) -> Graded:
         status=status,
         diagnosis=check.diagnosis,
         checks=(check,),
-        behaviour=_digest(failure) if failure and status == "failed" else "",
+        behaviour=_digest(failure, score) if failure and status == "failed" else "",
         number=test.number,
         tags=test.tags,
     )
@@ -168,6 +177,8 @@ def _graded(test: Test, verdict: Verdict, fault: str | None) -> Graded:
 def _told(test: Test, verdict: Verdict) -> tuple[str, Diagnosis | None]:
     failure, visible = verdict.failure, test.visibility == "visible"
     assert failure
+    if failure.id == PARTIAL:
+        return "", None
     if test.hide_errors:
         return test.hide_errors, None
     if failure.id in (FAILED, SKIPPED, UNSUPPORTED):
@@ -196,8 +207,8 @@ def _tidy(text: str) -> str:
     return feedback.printable(text[:_MAX_MESSAGE].strip() + "…" * (len(text) > _MAX_MESSAGE))
 
 
-def _digest(failure: Failure) -> str:
+def _digest(failure: Failure, score: float) -> str:
     """Equal for submissions that fail alike, wherever their lines are and however they round."""
-    text = failure.message[:_MAX_MESSAGE] if failure.id == FAILED else ""
+    text = failure.message[:_MAX_MESSAGE] if failure.id == FAILED else f"{score:g}"
     text = re.sub(r"0x[0-9a-f]+|(?<=\.\d{5})\d+", "", text)
     return hashlib.sha256(ascii((failure.id, failure.exceptions, text)).encode()).hexdigest()[:12]

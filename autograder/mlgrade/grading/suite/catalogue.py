@@ -18,6 +18,7 @@ from mlgrade.grading.question import NEVER
 from mlgrade.grading.suite.environment import Environment
 from mlgrade.grading.suite.importer import Importer
 from mlgrade.grading.suite.link import Link
+from mlgrade.grading.suite.provided import provided_files, with_provided
 from mlgrade.grading.suite.session import Address, Session, Verdict, test_files
 from mlgrade.grading.suite.sources import Sources
 from mlgrade.grading.suite.student import Student
@@ -55,6 +56,7 @@ class Suite:
         self.sources = Sources(folder)
         self.seconds = _seconds(assignment)
         self.solution = _solution(assignment)
+        self.provided = provided_files(assignment)
         self.expected: dict[str, dict[str, ModuleType | None]] = {}
         self._graded = [module_name(f) for f in assignment.config.files if f.endswith(".py")]
         self._files = test_files(folder / "tests")
@@ -94,6 +96,7 @@ class Suite:
         """Verdicts by name. Without `work`, the solution is run in this process."""
         if work and (problem := work[0].problem):
             return {test.name: Verdict(failure=Failure("no_submission", problem)) for test in tests}
+        work = work and with_provided(self.assignment, self.provided, *work)
         verdicts: dict[str, Verdict] = {}
         fatal: dict[CodeType, Failure] = {}
         broken: dict[str, Failure] = {}  # modules and classes that could not be set up
@@ -141,7 +144,10 @@ class Suite:
                 }
                 worker = submitted.load(names, {}, self.seconds, deadline)
                 stack.callback(worker.close)
-                link = Link(worker, trouble, importer.modules.__contains__, environment.patches)
+                provided = [module_name(file) for file in self.provided if file.endswith(".py")]
+                link = Link(
+                    worker, trouble, importer.modules.__contains__, environment.patches, provided
+                )
                 importer.student = Student(link, submission, self.expected)
                 stack.enter_context(memory_limit(_GRADER_MB))
             stack.enter_context(importer.installed())

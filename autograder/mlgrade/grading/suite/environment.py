@@ -8,8 +8,11 @@ import functools
 import inspect
 import io
 import os
+import pathlib
 import random
 import sys
+import tempfile
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -33,6 +36,11 @@ _RELAYED = {
     ),
     dataclasses: ("fields", "asdict", "astuple", "replace"),
 }
+_LOOKING = {
+    os: ("stat", "lstat", "listdir", "scandir"),
+    os.path: ("exists", "lexists", "isfile", "isdir"),  # on Windows they do not call os.stat
+}
+_stat = os.lstat
 _WATCHED = ((builtins, "input"), (builtins, "print"), (builtins, "open"), (sys, "stdin"))
 _current: list["Environment"] = []
 
@@ -42,6 +50,8 @@ class Environment:
         """`files` are what the suite finds in /autograder/submission."""
         self._folder, self._files, self._trouble = str(folder), files, trouble
         self._watched: dict[tuple[ModuleType, str], Any] = {}
+        self._blanks = ""  # a folder of empty files, named and sized as the submitted ones
+        self.forks = 0
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
@@ -57,6 +67,9 @@ class Environment:
             warnings.resetwarnings()
             for category in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
                 warnings.simplefilter("ignore", category)  # as in a new interpreter
+            # Students read a test's output, and these two would put staff's source lines in it.
+            replace(warnings, "showwarning", _report_warning)
+            replace(threading, "excepthook", _report_thread)
             stack.enter_context(np.errstate(**np.geterr()))
             # A suite that draws without a seed still gives the same score on a regrade.
             stack.callback(random.setstate, random.getstate())
@@ -68,11 +81,15 @@ class Environment:
             for module, names in _RELAYED.items():
                 for name in names:
                     replace(module, name, _relay(module, name))
+            self._blanks = stack.enter_context(_blank_files(self._files))
             for owner in (builtins, io):
                 replace(owner, "open", self._opener(owner.open))
-            replace(os.path, "isfile", self._finder(os.path.isfile, folders=False))
-            replace(os.path, "exists", self._finder(os.path.exists, folders=True))
-            replace(os, "listdir", self._lister(os.listdir))
+            for module, names in _LOOKING.items():
+                for name in names:
+                    replace(module, name, self._looker(getattr(module, name)))
+            if paths := getattr(pathlib, "_normal_accessor", None):  # Python 3.10 keeps its own
+                for name in ("stat", "listdir", "scandir", "open"):
+                    replace(paths, name, getattr(io if name == "open" else os, name))
             if mock := sys.modules.get("unittest.mock"):
                 replace(mock._patch, "__enter__", self._watcher(mock._patch.__enter__))
             for owner, name in _WATCHED:
@@ -124,16 +141,17 @@ class Environment:
             return None
         full = Path(os.path.abspath(path)).as_posix()
         folder = Path(self._folder).as_posix()
-        for home in (SUBMISSION, f"{folder}/submission", f"{Path(folder).parent}/submission"):
+        beside = (f"{folder}/submission", f"{Path(folder).parent}/submission")
+        for home in (SUBMISSION, Path(self._blanks).as_posix(), *beside):
             if f"{full}/".startswith(f"{home}/") and not f"{folder}/".startswith(f"{home}/"):
                 return full[len(home) + 1 :]
         # `run_autograder` usually copies the student's Python files next to the suite.
         name = full.removeprefix(f"{folder}/").removeprefix(f"{_SOURCE}/")
-        return name if name in self._files and not os.path.lexists(full) else None
+        return name if name in self._files and not _is_real(full) else None
 
     def _moved(self, path: Any) -> Any:
         text = os.fspath(path) if isinstance(path, os.PathLike) else path
-        if isinstance(text, str) and text.startswith(_SOURCE) and not os.path.lexists(text):
+        if isinstance(text, str) and text.startswith(_SOURCE) and not _is_real(text):
             return self._folder + text.removeprefix(_SOURCE)
         return path
 
@@ -148,27 +166,19 @@ class Environment:
 
         return open
 
-    def _finder(self, real: Callable[[Any], bool], *, folders: bool) -> Callable[[Any], bool]:
-        def exists(path: Any) -> bool:
-            if (name := self._submitted(path)) is None:
-                return real(self._moved(path))
-            return name in self._files or (folders and bool(self._inside(name)))
+    def _looker(self, real: Callable[..., Any]) -> Callable[..., Any]:
+        def look(path: Any = ".", **options: Any) -> Any:
+            name = None if options.get("dir_fd") else self._submitted(path)
+            found = self._moved(path) if name is None else os.path.join(self._blanks, name)
+            return real(found, **options)
 
-        return exists
-
-    def _lister(self, real: Callable[[Any], Any]) -> Callable[..., Any]:
-        def listdir(path: Any = ".") -> Any:
-            name = self._submitted(path)
-            return real(self._moved(path)) if name is None else self._inside(name)
-
-        return listdir
-
-    def _inside(self, folder: str) -> list[str]:
-        prefix = f"{folder}/".lstrip("/")
-        return sorted({f[len(prefix) :].split("/")[0] for f in self._files if f.startswith(prefix)})
+        return look
 
     def audit(self, event: str, details: tuple[Any, ...]) -> None:
         """Stop the routes by which a suite would run the student's files outside the worker."""
+        if event == "os.fork":
+            self.forks += 1
+            return
         if event == "open":
             if str(details[0]).endswith((".py", ".pyc")) and self._submitted(details[0]):
                 self._trouble.halt(Failure(UNSUPPORTED, "a student's file, loaded by its path"))
@@ -180,9 +190,40 @@ class Environment:
             self._trouble.halt(Failure(UNSUPPORTED, "a student's file, run as a program"))
 
 
+def _is_real(path: str) -> bool:
+    try:
+        _stat(path)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+@contextlib.contextmanager
+def _blank_files(files: Mapping[str, bytes]) -> Iterator[str]:
+    with tempfile.TemporaryDirectory(prefix="mlgrade-") as folder:
+        for name, data in files.items():
+            with contextlib.suppress(OSError, ValueError):
+                if (path := Path(folder, name).resolve()).is_relative_to(Path(folder).resolve()):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.touch()
+                    os.truncate(path, len(data))
+        yield folder
+
+
+def _report_warning(message: Any, category: type, *_: Any, **__: Any) -> None:
+    print(f"{category.__name__}: {message}", file=sys.stderr)
+
+
+def _report_thread(ended: Any) -> None:
+    if issubclass(ended.exc_type, Exception):
+        print(f"In a thread, {ended.exc_type.__name__}: {ended.exc_value}", file=sys.stderr)
+
+
 @functools.cache
 def _listen() -> None:
-    events = frozenset({"open", "subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"})
+    events = frozenset(
+        {"open", "subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork"}
+    )
 
     def hook(event: str, details: tuple[Any, ...]) -> None:
         if event in events and _current:

@@ -3,10 +3,12 @@
 import contextlib
 import inspect
 import io
+import itertools
 import os
 import pickle
 import sys
 import tempfile
+import threading
 import types
 import unittest
 import warnings
@@ -49,12 +51,17 @@ class Link(Peer):
         trouble: Trouble,
         is_suites: Callable[[str], bool],
         patches: Callable[[], tuple[Any, ...]],
+        provided: Collection[str],
     ) -> None:
-        """`is_suites` tells the suite's modules by name; `patches` is what tests have replaced."""
+        """`is_suites` tells the suite's modules by name; `patches` is what tests have replaced.
+
+        Each side has its own copy of the `provided` modules.
+        """
         super().__init__()
         self.worker, self.trouble = worker, trouble
-        self._is_suites, self._patches = is_suites, patches
+        self._is_suites, self._patches, self._provided = is_suites, patches, provided
         self._depth = 0
+        self._lock, self._pid = threading.RLock(), os.getpid()
         self._functions: list[Any] = []
         self.returned: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._heard: set[str] = set()
@@ -73,18 +80,35 @@ class Link(Peer):
 
     def attempt(self, operation: str, *details: Any) -> tuple[Failure | None, Any]:
         """A value; or a failure, and the exception that goes with it."""
-        if self.worker.dead:
-            self.trouble.halt(self.worker.dead)
-        self._depth += 1
-        try:
-            failure, value, warned = self._exchange(operation, details)
-        except BaseException:  # the two sides are out of step
-            self.worker.close()
-            raise
-        finally:
-            self._depth -= 1
+        if self._pid != os.getpid():
+            self._adopt()
+        with self._lock:
+            if self.worker.dead:
+                self.trouble.halt(self.worker.dead)
+            self._depth += 1
+            try:
+                failure, value, warned = self._exchange(operation, details)
+            except BaseException:  # the two sides are out of step
+                self.worker.close()
+                raise
+            finally:
+                self._depth -= 1
         self._warn(warned)
         return failure, value
+
+    def settle(self, forked: bool) -> None:
+        """End a test. If it left a call to a thread or a process, the next needs a new worker."""
+        abandoned = self._depth > 0
+        with self._lock:  # the worker's time limit bounds the wait
+            if forked or abandoned:
+                self.worker.close()
+
+    def _adopt(self) -> None:
+        """This is a process that a test has forked. Only its parent may end the worker."""
+        self._pid = os.getpid()
+        self._numbers = itertools.count(self._pid << 32, 2)  # its siblings use the worker too
+        gone = Failure("crash", "its worker has gone")
+        vars(self.worker).update(close=lambda: None, _abandon=lambda _: gone)
 
     def _exchange(self, operation: str, details: Any) -> tuple[Failure | None, Any, Any]:
         if self._depth > _MAX_NESTING:
@@ -183,6 +207,11 @@ class Link(Peer):
     def is_local(self, kind: type) -> bool:
         return self._is_suites(kind.__module__) or _is_mock(kind)
 
+    def twin(self, module: str, name: str) -> type | None:
+        home = sys.modules.get(module) if module in self._provided else None
+        kind = vars(home).get(name) if type(home) is types.ModuleType else None
+        return kind if isinstance(kind, type) and self.is_local(kind) else None
+
     def find(self, module: str, name: str) -> tuple[type | None, bool]:
         home = sys.modules.get(module)
         if type(home) is not types.ModuleType or module.partition(".")[0] in _STEERING:
@@ -239,7 +268,8 @@ def _students(failure: Failure) -> Failure:
 
 
 def _is_data_file(path: str) -> bool:
-    if len(path) >= 1000 or not os.path.isfile(path):
+    # A submitted file only seems to be here, and the worker has it already.
+    if len(path) >= 1000 or not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     real = Path(path).resolve()
     if real.suffix in (".py", ".toml") or SECRET_FILE.parts[0] in real.parts:

@@ -17,7 +17,7 @@ from msgspec import Struct
 from mlgrade.grading.suite.environment import Environment
 from mlgrade.grading.suite.importer import Importer
 from mlgrade.grading.suite.sources import Sources
-from mlgrade.grading.suite.trouble import FAILED, SKIPPED, Halt
+from mlgrade.grading.suite.trouble import FAILED, PARTIAL, SKIPPED, Halt
 from mlgrade.report.record import Diagnosis
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit
 from mlgrade.sandbox.outcome import Failure
@@ -147,6 +147,7 @@ class Session:
         trouble, result = self.trouble, _Result(self._explain)
         trouble.reset(lambda: getattr(method, "__score__", None))
         weight = float(getattr(method, "__weight__", None) or 0)
+        forks = self._environment.forks
         out, err, score, value = _Output(), _Output(), None, None
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
             try:
@@ -156,6 +157,8 @@ class Session:
                     value = _entry(getattr(method, "__leaderboard_value__", None))
             except (Exception, Halt, OutOfTime) as error:
                 trouble.note(trouble.blame(error))
+            if student := self.importer.student:
+                student.link.settle(self._environment.forks > forks)
         failure = trouble.failure or result.failure
         if trouble.failure:
             earned = None if tie(trouble.earned) else _number(trouble.earned)
@@ -167,7 +170,7 @@ class Session:
         if not math.isfinite(score):
             score, trouble.doubt = 0.0, "set a score that is not a number"
         if not failure and score < weight:
-            failure = Failure(FAILED, f"Earned {score:g} of {weight:g} points.")
+            failure = Failure(PARTIAL, "")
         text = "".join(
             stream.getvalue()[: _EXCERPT + 1] for stream in (out, err) if not stream.closed
         )

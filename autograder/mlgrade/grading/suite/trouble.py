@@ -9,6 +9,7 @@ from mlgrade.sandbox.outcome import Failure
 
 UNSUPPORTED = "unsupported"  # the test needs something that cannot cross the wire
 UNFAIR = "unfair_comparison"
+PARTIAL = "partial"  # nothing failed, but the test set less than full marks
 SKIPPED = "skipped"
 FAILED = "failed"  # an assertion, or any other exception in the test's own code
 
