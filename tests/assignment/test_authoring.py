@@ -135,6 +135,7 @@ def slipped(folder, file, old, new_text):
             "every question is dropped",
         ),
         ("written.toml", "points = 2", 'points = "two"', "Expected `float`"),
+        ("written.toml", "", "[[question]]\nid = 'b'\ntitle = 'B'\npoints = 1", "field `prompt`"),
     ],
 )
 def test_a_slip_that_stops_loading_is_reported_at_its_line(tmp_path, file, old, slip, said):
@@ -187,3 +188,13 @@ def test_a_judge_that_cannot_go_in_the_kit_ends_the_command_with_its_line(tmp_pa
     done = run("audit", tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert f"checks.py, line {line}" in done.stderr and "public.py" in done.stderr
+
+
+@pytest.mark.parametrize("latex", [r"\frac12", r"\theta", r"\nabla f", r"\rho"])
+def test_latex_that_double_quotes_would_spoil_is_refused(tmp_path, latex):
+    written = "[[question]]\nid = 'b'\ntitle = 'B'\npoints = 1\nprompt = {0}Find ${1}$.{0}\n"
+    line = slipped(tmp_path / "a", "written.toml", "", written.format('"', latex))
+    with pytest.raises(StaffError, match=f"line {line + 1}: double quotes"):
+        load(tmp_path / "a")
+    slipped(tmp_path / "b", "written.toml", "", written.format("'''", latex))
+    assert latex in load(tmp_path / "b").written[-1].prompt

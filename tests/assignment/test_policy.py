@@ -129,3 +129,23 @@ def test_a_policy_survives_a_trip_through_json():
     late = LatePolicy(10, due=DUE, extensions={"a": "36 hours", "b": after(days=2), "c": 0})
     config = Config(title="T", files=("a.py",), late=late)
     assert msgspec.json.decode(msgspec.json.encode(config), type=Config) == config
+
+
+@pytest.mark.parametrize(
+    ("tables", "said"),
+    [
+        ("[questions]\na.points = 1\nb.points = '2'", "Expected `float"),
+        ("[late]\npercent_per_day = 10\nhidden_visibility = 'hidden'", "above the first"),
+        ("[late]\npercent_per_day = 10\nlimit = 5", "under [submissions]"),
+        (
+            "[late]\npercent_per_day = 10\n[late.extensions]\nada = 1\n'b@x.edu' = 'two'",
+            "'b@x.edu'",
+        ),
+        ("[late]\npercent_per_day = 10\ndue = 2031-03-04T23:59:00", "no time zone"),
+    ],
+)
+def test_a_slip_on_the_last_line_is_reported_there(tmp_path, tables, said):
+    with pytest.raises(StaffError) as raised:
+        configure(tmp_path, tables)
+    last = len((tmp_path / "assignment.toml").read_text("utf-8").splitlines())
+    assert f"line {last}:" in str(raised.value) and said in str(raised.value)

@@ -71,6 +71,17 @@ class _WrittenFile(Struct, forbid_unknown_fields=True):
     question: tuple[Written, ...] = ()
 
 
+_HOMES: dict[Any, str] = {
+    Config: "at the top, above the first [table]",
+    Limits: "under [limits]",
+    Adjustment: "under [questions.NAME]",
+    LatePolicy: "under [late]",
+    SubmissionLimit: "under [submissions]",
+}
+# What TOML makes of \beta, \frac, \rho, \theta or \nabla between double quotes.
+_EATEN = re.compile(r"[\b\f]|\$[^$]*?(\r[a-z]|\t(heta|imes|ext|op|au|ilde)|\nabla)")
+
+
 def read_config(folder: Path) -> Config:
     return _read(folder / "assignment.toml", Config)
 
@@ -81,6 +92,15 @@ def read_written(folder: Path) -> tuple[Written, ...]:
     ids = [question.id for question in written]
     if repeated := [name for name in ids if ids.count(name) > 1]:
         raise StaffError(f"{path}: two questions have the id '{repeated[0]}'.")
+    for question in written:
+        if any(map(_EATEN.search, (question.prompt, question.rubric, question.answer))):
+            text = decode(path.read_bytes())
+            start = re.search(rf"""(?m)^\s*id\s*=\s*["']{question.id}["']""", text)
+            where = f", line {text.count(chr(10), 0, start.end()) + 1}" if start else ""
+            raise StaffError(
+                f"{path}{where}: double quotes have turned LaTeX in '{question.id}' into control "
+                "characters. Put ''' around the text."
+            )
     return written
 
 
@@ -101,17 +121,42 @@ def _read(path: Path, record: type[T]) -> T:
     except tomllib.TOMLDecodeError as error:
         raise StaffError(f"{path} is not valid TOML: {error}.") from None
     except msgspec.ValidationError as error:
-        raise StaffError(_explain(path, text, str(error))) from None
+        raise StaffError(_explain(path, text, record, str(error))) from None
 
 
-def _explain(path: Path, text: str, problem: str) -> str:
+def _explain(path: Path, text: str, record: type, problem: str) -> str:
+    line = _line(text, record, problem)
+    where = f"{path}, line {line}" if line else str(path)
     unknown = re.search(r"unknown field `(.+?)`", problem)
-    key = unknown or re.search(r"at `\$.*?(\w+)(\[\d+\])?`$", problem)
-    line = key and re.search(rf"^[ \t\[]*{re.escape(key[1])}\s*[=\].]", text, re.MULTILINE)
-    where = f"{path}, line {text.count(chr(10), 0, line.start()) + 1}" if line else str(path)
     if not unknown:
         return f"{where}: {problem.replace('`$.', '`')}."
-    records: tuple[Any, ...] = (Config, Limits, Adjustment, LatePolicy, SubmissionLimit, Written)
-    known = [field for record in records for field in record.__struct_fields__]
-    others = [field for field in known if field != unknown[1]]
-    return f"{where}: unknown setting '{unknown[1]}'.{suggestion(unknown[1], others)}"
+    name = unknown[1]
+    homes = [home for table, home in _HOMES.items() if name in table.__struct_fields__]
+    if homes and record is Config:
+        return f"{where}: '{name}' belongs {homes[0]}."
+    known = [field for table in (*_HOMES, Written) for field in table.__struct_fields__]
+    return f"{where}: unknown setting '{name}'.{suggestion(name, [f for f in known if f != name])}"
+
+
+def _line(text: str, record: type, problem: str) -> int | None:
+    """The first line by which the file has this problem. A name alone may be on many lines."""
+    if "missing" in problem and "`$" not in problem:
+        return None
+    lines, start, missing = text.split("\n"), 0, r"required field `\w+`"
+    # These are found only once their table is complete.
+    late = re.match(r"`(due|files)`|the extension for '(.*?)'", problem)
+    for end in range(len(lines)):
+        if late:
+            key = rf"""(^|[\s{{,."']){re.escape(late[1] or late[2])}["']?\s*[=.]"""
+            if re.search(key, lines[end].partition("#")[0]):
+                return end + 1
+            continue
+        try:
+            msgspec.convert(tomllib.loads("\n".join(lines[: end + 1]) + "\n"), record)
+        except tomllib.TOMLDecodeError:
+            continue  # it is in the middle of a value
+        except msgspec.ValidationError as error:
+            if re.sub(missing, "", str(error)) == re.sub(missing, "", problem):
+                return start + 1
+        start = end + 1
+    return None

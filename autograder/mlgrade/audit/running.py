@@ -101,6 +101,9 @@ def _first_problem(
         return ("", False) if run.share == 1 else _problem(question, run.trials[0])
     guarded = in_kit(check) and any(isinstance(c, UnchangedCheck) for c in question.checks)
     for index, case in enumerate(key.cases(question, check)):
+        if question.methods and len(case.args) > len(question.parameters):
+            taken = ", ".join(question.parameters)
+            raise Fault(f"its `inputs` give {len(case.args)} arguments, for only ({taken})")
         trial = judge(check, index, case, attempt(worker, question, case.args))
         if not trial.passed:
             return _problem(question, trial)
