@@ -2,11 +2,13 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from nbgrader.api import Gradebook
 from nbgrader.converters import Autograde
 
 from mlgrade.build import build
@@ -14,7 +16,7 @@ from mlgrade.build.archive import folder_files
 from mlgrade.grading.grade import grade
 from mlgrade.nbgrader import score
 from mlgrade.submission import read_files
-from support.kits import HALF_RIGHT, SECRET, SOLUTION, fill_notebook, small_key, write_folder
+from support.kits import FILES, HALF_RIGHT, SECRET, SOLUTION, fill_notebook, small_key, write_folder
 
 PARTLY = SOLUTION.replace("    return x - ", "    x -= 1\n    return x - ")
 
@@ -119,3 +121,16 @@ def test_the_config_keeps_nbgraders_other_steps(course):
     theirs = [step.__name__ for trait in lists for step in trait.default()]
     ours = {"OverwriteCells": "RestoreCells", "Execute": "Grade"}
     assert steps == [ours.get(name, name) for name in theirs]
+
+
+def test_a_question_can_be_dropped_and_another_reweighted_after_grading(course, tmp_path):
+    shutil.copytree(course, again := tmp_path / "out/nbgrader")
+    changes = "\n[questions]\nspread.drop = true\ncentred.points = 5\n"
+    build(
+        small_key(tmp_path, {"assignment.toml": FILES["assignment.toml"] + changes}), again.parent
+    )
+    nbgrader(again, "generate_assignment", "stats", "--force")
+    nbgrader(again, "autograde", "stats", "--force", "--student", "copied")
+    with Gradebook(f"sqlite:///{again / 'gradebook.db'}") as book:
+        submission = book.find_submission("stats", "copied")
+        assert (submission.score, submission.max_score) == (5, 9)

@@ -27,11 +27,10 @@ def course_files(key: Key, kit: Mapping[str, bytes], autograder: bytes) -> dict[
 def _source_notebook(key: Key) -> bytes:
     assignment = key.assignment
     points = {question.name: question.points for question in assignment.questions}
+    # nbgrader refuses to remove a cell once there are submissions, so a dropped one stays at 0.
+    points |= {question.name: 0.0 for question in assignment.dropped}
     written = {question.id: question for question in assignment.written}
-    solution = _Solution(
-        solution_files(assignment)[code_files(assignment)[0]],
-        {question.name for question in (*assignment.questions, *assignment.dropped)},
-    )
+    solution = _Solution(solution_files(assignment)[code_files(assignment)[0]], set(points))
 
     def places(part: Part) -> list[Cell]:
         name = part.name
@@ -41,17 +40,15 @@ def _source_notebook(key: Key) -> bytes:
             marks = _marks(f"answer-{name}", solution=True, points=written[name].points)
             return [cell("markdown", text, nbgrader=marks)]
         marks = _marks(f"code-{name}", solution=True)
-        cells = [cell("code", solution.marked(name, part.stub), nbgrader=marks)]
-        if name in points:
-            # No bare name is imported, since it could replace a helper of the student's.
-            call = f'mlgrade.nbgrader.score("{assignment.name}", "{name}", {float(points[name])})'
-            text = (
-                f"# Your mark for {name} appears here after grading.\n### BEGIN HIDDEN TESTS\n"
-                f"import mlgrade.nbgrader\n{call}\n### END HIDDEN TESTS"
-            )
-            marks = _marks(f"test-{name}", solution=False, points=points[name])
-            cells.append(cell("code", text, nbgrader=marks))
-        return cells
+        code = cell("code", solution.marked(name, part.stub), nbgrader=marks)
+        # No bare name is imported, since it could replace a helper of the student's.
+        call = f'mlgrade.nbgrader.score("{assignment.name}", "{name}", {float(points[name])})'
+        text = (
+            f"# Your mark for {name} appears here after grading.\n### BEGIN HIDDEN TESTS\n"
+            f"import mlgrade.nbgrader\n{call}\n### END HIDDEN TESTS"
+        )
+        marks = _marks(f"test-{name}", solution=False, points=points[name])
+        return [code, cell("code", text, nbgrader=marks)]
 
     return notebook(key, read_handout(key), places)
 

@@ -23,6 +23,8 @@ def score(assignment: str, question: str, points: float) -> float:
     Nothing is kept between calls, since the student's cells share this process. With the course's
     nbgrader_config.py, `nbgrader autograde` starts no kernel and grades a notebook once.
     """
+    if not points:
+        return 0.0
     try:
         here = Path.cwd()
         zips = (folder / AUTOGRADERS / f"{assignment}.zip" for folder in here.parents)
@@ -50,6 +52,8 @@ def grade_folder(autograder: Path, folder: Path, question: str | None = None) ->
 def outcome(report: Report, name: str, points: float) -> tuple[float, str]:
     """A question's score and feedback. Raises StaffError unless the score can be trusted."""
     question = next((each for each in report.questions if each.name == name), None)
+    if question is None and not points:
+        return 0.0, f"{name} is not graded."
     if question is None or abs(question.max_score - points) > 1e-6:
         raise StaffError(
             f"The notebook and the built zip disagree about {name}. "
