@@ -112,6 +112,8 @@ def test_a_due_date_may_be_a_toml_datetime_or_a_string(tmp_path, due):
         ("extensions = {ada = true}", "neither a number of days"),
         ("extensions = {ada.example = 1}", "quotes"),
         ("max_percent = 150", "max_percent"),
+        ("max_percent =\u00a050", "no-break space"),
+        ("due = “2031-03-04 23:59Z”", "left double quotation mark"),
         ("[submissions]\nlimit = 0", "limit"),
     ],
 )

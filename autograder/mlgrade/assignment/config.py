@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -119,9 +120,19 @@ def _read(path: Path, record: type[T]) -> T:
     except OSError as error:
         raise StaffError(f"Cannot read {path}: {error.strerror}.") from None
     except tomllib.TOMLDecodeError as error:
-        raise StaffError(f"{path} is not valid TOML: {error}.") from None
+        raise StaffError(f"{path} is not valid TOML: {error}.{_pasted(text, str(error))}") from None
     except msgspec.ValidationError as error:
         raise StaffError(_explain(path, text, record, str(error))) from None
+
+
+def _pasted(text: str, problem: str) -> str:
+    """Names a curly quote or an invisible space, which a word processor leaves."""
+    at = re.search(r"line (\d+), column (\d+)", problem)
+    found = (
+        "".join(text.split("\n")[int(at[1]) - 1 : int(at[1])])[int(at[2]) - 1 :][:1] if at else ""
+    )
+    name = "" if found.isascii() else unicodedata.name(found, "").lower()
+    return f" The character there is a {name}." * bool(name)
 
 
 def _explain(path: Path, text: str, record: type, problem: str) -> str:
