@@ -135,6 +135,21 @@ def test_pytest_gives_the_servers_verdict_on_each_public_check(kit, key, sandbox
     assert "You divided by n − 1." in done.stdout
 
 
+def test_a_package_that_the_server_may_lack_is_named(kit):
+    work = "import matplotlib, rich, yaml\ndef centred(x):\n    return matplotlib, rich\n"
+    write_folder(kit, {"stats.py": work})
+    said = as_student("check.py", cwd=kit).stdout
+    assert "use rich, which is not in requirements.txt" in said
+    assert "use matplotlib" not in said and "use yaml" not in said
+
+
+def test_a_broken_helper_is_named_under_its_question_and_by_experiments(kit):
+    write_folder(kit, {"stats.py": "def h(x)\n    return x\ndef centred(x):\n    return h(x)\n"})
+    cause = "Syntax error in stats.py, line 1"
+    assert f"\n    {cause}" in as_student("check.py", "centred", cwd=kit).stdout
+    assert cause in as_student("experiments.py", cwd=kit).stdout
+
+
 def test_an_experiment_names_the_unfinished_function(kit):
     done = as_student("experiments.py", "heights", cwd=kit)
     assert (done.returncode, done.stderr) == (1, "")

@@ -91,6 +91,7 @@ def test_rubbish_on_the_wire_is_the_students_failure(key, sandbox):
         "os.write(1, b'\\xff' * 10_000_000); sys.stdout.buffer.write(b'\\xff\\x00')",
         "print('\\ud800\\x1b[2J', file=sys.stderr)",
         "warnings.warn('careful'); np.log(0.0)",
+        "for _ in range(20_000): print(np.linspace(0, 1, 100) if _ % 2 else x)",
         "sys.stdout.close()",
         "breakpoint()",
         "open('notes.txt', 'w').write('x')",

@@ -24,7 +24,11 @@ def test_a_clean_submission_has_no_notes():
 
 
 @pytest.mark.parametrize(
-    "name", ["losses (1).py", "Losses.PY", "losses.py.txt", "hw1.py", "a/b/losses.py", "losses"]
+    "name",
+    [
+        *("losses (1).py", "Losses.PY", "losses.py.txt", "hw1.py", "a/b/losses.py", "losses"),
+        *("losses_v1.2", "A. Student losses"),
+    ],
 )
 @pytest.mark.parametrize("text", [F + G, notebook(F, G)], ids=["script", "notebook"])
 def test_renamed_work_is_found_and_named(name, text):
@@ -113,6 +117,17 @@ def test_data_and_environments_beside_the_work_cost_nothing():
     assert submission.review == ()
 
 
+@pytest.mark.parametrize("home", ["venv/", "hw/", ""])
+def test_work_saved_in_an_environments_folder_is_found(tmp_path, home):
+    names = ("pyvenv.cfg", "losses.py", "mine/helper.py", "Lib/losses.py", "bin/tool.py")
+    files = {home + name: F.encode() for name in names}
+    for name, data in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+    for read in (read_files(tmp_path), gather({"hw.zip": zipped(files)})):
+        assert set(read.contents) == {home + name for name in names[:3]}
+
+
 def test_a_single_file_is_read_without_its_siblings(tmp_path):
     for name in ("ada.py", "losses.py"):
         (tmp_path / name).write_text(F, encoding="utf-8")
@@ -186,6 +201,14 @@ def test_an_answer_in_a_notebook_runs_to_the_next_handout_cell():
 def test_an_answer_survives_colabs_export():
     source = f'{F}\n"""{SHEET.format("### Answer: why_convex")}\n"""\n\nprint(1)\n'
     assert hand_in({"losses.py": source}, WRITTEN).answers == ANSWER
+
+
+@pytest.mark.parametrize("code_cell", ["# In[3]:", "# %%"])
+def test_an_answer_survives_an_export_as_comments(code_cell):
+    comments = "".join(f"# {line}\n" for line in SHEET.format("### Answer: why_convex").split("\n"))
+    source = f"{F}\n# %% [markdown]\n{comments}\n{code_cell}\n# a remark\n{G}"
+    submission = hand_in({"losses.py": source}, WRITTEN)
+    assert (submission.answers, submission.notes) == (ANSWER, ())
 
 
 @pytest.mark.parametrize(

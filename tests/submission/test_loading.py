@@ -1,4 +1,5 @@
 import sys
+import textwrap
 
 import pytest
 
@@ -75,6 +76,25 @@ def test_colab_and_jupyter_have_stand_ins(run):
 
 
 @pytest.mark.parametrize(
+    "body",
+    [
+        "from tqdm.auto import tqdm\nreturn sum(tqdm([x, 1], desc='a'))",
+        "from tqdm import trange\nreturn sum(trange(1, 2)) + x",
+        "import tqdm\nwith tqdm.tqdm(total=3) as bar:\n    bar.update()\n    return x + 1",
+        "import pdb\npdb.set_trace()\nreturn x + 1",
+    ],
+)
+def test_progress_bars_and_a_forgotten_debugger_cost_nothing(run, body):
+    source = "def f(x):\n" + textwrap.indent(body, "    ")
+    assert run(hand_in(source)).get("losses", "f")(1) == 2
+
+
+def test_a_renamed_helper_is_named():
+    submission = hand_in({"losses.py": "import mine\n" + F, "mine (1).py": "", "old (1).py": ""})
+    assert submission.notes == ("Read 'mine (1).py' as mine.py.",)
+
+
+@pytest.mark.parametrize(
     "files",
     [
         {"losses.py": G + "def f(x): return g(x)"},
@@ -135,6 +155,14 @@ USES = "\ndef f(x): return h(x)"
             "random.py": "random = 3\n" + HELPER,
         },
         {"hw.ipynb": notebook("%%writefile mine.py\n" + HELPER, "from mine import h" + USES)},
+        {"hw.ipynb": notebook("%run -i mine.py", USES), "mine.py": HELPER},
+        {"losses.py": "from mine import h" + USES, "Mine.PY": HELPER},
+        {"losses.py": "from mine import h" + USES, "mine.py.txt": HELPER},
+        {"losses.py": "from mine import h" + USES, "mine (1).py": "h = 0", "mine (2).py": HELPER},
+        {"losses.py": "from mine import h" + USES, "mine-1.py": "h = 0", "mine.py": HELPER},
+        {"losses.py": "from mine import *\n" + STUBS, "mine.py": F},
+        {"losses.py": "from mine import f\n" + STUBS, "mine.py": F},
+        {"losses.py": F + "def f(x):\n    raise NotImplementedError"},
         {"losses.py": "K = int(open('k.csv').read())\ndef f(x): return x + K", "k.csv": "1"},
     ],
 )

@@ -1,4 +1,5 @@
 import json
+import textwrap
 
 import pytest
 from hypothesis import given, settings
@@ -24,6 +25,20 @@ BROKEN = {
     "at the margin": "def g(x):\n    y = 1\nreturn y",
     "several at the margin": "def g(x):\n    y = 1\nz = 2\nw = 3\nreturn y",
     "one at the margin": "def g(x):\n    y = 1\nz = 2\n    return y",
+    "quote at the margin": 'def g(x):\n    y = 1\n"    return y',
+    "bracket at the margin": "def g(x):\n    y = 1\n[    return y",
+    "lone triple quote": 'def g(x):\n    y = 1\n"""\n    return y',
+    "closer at the margin": "def g(x):\n    y = 1\n)\n    return y",
+    "mark after a gap": "def g(x):\n    while x:\n        return 1\n\n{       x -= 1",
+    "after an inner def": "def g(x):\n    def h():\n        return 1\nreturn h()",
+    "in a loop, at the margin": "def g(x):\n    while x:\n        return 1\ny = 1\n        x -= 1",
+    "operator at the margin": "def g(x):\n    return x\n/ 2",
+    "lost if": "def g(x):\n        return 0\n    y = 1\n    return y",
+    "not a magic": "def g(x):\n    y = 1\n!    return y",
+    "not help": "def g(x):\n    y = 1\n?    return y",
+    "indented header": "    def g(x):\n    return x",
+    "mark before def": "]def g(x):\n    return x",
+    "cut class": "class g:\n    def a(self):\n        return 1\n'\n    def f(self):\n        pass",
     "stray space": " def g(x):\n    return x",
     "python 2": "def g(x):\n    print x\n    return x",
     "only compile sees it": "def g(x):\n    break",
@@ -57,6 +72,8 @@ def test_a_syntax_error_loses_only_its_function(run, source):
         "print 'hello'",
         " print(f(1))",
         "return 3",
+        ")",
+        '"""\ndef f(x):\n    """Old."""\n    return 0\n"""',
         "f = f(1,",
         "```",
         "<<<<<<< HEAD",
@@ -92,6 +109,7 @@ def test_junk_between_functions_costs_nothing(run, junk, first):
         "if __name__ == '__main__':\n    print 'x'\n    def f(x):\n        return x + 1",
         "# Commented out IPython magic to ensure Python compatibility.\n# %%time\n# def f(x):\n"
         "# \n#     return x + 1\n\n!pip install x",
+        'def f(x):\n    d = {"a": 1}\n    return x + int(f"{d["a"]}")',
         "get_ipython().run_cell_magic('time', '', 'def f(x):\\n    return x + 1\\n')",
     ],
 )
@@ -107,11 +125,53 @@ def test_what_editors_and_exports_do_is_undone(run, source):
         [F, "%%bash\nf=3\ndef f"],
         [f"%%writefile losses.py\n{F}"],
         [F, "%%writefile old.py\ndef f(x): return 0"],
+        [F, "%%timeit\ndef f(x): return 0"],
+        ["K = 1", "def f(x): return x + K", "%%timeit\nK = 5", "%timeit K = 6"],
+        [f"%%timeit\n{F}"],
+        ["# import numpy as np", "def f(x): return np.add(x, 1)"],
         [("raw", "def f(x): return 0"), F, ("markdown", "def f(x): return 0")],
     ],
 )
 def test_notebook_cells_are_read_as_jupyter_would(run, cells):
     assert run(hand_in({"hw.ipynb": notebook(*cells)})).get("losses", "f")(1) == 2
+
+
+@pytest.mark.parametrize(
+    ("header", "ending"), [("try:", "except Exception:\n    pass"), ("with x:", "")]
+)
+def test_a_block_around_the_functions_does_not_spread_a_syntax_error(run, header, ending):
+    body = textwrap.indent(f"{F}def g(x)\n    return x\n", "    ")
+    submission = hand_in(f"{header}\n{body}{ending}")
+    assert "line 4" in submission.obstacle("losses", "g").message
+    assert run(submission).get("losses", "f")(1) == 2
+
+
+def test_junk_further_down_is_not_blamed_on_a_helper_that_returns_nothing(run):
+    source = "def h(a):\n    a[0] += 1\n\nprint 'x'\ny = 1\n    print(y)\n"
+    source += "def f(x):\n    a = [x]\n    h(a)\n    return a[0]"
+    assert run(hand_in(source)).get("losses", "f")(1) == 2
+
+
+def test_latex_in_colabs_export_is_neither_an_error_nor_code(run):
+    submission = hand_in('K = 1\ndef f(x): return x + K\n\n"""$\\xi$\nimport it\nK = 5\n"""\n')
+    assert submission.notes == ()
+    assert run(submission).get("losses", "f")(1) == 2
+
+
+@pytest.mark.parametrize(
+    ("source", "said", "review"),
+    [
+        ("def f(x):\n    for i in x:\n        y = i\n\treturn y", "wider tabs", True),
+        ("def f(x):\n    y = 1\n\treturn y", "a tab as 4", False),
+        (f"<<<<<<< HEAD\n{F}=======\n{F}>>>>>>> main", "merge conflict", True),
+        ("def f(x):\n    !x += 1\n    return x", "IPython", False),
+        ("K = 1\ndef f(x): return K\nfor K in [2]: pass", "set again at losses.py, line 3", False),
+    ],
+)
+def test_a_reading_that_may_surprise_is_reported(source, said, review):
+    submission = hand_in(source)
+    assert said in submission.notes[0]
+    assert bool(submission.review) == review
 
 
 def test_a_broken_cell_leaves_the_earlier_definition_standing(run):

@@ -67,4 +67,5 @@ def load_here(submission: Submission, names: dict[str, list[str]]) -> "Loaded":
     from mlgrade.sandbox import loader
 
     # The data files are on disk already, and must not be written over.
-    return loader.load(replace(submission.program(names), files={}), {}, lambda step: None)
+    program = replace(submission.program(names), files={})
+    return loader.load(program, {}, lambda step: None, attended=True)

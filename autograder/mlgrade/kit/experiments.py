@@ -4,9 +4,11 @@ import argparse
 import os
 import runpy
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from mlgrade.assignment.model import module_name
 from mlgrade.errors import StaffError
@@ -91,9 +93,20 @@ def _save_all(kit: Path, path: Path, names: list[str]) -> int:
 
 def _work_on_disk(kit: Path, path: Path) -> Functions:
     key = open_kit(kit)
+    key.assignment = replace(key.assignment, written=())
     submission = find_work(key, path)
     if submission.problem:
         raise StaffError(submission.problem)
+    said: set[str] = set()
+
+    def say(notes: Iterable[str]) -> None:
+        """Without these, a function that a syntax error took is only a NameError."""
+        for note in notes:
+            if note not in said:
+                said.add(note)
+                print(f"Note: {note}")
+
+    say(submission.notes)
     modules = [module_name(file) for file in submission.found if file.endswith(".py")]
     homes = {name: module for module in modules[::-1] for name in submission.defined(module)}
     homes |= {question.name: question.module for question in key.assignment.questions}
@@ -108,6 +121,7 @@ def _work_on_disk(kit: Path, path: Path) -> Functions:
             # Each load starts afresh, so load the questions together, and anything else on demand.
             wanted = {m: [n for n in {*asked, name} if homes.get(n, module) == m] for m in modules}
             loaded = load_here(submission, wanted)
+            say(loaded.failures)
             for each in {*asked, name}:
                 scope = vars(loaded.modules[homes[each]]) if homes.get(each) in modules else {}
                 functions.update({each: scope[each]} if each in scope else {})

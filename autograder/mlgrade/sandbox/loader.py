@@ -48,11 +48,13 @@ def load(
     program: Program,
     overrides: Mapping[str, Mapping[str, object]],
     announce: Callable[[int], None],
+    *,
+    attended: bool = False,
 ) -> "Loaded":
     """Run the steps in the current folder, carrying on past any that raise.
 
     `overrides[module][name]` replaces the student's own. `announce` gets the id of each risky
-    step before it runs. A second call starts afresh.
+    step before it runs. Debuggers work only if the run is `attended`. A second call starts afresh.
     """
     global _current
     if _current is not None:
@@ -64,7 +66,7 @@ def load(
                 file.write(data)
     for name, text in program.sources.items():
         linecache.cache[name] = (len(text), None, [f"{x}\n" for x in text.split("\n")], name)
-    _current = loaded = Loaded(program, overrides, announce)
+    _current = loaded = Loaded(program, overrides, announce, attended)
     vars(builtins)["__import__"] = _guarded_import
     vars(importlib).update(__import__=_guarded_import, import_module=_guarded_import_module)
     stdin, sys.stdin = sys.stdin, io.StringIO()
@@ -85,12 +87,14 @@ class Loaded:
         program: Program,
         overrides: Mapping[str, Mapping[str, object]],
         announce: Callable[[int], None],
+        attended: bool,
     ) -> None:
         self.modules = {name: ModuleType(name) for name in program.modules}
         self.failures: list[str] = []  # why steps failed, whether or not that shows later
         self._swallowed: Obstacle | None = None  # the running step's last failed import
         self._program, self._overrides, self._announce = program, overrides, announce
         self._lost = {name: dict(program.lost.get(name, {})) for name in program.modules}
+        self._imitated = standins.PACKAGES + (() if attended else standins.DEBUGGERS)
         self._started: set[str] = set()
         self._running: list[Step] = []
         self._displaced: dict[str, ModuleType | None] = {}
@@ -240,10 +244,8 @@ class Loaded:
         full = [name, *(f"{name}.{each}" for each in wanted)]
         # Under a try, the import asks whether this is Colab, and deserves the true answer.
         asks = self._running and self._running[-1].catches
-        if not asks and any(f"{x}.".startswith(f"{p}.") for x in full for p in standins.PACKAGES):
-            nothing = standins.Nothing()
-            vars(nothing)["__all__"] = ()
-            return nothing
+        if not asks and any(f"{x}.".startswith(f"{p}.") for x in full for p in self._imitated):
+            return standins.module(name)
         if name not in self.modules:
             return None
         module = self._run(name)

@@ -22,6 +22,7 @@ from mlgrade.sandbox.outcome import Failure
 
 EXCERPT = 2000
 _MAX_YIELDED = 100_000
+_print = builtins.print
 
 
 class Code(Protocol):
@@ -51,6 +52,11 @@ class Printed(io.RawIOBase):
         if len(self.kept) <= EXCERPT:
             self.kept += bytes(data[: EXCERPT + 1])
         return len(data)
+
+    def print(self, *values: object, **options: Any) -> None:
+        """Formatting arrays is slow, so what would be dropped is not even formatted."""
+        if len(self.kept) <= EXCERPT or (options.get("file") or sys.stdout) is not self.stream:
+            _print(*values, **options)
 
     def take(self) -> str:
         with contextlib.suppress(ValueError):  # the student detached the stream
@@ -112,6 +118,7 @@ class Service:
         # A student who draws from the global generators still gets the same score on a regrade.
         random.seed(0)
         np.random.seed(0)
+        vars(builtins)["print"] = self.printed.print
         program = msgspec.msgpack.decode(packed, type=Program)
         self._code = loaded = loader.load(program, overrides, lambda step: self.ask("step", step))
         return loaded.failures

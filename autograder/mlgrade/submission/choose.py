@@ -52,7 +52,9 @@ def choose_code(
     `only` says that no other Python file is asked for.
     """
     module = module_name(file)
-    code = [p for p in paths if _CODE.search(p) or _MAYBE_CODE.search(p)]
+    code = [
+        p for p in paths if _CODE.search(p) or _MAYBE_CODE.search(p) or _has_lost_suffix(p, file)
+    ]
     code.sort(key=lambda path: _rank(path, file))
     spelled = "|".join(map(re.escape, names))
     defines = re.compile(rf"(?:def|class)\s+(?:{spelled})\b|\b(?:{spelled})\s*=")
@@ -83,6 +85,12 @@ def choose_code(
         return _by_name(usable, file)
     doubt = f"None of the graded functions has been written in '{usable[0]}'."
     return Choice(usable[0], _renamed(usable[0], file), (doubt,))
+
+
+def _has_lost_suffix(path: str, file: str) -> bool:
+    """In "losses_v1.2" or "A. Student losses", what follows the dot is not a file type."""
+    suffix = posixpath.splitext(path)[1][1:]
+    return likeness(path, file) < _UNRELATED and not re.fullmatch(r"[A-Za-z]\w{0,4}", suffix)
 
 
 def _rank(path: str, file: str) -> tuple[object, ...]:

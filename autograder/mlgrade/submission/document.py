@@ -12,9 +12,12 @@ from mlgrade.text import decode
 MAX_CODE_CHARACTERS = 1_000_000
 MAX_CODE_LINES = 50_000
 
-_PYTHON_MAGICS = {"time", "timeit", "capture", "prun", "debug", "python", "python3", "memit"}
+_PYTHON_MAGICS = {"time", "capture", "prun", "debug", "memit"}
+_ISOLATING_MAGICS = {"timeit", "python", "python3"}
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%[ \t]*(\w+)(.*)")
 _COLAB_MAGIC = re.compile(r"^(# Commented out IPython magic.*\n)((?:#.*(?:\n|\Z))+)", re.M)
+_USES_NUMPY = re.compile(r"\bnp\.\w")
+_SETS_NUMPY = re.compile(r"\bas\s+np\b")
 _SIGNATURES = {
     b"%PDF-": "a PDF",
     b"PK\3\4": "a Word or other zipped document",
@@ -37,6 +40,7 @@ class Cell(Struct, frozen=True):
     name: str  # "losses.py" or "hw.ipynb, cell 4"
     text: str
     writes: str | None = None  # the target of %%writefile
+    isolated: bool = False  # the kernel forgets what the cell sets, as under %%timeit
 
 
 class Document(Struct, frozen=True):
@@ -44,6 +48,7 @@ class Document(Struct, frozen=True):
     prose: str = ""  # the Markdown cells
     notebook: bool = False
     damaged: bool = False  # the notebook is not valid JSON, so cells may be missing
+    lacks_numpy: bool = False  # so an import of it was put first
     unusable: str | None = None  # what the file is, when it is no code: "a PDF"
 
 
@@ -77,11 +82,21 @@ def _script(path: str, text: str) -> Document:
         lines = match[2].splitlines(keepends=True)
         start = next((n for n, line in enumerate(lines) if line.startswith("# %%")), len(lines))
         cell = _code_cell(path, re.sub(r"(?m)^# ?", "", "".join(lines[start:])))
-        return match[0] if cell is None else match[1] + "".join(lines[:start]) + cell.text
+        if cell is None or (cell.isolated and "def " not in cell.text):
+            return match[0]
+        return match[1] + "".join(lines[:start]) + cell.text
 
     # Colab's export comments out the whole of a %%time cell, and turns Markdown into strings.
     text = _COLAB_MAGIC.sub(restore, text.replace("\0", "").rstrip("\x1a"))
-    return Document((Cell(path, text),), "\n\n".join(_bare_strings(f"\n\n{text}\n")))
+    prose = [*_bare_strings(f"\n\n{text}\n"), *_commented_answers(text)]
+    return Document((Cell(path, text),), "\n\n".join(prose))
+
+
+def _commented_answers(text: str) -> Iterator[str]:
+    """Jupyter's and VS Code's exports turn Markdown into comments."""
+    for comments in re.split(r"(?m)^(?:[^#\n].*|# In\[.*|# %%(?! \[markdown).*)$", text):
+        if re.search(r"(?im)^# #+ *answer\b", comments):
+            yield "<!-- handout -->\n" + re.sub(r"(?m)^#(?: %%.*| ?)", "", comments)
 
 
 def _bare_strings(text: str) -> Iterator[str]:
@@ -105,7 +120,11 @@ def _notebook(path: str, text: str) -> Document:
             prose.append(_source(source))
         elif cell := _code_cell(f"{path}, cell {number}", _source(source)):
             cells.append(cell)
-    return Document(tuple(cells), "\n\n".join(prose), notebook=True, damaged=damaged)
+    # A kernel remembers the import in a deleted cell, so its student never sees that it is gone.
+    lines = [line.partition("#")[0] for cell in cells for line in cell.text.split("\n")]
+    lacks_numpy = any(map(_USES_NUMPY.search, lines)) and not any(map(_SETS_NUMPY.search, lines))
+    cells[:0] = [Cell(f"{path}, cell 0", "import numpy as np")] * lacks_numpy
+    return Document(tuple(cells), "\n\n".join(prose), True, damaged, lacks_numpy)
 
 
 def _readable_cells(text: str) -> Iterator[tuple[object, object]]:
@@ -132,14 +151,16 @@ def _source(source: object) -> str:
 
 def _code_cell(name: str, text: str) -> Cell | None:
     """The cell without its %%magic lines, or None if it is in another language."""
-    writes = None
+    writes, isolated = None, False
     for _ in range(5):
         if not (magic := _CELL_MAGIC.match(text)):
             break
         if magic[1] in ("writefile", "file") and magic[2].strip().endswith(".py"):
             writes = magic[2].split()[-1]
+        elif magic[1] in _ISOLATING_MAGICS:
+            isolated = True
         elif magic[1] not in _PYTHON_MAGICS:
             return None
         start = text.rfind("\n", 0, magic.end()) + 1
         text = f"{text[:start]}# {text[start:]}"
-    return Cell(name, text, writes)
+    return Cell(name, text, writes, isolated)

@@ -168,9 +168,12 @@ def sets_unknown_names(statement: ast.AST) -> bool:
 
 
 def is_stub(node: ast.AST) -> bool:
-    """Whether a definition is still as it was handed out: a docstring, then NotImplementedError."""
+    """Whether a definition is still as it was handed out: it only raises NotImplementedError."""
     match node:
-        case ast.FunctionDef(body=[ast.Expr(ast.Constant(str())), ast.Raise(ast.expr() as error)]):
+        case ast.FunctionDef(
+            body=[ast.Raise(ast.expr() as error)]
+            | [ast.Expr(ast.Constant(str())), ast.Raise(ast.expr() as error)]
+        ):
             return "NotImplementedError" in roots(error)
         case ast.ClassDef(body=body):
             methods = [each for each in body if isinstance(each, ast.FunctionDef)]

@@ -28,11 +28,16 @@ MAX_OTHER_TOTAL_BYTES = 20 * MB
 
 _JUNK = re.compile(
     r"\.(git|hg|svn|idea|vscode|venv|tox|history|trash.*|ds_store|ipynb_checkpoints|\w+_cache)"
-    r"|\.virtual_documents|\._.*|\.#.*|__macosx|__pycache__|_checker|node_modules|venv"
+    r"|\.virtual_documents|\._.*|\.#.*|__macosx|__pycache__|_checker|node_modules"
     r"|(site|dist)-packages|thumbs\.db|desktop\.ini",
     re.IGNORECASE,
 )
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
+_INSTALLED = re.compile(
+    r"bin|scripts|lib|lib64|libs|libexec|library|dlls|include|share|etc|man|ssl|tools|pkgs|envs"
+    r"|conda-meta|[\w-]+-linux-gnu",
+    re.IGNORECASE,
+)
 _WORK = re.compile(r"\.(py|ipynb)(\.txt|\.json)?$", re.IGNORECASE)
 _TEXT = re.compile(r"\.(md|txt|markdown)$", re.IGNORECASE)
 
@@ -148,6 +153,8 @@ class Reader:
         folders = [root]
         while folders:
             folder = folders.pop()
+            # Students save their work in an environment's folder too, so only its parts go.
+            is_environment = any(os.path.exists(folder / mark) for mark in _ENVIRONMENT_MARKS)
             try:
                 paths = sorted(folder.iterdir())
             except OSError as error:
@@ -162,9 +169,7 @@ class Reader:
                     self.refuse(name, "it is a link that points outside the submission")
                 elif not os.path.isdir(target):
                     yield from self.file(target, name)
-                elif target == path and not any(
-                    os.path.exists(path / m) for m in _ENVIRONMENT_MARKS
-                ):
+                elif target == path and not (is_environment and _INSTALLED.fullmatch(path.name)):
                     folders.append(path)
 
     def take(self, entries: list[Entry], depth: int) -> None:
@@ -242,16 +247,15 @@ class Reader:
         inside = f"{entry.path}/" if depth or named else ""
         with stream, zipfile.ZipFile(stream) as archive:
             members = archive.infolist()
-            marks = (
-                m.filename.partition(f"/{mark}") for m in members for mark in _ENVIRONMENT_MARKS
-            )
-            environments = tuple(sorted({f"{home}/" for home, found, _ in marks if found})[:10])
+            names = ["/" + member.filename.replace("\\", "/") for member in members]
+            marks = (name.partition(f"/{mark}") for name in names for mark in _ENVIRONMENT_MARKS)
+            homes = sorted({re.escape(home) for home, found, _ in marks if found})[:10]
+            installed = re.compile(f"(?:{'|'.join(homes)})/(?:{_INSTALLED.pattern})(/|$)", re.I)
             entries = []
-            for member in members:
-                name = member.filename
-                if name.endswith(("/", "\\")) or name.startswith(environments):
+            for member, name in zip(members, names, strict=True):
+                if name.endswith("/") or (homes and installed.match(name)):
                     continue
-                if not (path := self.admit(name, inside)):
+                if not (path := self.admit(member.filename, inside)):
                     continue
                 if stat.S_ISLNK(member.external_attr >> 16):
                     self.refuse(path, "it is a link")

@@ -1,6 +1,9 @@
 """The submitted files as Python would import them."""
 
+import ast
 import posixpath
+import re
+import sys
 from collections.abc import Collection, Mapping
 
 from mlgrade.submission.document import Cell, Document, read_document
@@ -9,6 +12,8 @@ from mlgrade.submission.module import Module
 
 # A submitted file never stands in for one of these.
 _INSTALLED = ("numpy", "matplotlib", "scipy", "sklearn", "pandas", "mlgrade", "mlref", "_checker")
+# What browsers, editors and course sites make of "utils.py".
+_RENAMED = re.compile(r"(\w+)(?: ?\((\d{1,4})\)|[ -](\d{1,4}))?(?:\.py)+(?:\.txt)?", re.I)
 
 
 class Library:
@@ -33,6 +38,15 @@ class Library:
                     self._paths.setdefault(".".join(parts[start:]), []).append(path)
                     ends = range(start + 1, len(parts))
                     self._folders.update(".".join(parts[start:end]) for end in ends)
+        copies = [(m, p) for p in contents if (m := _RENAMED.fullmatch(posixpath.basename(p)))]
+        copies.sort(key=lambda copy: (-copy[1].count("/"), int(copy[0][2] or copy[0][3] or 0)))
+        self.renamed = {  # module -> the file that stands in for it
+            name: path
+            for match, path in copies
+            for name in (match[1], match[1].lower())
+            if not (name in self._paths or name in self._folders or name in sys.stdlib_module_names)
+        }
+        self._paths |= {name: [path] for name, path in self.renamed.items()}
 
     def document(self, path: str) -> Document:
         if path not in self._documents:
@@ -97,7 +111,18 @@ class Library:
     def _compiled(self, key: tuple[str, str | None], cells: list[Cell]) -> Module:
         if key not in self._modules:
             self._modules[key] = Module(cells, self.graded, self.is_own)
+            self._drop_stubs(self._modules[key])
         return self._modules[key]
+
+    def _drop_stubs(self, code: Module) -> None:
+        for unit in code.units:
+            if isinstance(unit.node, ast.ImportFrom) and not unit.main:
+                names = sorted(self.graded if "*" in unit.facts.binds else unit.facts.binds)
+                stubs = [name for name in names if name in self.graded and code.ends_as_stub(name)]
+                source = self.module(unit.node.module or "") if stubs else None
+                for name in stubs:
+                    if source and source.is_written(name):
+                        code.drop_stub(name, unit)
 
 
 def _stem(path: str) -> str:

@@ -44,7 +44,7 @@ class Unit:
     code: CodeType  # of `own`
     facts: Facts
     parent: "Unit | None"
-    main: bool  # whether it is under `if __name__ == "__main__"`
+    main: bool  # whether it is under `if __name__ == "__main__"`, or likewise set aside
     needs: list["Unit"] = field(default_factory=list)  # what is tried before it
 
     @property
@@ -84,15 +84,22 @@ class Module:
             if len(self.units) + len(self.errors) >= MAX_STATEMENTS:
                 self._flag(f"Only the first {MAX_STATEMENTS:,} top-level statements were read.")
                 break
+            aside = item.main or item.cell.isolated
             if isinstance(item, Statement):
-                self._add(item.cell, item.node, None, item.main, item.code)
+                self._add(item.cell, item.node, None, aside, item.code)
                 if item.repair and isinstance(item.node, DEFINITIONS):
-                    self.notes.append(f"Read {item.node.name} after {item.repair}.")
+                    said = f"Read {item.node.name} after {item.repair}."
+                    if item.guessed:
+                        self._flag(f"{said} With wider tabs it would mean something else.")
+                    else:
+                        self.notes.append(said)
             else:
                 self.errors.append(item.message)
+                if item.code.startswith("<<<<<<<"):
+                    self._flag(f"{item.cell.name} holds an unresolved merge conflict.")
                 self.lost.update(dict.fromkeys(item.assigns + item.defines, item.message))
                 for name in item.defines:
-                    if not (item.main and any(name in u.facts.binds for u in self.units)):
+                    if not (aside and any(name in u.facts.binds for u in self.units)):
                         self._broken[name] = (len(self.units), item)
         for unit in self.units:
             for name in unit.facts.binds:
@@ -103,11 +110,26 @@ class Module:
                 self.lost.pop(name, None)
             else:
                 del self.binders[name]
+        self._note_changed_globals()
 
     def is_written(self, name: str) -> bool:
         """Whether the student has worked on this name here, rather than imported it."""
         units = self.binders.get(name, [])
         return name in self._broken or any(not (u.is_import or is_stub(u.node)) for u in units)
+
+    def ends_as_stub(self, name: str) -> bool:
+        return name in self.binders and is_stub(self.binders[name][-1].node)
+
+    def drop_stub(self, name: str, imported: Unit) -> None:
+        """An untouched stub does not replace the work that an import above it brought in."""
+        units = self.binders[name]
+        if units[-1].position > imported.position:
+            units[:] = [unit for unit in units if not is_stub(unit.node)]
+            if not units:
+                del self.binders[name]
+            self.notes.append(
+                f"Graded the {name} imported at {imported.where}, not the untouched stub after it."
+            )
 
     @cached_property
     def _uses(self) -> tuple[set[str], set[str]]:
@@ -132,6 +154,18 @@ class Module:
         called, dotted = self._uses
         imported = any(u.is_import for u in units) and not self.is_own(name)
         return name in called or (imported and name in dotted)
+
+    def _note_changed_globals(self) -> None:
+        """A function that passed its check cell may fail once a later cell has reused a name."""
+        for function in sorted(self.graded & self.binders.keys()):
+            reader = self.binders[function][-1]
+            for name in sorted(reader.facts.reads_later & self.binders.keys() - self.graded):
+                first, last = self.binders[name][0], self.binders[name][-1]
+                if first.position < reader.position < last.position and not last.is_import:
+                    self.notes.append(
+                        f"{function} uses {name}, which is set again at {last.where}. "
+                        "As in Python, the later one counts."
+                    )
 
     def _flag(self, message: str) -> None:
         self.notes.append(message)

@@ -6,17 +6,19 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from types import CodeType
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from mlgrade.submission import repairs
 from mlgrade.submission.document import Cell
+from mlgrade.submission.extent import METHOD, RETURN, UNPARSABLE, continues, end_of_function
 
 MAX_STATEMENTS = 2_000
 _MAX_SCANNED = 5_000_000  # characters; each open bracket sends the scanner to the end
 
-# Besides SyntaxError, very deep or long expressions exhaust the parser in these ways.
-_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
 _TOKEN = re.compile(
     r'''"""(?:[^"\\]|\\.|"(?!""))*(?:"""|\\?\Z)'''
     r"""|'''(?:[^'\\]|\\.|'(?!''))*(?:'''|\\?\Z)"""
@@ -27,18 +29,15 @@ _STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _STARTS_DEFINITION = re.compile(r"(?:async +)?def\b|class\b|import\b|from +[\w.]+ +import\b")
 _DEFINED = re.compile(r"^([ \t]*)(?:async +)?(?:[Dd]ef|class)[ \t]+(\w+)", re.M)
 _COMPOUND = re.compile(r"(?:if|while|for|with)\b")
-_STRAY_IMPORT = re.compile(r"(?:(?:#.*)?\n)*[ \t]+(?:import|from) ")
 _MAIN_GUARD = re.compile(r"(?:(?:#.*)?\n)*if +__name__ *== *.__main__. *:.*\n")
+_WRAPPER = re.compile(r"(?:(?:#.*)?\n)*(?:try *|with .*): *(?:#.*)?\n")
 _MAGIC = re.compile(
-    r"([ \t]*)(?:%(?:time|timeit|prun)[ \t]+(?:-\w *\d* +)*(?P<code>.*)"
-    r"|(?:^\w[\w, ]*= *)?(?:!(?!=)|%%?[A-Za-z]).*|\?.*|[\w.]+\?\??[ \t]*$"
+    r"([ \t]*)(?:%(?:time|prun)[ \t]+(?:-\w *\d* +)*(?P<code>.*)"
+    r"|(?:^\w[\w, ]*= *)?(?:!(?!=|\s\s|\t)|%%?[A-Za-z]).*"
+    r"|\?\?? ?[\w.*%]*[ \t]*$|[\w.]+\?\??[ \t]*$"
     r"|(?:pip3?|conda) +(?:un)?install .*)"
 )
-_SPACES = {
-    **dict.fromkeys([0xA0, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000, *range(0x2000, 0x200B)], " "),
-    **dict.fromkeys([0xAD, 0x2060, 0xFEFF, *range(0x200B, 0x2010)], ""),
-}
-_PUNCTUATION = str.maketrans("“”„‘’−–", '"""\'\'--')
+_RUN = re.compile(r"""%run +(?:-\w +)*["']?(?:.*/)?([A-Za-z_]\w*)\.py\b""")
 
 
 class Statement(Struct, frozen=True):
@@ -46,7 +45,8 @@ class Statement(Struct, frozen=True):
     node: ast.stmt
     code: CodeType
     repair: str | None = None  # how its text was changed to make it parse
-    main: bool = False  # whether it was taken out of a broken `if __name__ == "__main__"`
+    main: bool = False  # whether it was taken out of a broken block, such as the `__main__` one
+    guessed: bool = False  # whether another repair would have given it another meaning
 
 
 class Broken(Struct, frozen=True):
@@ -54,8 +54,9 @@ class Broken(Struct, frozen=True):
     message: str
     defines: tuple[str, ...]  # the functions and classes that it seems to define
     assigns: tuple[str, ...] = ()  # the other names that it seems to set
-    orphan: bool = False  # whether it looks like the end of the function above
     main: bool = False
+    code: str = ""  # without comments and blank lines
+    line: int = 0  # where that starts
 
 
 def compile_statement(node: ast.stmt, filename: str) -> CodeType:
@@ -71,40 +72,36 @@ def salvage(cell: Cell) -> list[Statement | Broken]:
     """The cell's statements in order. Never raises."""
     try:
         return _statements(cell, cell.text, line=1)
-    except _UNPARSABLE:
+    except UNPARSABLE:
         pass
     found: list[Statement | Broken] = []
-    for item in _pieces(cell, cell.text.translate(_SPACES), line=1):
-        if isinstance(item, Broken) and item.orphan:
-            _blame_function_above(found, item)
-        found.append(item)
+    quoted = False  # between two lone triple quotes, which were meant to switch old code off
+    for item in _pieces(cell, cell.text.translate(repairs.SPACES), line=1):
+        if isinstance(item, Broken):
+            _blame_definition_above(found, item)
+            quoted ^= item.code in ('"""', "'''")
+        found.append(replace(item, main=True) if quoted else item)
         if len(found) > MAX_STATEMENTS:
             break
     return found
 
 
-def _blame_function_above(found: list[Statement | Broken], orphan: Broken) -> None:
-    """Lines that slipped to the margin cut a function short. Grading half would hide the cause."""
+def _blame_definition_above(found: list[Statement | Broken], rest: Broken) -> None:
+    """Anything at the margin cuts a definition short. Grading half would hide the cause."""
+    message = rest.message
+    between: list[ast.stmt] = []
     for index in reversed(range(len(found))):
         above = found[index]
         if isinstance(above, Broken):
             if above.defines:
                 return
+            message = above.message
         elif isinstance(above.node, ast.FunctionDef | ast.ClassDef):
-            if not _always_leaves(above.node.body):
-                found[index] = Broken(above.cell, orphan.message, (above.node.name,))
+            if not rest.defines and continues(above.node, between[::-1], rest.code, rest.line):
+                found[index] = Broken(above.cell, message, (above.node.name,), main=above.main)
             return
-
-
-def _always_leaves(block: list[ast.stmt]) -> bool:
-    match block[-1:]:
-        case [ast.Return() | ast.Raise()]:
-            return True
-        case [ast.If(_, body, orelse)]:
-            return _always_leaves(body) and _always_leaves(orelse)
-        case [ast.With(body=body) | ast.Try(body=body) | ast.FunctionDef(body=body)]:
-            return _always_leaves(body)
-    return False
+        else:
+            between.append(above.node)
 
 
 def _statements(
@@ -145,20 +142,33 @@ def _pieces(cell: Cell, text: str, line: int, main: bool = False) -> Iterator[St
             yield Broken(cell, f"{cell.name} is too damaged to read from line {line} on.", ())
             return
         try:
-            yield from _repaired(cell, source, line, main)
-        except _UNPARSABLE as error:
+            repair = None if source == text[start:end] else "leaving out its IPython commands"
+            yield from _repaired(cell, source, line, main, repair)
+        except UNPARSABLE as error:
             end = _end_of_damage(text, start, end, error, line)
+            end = start + end_of_function(text[start:end])
             source = text[start:end]
             try:
                 yield from _repaired(cell, _next_statement(source, 0)[1], line, main)
-            except _UNPARSABLE as own_error:
-                if not main and (guard := _MAIN_GUARD.match(source)):
-                    inside = line + guard[0].count("\n")
-                    yield from _pieces(cell, source[guard.end() :], inside, main=True)
-                else:
-                    yield _broken(cell, source, line, own_error, main)
+            except UNPARSABLE as own_error:
+                yield from _remains(cell, source, line, own_error, main)
         line += text.count("\n", start, end)
         start = end
+
+
+def _remains(
+    cell: Cell, source: str, line: int, error: Exception, main: bool
+) -> list[Statement | Broken]:
+    """A broken statement; or, of a block that only wraps others, those others."""
+    whole = _broken(cell, source, line, error, main)
+    header = _MAIN_GUARD.match(source) or (_WRAPPER.match(source) if whole.defines else None)
+    if main or not header:
+        return [whole]
+    block = re.split(r"(?m)^(?:else|elif|except|finally)\b", source[header.end() :])[0]
+    inside = list(_pieces(cell, block, line + header[0].count("\n"), main=True))
+    if any(isinstance(item, Broken) for item in inside):
+        return inside
+    return [*inside, Broken(cell, whole.message, ())]
 
 
 def _dedent(text: str) -> str:
@@ -195,7 +205,8 @@ def _next_statement(text: str, start: int) -> tuple[int, str]:
         magic = _MAGIC.match(text[position : min(line_end, position + 300)])
         if magic and magic["code"] is None:
             end = line_end
-            lines.append(f"{magic[1]}pass\n")
+            script = _RUN.match(magic[0])
+            lines.append(f"from {script[1]} import *\n" if script else f"{magic[1]}pass\n")
         else:
             end = _logical_line_end(text, position)
             skipped = magic.start("code") if magic else 0
@@ -205,30 +216,17 @@ def _next_statement(text: str, start: int) -> tuple[int, str]:
     return position, "".join(lines)
 
 
-def _repaired(cell: Cell, source: str, line: int, main: bool) -> list[Statement | Broken]:
-    """Undo what editors and word processors do to code, but never guess at what it means."""
+def _repaired(
+    cell: Cell, source: str, line: int, main: bool, done: str | None = None
+) -> list[Statement | Broken]:
     try:
-        return _statements(cell, source, line, None, main)
+        return _statements(cell, source, line, done, main)
     except SyntaxError:
-        straight = source.translate(_PUNCTUATION)
-        for repair, text in (
-            ("reading a tab as 4 spaces", source.expandtabs(4)),
-            ("reading a tab as 8 spaces", source.expandtabs(8)),
-            ("straightening its quotes and dashes", straight),
-            ("straightening its quotes, dashes and tabs", straight.expandtabs(4)),
-            (
-                "moving it to the margin",
-                re.sub(r"(?m)^[ \t]+(?=import |from )", "", source)
-                if _STRAY_IMPORT.match(source)
-                else source,
-            ),
-            ("restoring a line that Colab commented out", re.sub(r"(?m)^# ( +% )", r"\1", source)),
-        ):
-            try:
-                if text != source:
-                    return _statements(cell, text, line, repair, main)
-            except SyntaxError:
-                continue
+        for repair, text in repairs.attempts(source):
+            with suppress(SyntaxError):
+                found = _statements(cell, text, line, repair, main)
+                guessed = repairs.depends_on_tabs(text, source)
+                return [replace(each, guessed=guessed) for each in found]
         raise
 
 
@@ -248,7 +246,8 @@ def _end_of_damage(text: str, start: int, end: int, error: Exception, line: int)
         if first and number == stray and not _MAIN_GUARD.match(f"{first}\n"):
             compound = first.partition("#")[0].rstrip().endswith(":") or _DEFINED.match(first)
             outside = all(_indent(each) < _indent(x) for x in lines[:number] if _indent(x))
-            if not compound or (outside and (_DEFINED.match(each) or last.startswith("return"))):
+            over = last.startswith("return") and not RETURN.search(text, position, end)
+            if not compound or (outside and (_DEFINED.match(each) or over)):
                 return position
         if each.lstrip()[:1] not in ("", "#", "@"):
             first, last = first or each, each.lstrip()
@@ -270,7 +269,7 @@ def _broken(cell: Cell, source: str, line: int, error: Exception, main: bool) ->
         number, reason = line, "the code is nested too deeply"
     shown = source.split("\n")[number - line].strip()[:120]
     message = f"Syntax error in {cell.name}, line {number}: {reason.rstrip('.')}: {shown}"
-    headers = _DEFINED.findall(source)
+    headers = _DEFINED.findall(METHOD.sub("", source))
     outermost = min((len(indent) for indent, _ in headers), default=0)
     defines = [name for indent, name in headers if len(indent) == outermost]
     if (
@@ -285,5 +284,5 @@ def _broken(cell: Cell, source: str, line: int, error: Exception, main: bool) ->
         assigns = re.findall(r"\w+", target[1] or target[2])
     else:
         assigns = []
-    orphan = not defines and bool(re.search(r"^[ \t]*return\b", code, re.M))
-    return Broken(cell, message, tuple(defines), tuple(assigns), orphan, main)
+    first = next((n for n, x in enumerate(source.split("\n"), line) if x.strip()[:1] not in "#"), 0)
+    return Broken(cell, message, tuple(defines), tuple(assigns), main, code.rstrip(), first)

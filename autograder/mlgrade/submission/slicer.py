@@ -80,6 +80,17 @@ class Slice:
         sources = dict(sorted(sources.items()))
         return Program(steps, sources, files, forbidden, self.wanted, lost, packages)
 
+    def packages(self) -> set[str]:
+        """What the kept code imports from outside the submission, other than under a try."""
+        imported = {
+            name.partition(".")[0]
+            for module, units in self.kept.items()
+            for unit in units
+            if unit.facts.imports and not isinstance(unit.top.node, ast.Try)
+            for name in self._imports(module, unit)
+        }
+        return {name for name in imported if not self.library.is_own(name)}
+
     def _open(self, name: str) -> list[str]:
         """Take in a module and the packages above it, where they are the student's own."""
         parts = name.split(".")

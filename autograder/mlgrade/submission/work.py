@@ -54,6 +54,9 @@ class Submission(Struct, frozen=True):
         dynamic = (u.facts.binds | u.facts.binds_later for u in code.units if not u.is_import)
         if name in code.binders or name in self.defined(module) or any("*" in d for d in dynamic):
             return None
+        header = re.compile(rf"(?:def|class)\W*{re.escape(name)}\b")
+        if error := next(filter(header.search, code.errors), None):
+            return Obstacle("syntax_error", error)
         return Obstacle("missing", f"{name} is not defined in {path}.{_hint(code, name)}")
 
     def defined(self, module: str) -> tuple[str, ...]:
@@ -68,6 +71,11 @@ class Submission(Struct, frozen=True):
                 if isinstance(unit.node, ast.ImportFrom) and unit.node.module not in pending:
                     pending.append(unit.node.module or module)
         return tuple(sorted(names - {"*"}))
+
+    def packages(self, names: Mapping[str, Iterable[str]]) -> set[str]:
+        """The top-level packages that `names` import, besides the student's own modules."""
+        present = {module: each for module, each in names.items() if module in self._library.chosen}
+        return Slice(self._library, present, frozenset()).packages()
 
     def handed_in(self) -> dict[str, bytes]:
         """The files by path, also without the folder around them, and under the wanted names."""
@@ -146,6 +154,11 @@ def _find(files: Files, wanted: Wanted) -> Submission:
         doubts = damage if document.damaged else []
         notes += doubts + code.notes[:20] + code.errors[:5]
         review += doubts + code.review[:20]
+        if document.lacks_numpy:
+            notes.append(f"'{path}' uses np without importing it, so numpy was imported for it.")
+        imported = {n for unit in code.units if unit.facts.imports for n in unit.facts.mentions}
+        for name in sorted(imported & library.renamed.keys() - library.chosen.keys()):
+            notes += [f"Read '{library.renamed[name]}' as {name}.py."] * library.is_own(name)
         marks = (_KIT.search(cell.text) for cell in document.cells)
         kit = kit or next((mark[1] for mark in marks if mark), None)
 
