@@ -103,6 +103,27 @@ def test_a_submitted_file_can_be_found_in_any_usual_way(tmp_path, sandbox):
     assert passed(graded(assignment(tmp_path, tests, "x = 1"), sandbox, "x = 2")) == {"test_paths"}
 
 
+def test_submitted_predictions_and_a_raised_recursion_limit_work(tmp_path, sandbox):
+    tests = """
+        import sys, work
+
+        class Tests(unittest.TestCase):
+            def test_predictions(self):
+                for path in ("guess.csv", "/autograder/submission/guess.csv"):
+                    self.assertEqual(np.loadtxt(path) + np.genfromtxt(path), 8)
+                    self.assertEqual(work.name(path), path)
+
+            def test_depth(self):
+                sys.setrecursionlimit(5000)
+                self.assertEqual(work.depth(3000), 3000)
+        """
+    work = "def name(path): return path\ndef depth(n): return n and 1 + depth(n - 1)"
+    key, limit = assignment(tmp_path, tests, work), sys.getrecursionlimit()
+    report = graded(key, sandbox, {"work.py": work, "guess.csv": "4"})
+    assert passed(report) == {"test_predictions", "test_depth"}
+    assert sys.getrecursionlimit() == limit
+
+
 WAYS = {
     "thread": """
         out = queue.Queue()

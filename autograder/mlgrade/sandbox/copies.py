@@ -5,6 +5,7 @@ import importlib
 import inspect
 import operator
 import random
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -176,14 +177,14 @@ def set_random_state(source: Any, state: Any) -> None:
 
 
 class Globals:
-    """The global random generators and numpy's error handling, as the other side knows them."""
+    """The global random generators and the interpreter's settings, as the other side has them."""
 
     def __init__(self) -> None:
         self.seeded = False  # reading the generators is slow, so only then is it done
         self._known: dict[str, Any] = {}
 
     def news(self) -> dict[str, Any]:
-        now: dict[str, Any] = {"errors": np.geterr()}
+        now: dict[str, Any] = {"errors": np.geterr(), "depth": sys.getrecursionlimit()}
         if self.seeded:
             now |= {name: random_state(source) for name, source in _GLOBAL.items()}
         before, self._known = self._known, {name: _comparable(x) for name, x in now.items()}
@@ -195,3 +196,5 @@ class Globals:
             self._known[name], self.seeded = _comparable(news[name]), True
         if "errors" in news and trusted:
             np.seterr(**news["errors"])
+        if "depth" in news and trusted:
+            sys.setrecursionlimit(max(news["depth"], sys.getrecursionlimit()))

@@ -5,6 +5,7 @@ import builtins
 import contextlib
 import dataclasses
 import functools
+import importlib
 import inspect
 import io
 import os
@@ -39,6 +40,7 @@ _RELAYED = {
 _LOOKING = {
     os: ("stat", "lstat", "listdir", "scandir"),
     os.path: ("exists", "lexists", "isfile", "isdir"),  # on Windows they do not call os.stat
+    importlib.import_module("numpy.lib._datasource"): ("open",),  # for np.loadtxt
 }
 _stat = os.lstat
 _WATCHED = ((builtins, "input"), (builtins, "print"), (builtins, "open"), (sys, "stdin"))
@@ -50,7 +52,7 @@ class Environment:
         """`files` are what the suite finds in /autograder/submission."""
         self._folder, self._files, self._trouble = str(folder), files, trouble
         self._watched: dict[tuple[ModuleType, str], Any] = {}
-        self._blanks = ""  # a folder of empty files, named and sized as the submitted ones
+        self._mirror = ""  # a folder with the submitted files
         self.forks = 0
 
     @contextlib.contextmanager
@@ -61,6 +63,7 @@ class Environment:
                 stack.callback(setattr, owner, name, getattr(owner, name))
                 setattr(owner, name, value)
 
+            stack.callback(sys.setrecursionlimit, sys.getrecursionlimit())
             stack.callback(os.chdir, os.getcwd())
             os.chdir(self._folder)
             stack.enter_context(warnings.catch_warnings())
@@ -81,7 +84,7 @@ class Environment:
             for module, names in _RELAYED.items():
                 for name in names:
                     replace(module, name, _relay(module, name))
-            self._blanks = stack.enter_context(_blank_files(self._files))
+            self._mirror = stack.enter_context(_mirrored(self._files))
             for owner in (builtins, io):
                 replace(owner, "open", self._opener(owner.open))
             for module, names in _LOOKING.items():
@@ -142,7 +145,7 @@ class Environment:
         full = Path(os.path.abspath(path)).as_posix()
         folder = Path(self._folder).as_posix()
         beside = (f"{folder}/submission", f"{Path(folder).parent}/submission")
-        for home in (SUBMISSION, Path(self._blanks).as_posix(), *beside):
+        for home in (SUBMISSION, Path(self._mirror).as_posix(), *beside):
             if f"{full}/".startswith(f"{home}/") and not f"{folder}/".startswith(f"{home}/"):
                 return full[len(home) + 1 :]
         # `run_autograder` usually copies the student's Python files next to the suite.
@@ -167,10 +170,10 @@ class Environment:
         return open
 
     def _looker(self, real: Callable[..., Any]) -> Callable[..., Any]:
-        def look(path: Any = ".", **options: Any) -> Any:
+        def look(path: Any = ".", *args: Any, **options: Any) -> Any:
             name = None if options.get("dir_fd") else self._submitted(path)
-            found = self._moved(path) if name is None else os.path.join(self._blanks, name)
-            return real(found, **options)
+            found = self._moved(path) if name is None else os.path.join(self._mirror, name)
+            return real(found, *args, **options)
 
         return look
 
@@ -199,13 +202,14 @@ def _is_real(path: str) -> bool:
 
 
 @contextlib.contextmanager
-def _blank_files(files: Mapping[str, bytes]) -> Iterator[str]:
+def _mirrored(files: Mapping[str, bytes]) -> Iterator[str]:
+    """Python files are blank here, so that nothing can run them."""
     with tempfile.TemporaryDirectory(prefix="mlgrade-") as folder:
         for name, data in files.items():
             with contextlib.suppress(OSError, ValueError):
                 if (path := Path(folder, name).resolve()).is_relative_to(Path(folder).resolve()):
                     path.parent.mkdir(parents=True, exist_ok=True)
-                    path.touch()
+                    path.write_bytes(b"" if name.endswith(".py") else data)
                     os.truncate(path, len(data))
         yield folder
 
