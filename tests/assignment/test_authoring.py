@@ -8,6 +8,7 @@ import pytest
 from mlgrade.assignment.config import Adjustment, Config, Limits
 from mlgrade.assignment.load import load
 from mlgrade.audit import audit
+from mlgrade.audit.questions import try_reference
 from mlgrade.build.sources import solution_files
 from mlgrade.cli.new import new
 from mlgrade.errors import StaffError
@@ -198,3 +199,13 @@ def test_latex_that_double_quotes_would_spoil_is_refused(tmp_path, latex):
         load(tmp_path / "a")
     slipped(tmp_path / "b", "written.toml", "", written.format("'''", latex))
     assert latex in load(tmp_path / "b").written[-1].prompt
+
+
+def test_an_argument_that_no_method_takes_fails_the_audit(tmp_path):
+    slipped(tmp_path, SOLUTION, "", "class Echo:\n    def say(self, x):\n        return -x\n")
+    asked = "question(preparing.Echo, points=1, inputs=pairs, methods=['say'])"
+    with (tmp_path / CHECKS).open("a", encoding="utf-8") as checks:
+        checks.write(asked)
+    key = Key(load(tmp_path), None)
+    _, failures = try_reference(key, key.assignment.questions[-1])
+    assert "give 2 arguments, for only (x)" in failures[0].detail
