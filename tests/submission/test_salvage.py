@@ -73,6 +73,7 @@ def test_a_syntax_error_loses_only_its_function(run, source):
         " print(f(1))",
         "return 3",
         ")",
+        "else:\n    pass",
         '"""\ndef f(x):\n    """Old."""\n    return 0\n"""',
         "f = f(1,",
         "```",
@@ -150,6 +151,12 @@ def test_junk_further_down_is_not_blamed_on_a_helper_that_returns_nothing(run):
     source = "def h(a):\n    a[0] += 1\n\nprint 'x'\ny = 1\n    print(y)\n"
     source += "def f(x):\n    a = [x]\n    h(a)\n    return a[0]"
     assert run(hand_in(source)).get("losses", "f")(1) == 2
+
+
+@pytest.mark.parametrize("junk", ["// remark", "print 'x'", "Question 2"])
+@pytest.mark.parametrize("body", ["return x + 1", "while True:\n        return x + 1"])
+def test_junk_directly_below_a_finished_function_costs_nothing(run, body, junk):
+    assert run(hand_in(f"def f(x):\n    {body}\n{junk}")).get("losses", "f")(1) == 2
 
 
 def test_latex_in_colabs_export_is_neither_an_error_nor_code(run):

@@ -10,9 +10,9 @@ from itertools import islice
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError, OverflowError)
 METHOD = re.compile(r"^[ \t]+def +\w+ *\( *(?:self|cls)\b", re.M)
 RETURN = re.compile(r"(?:\t|  |^[^\w\n]*)return\b", re.M)
-_OPERATOR = re.compile(r"[*/@]+ ")
+_OPERATOR = re.compile(r"(?:\*\*?|[/@]) ")
 _STRAY_MARK = re.compile(r"[^\w\s]{1,3}\s*(?:\t|  )\S")  # at the margin, before indented code
-_AFTER_FUNCTION = re.compile(r"^(?:[)\]}]|[ \t]+def\b)", re.M)
+_AFTER_FUNCTION = re.compile(r"^(?:[)\]}]|[ \t]+def\b|(?:else|elif|except|finally)\b)", re.M)
 
 
 def continues(definition: ast.stmt, between: list[ast.stmt], code: str, line: int) -> bool:
@@ -28,7 +28,8 @@ def continues(definition: ast.stmt, between: list[ast.stmt], code: str, line: in
         return True
     if between:
         return touches and len(between) == 1 and code.startswith(("\t", "  "))
-    return touches or bool(_STRAY_MARK.match(code))
+    returns = any(isinstance(node, ast.Return) for node in ast.walk(definition))
+    return (touches and not returns) or bool(_STRAY_MARK.match(code))
 
 
 def _is_complete(node: ast.stmt) -> bool:
