@@ -1,6 +1,8 @@
 import io
+import random
 import zipfile
 
+import numpy as np
 import pytest
 
 from mlgrade.build import build
@@ -81,3 +83,20 @@ def test_a_question_may_have_the_name_of_one_of_the_notebooks_helpers(tmp_path):
     script = "\n".join(text for text in [*code, code[0], code[-1]] if "experiment(" not in text)
     done = as_student("-c", script, cwd=kit)
     assert done.returncode == 0 and done.stdout.count("Passed.") == 2, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("source", ["np.random", "np.random.default_rng()", "random"])
+def test_a_mistake_that_draws_without_a_seed_leaves_the_kit_reproducible(tmp_path, source):
+    mistakes = f"""
+        import random
+        import numpy as np
+        from checks import spread
+
+        @spread.mistake("It is random.")
+        def noisy(x):
+            return {source}.random()
+        """
+    key = small_key(tmp_path, {"mistakes.py": mistakes})
+    first = kit_files(key)
+    random.random(), np.random.random()
+    assert kit_files(key) == first

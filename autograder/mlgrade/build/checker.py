@@ -1,9 +1,12 @@
 """The kit's _checker/ folder: the recorded public checks, and the part of the engine they need."""
 
 import ast
+import random
 from collections.abc import Iterator
+from unittest.mock import patch
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 import mlgrade
@@ -36,12 +39,25 @@ def checker_files(assignment: Assignment) -> dict[str, bytes]:
         "__init__.py": fill("checker.py").encode(),
         "name.txt": f"{assignment.name}\n".encode(),
         MANIFEST: msgspec.json.encode(Manifest(written, tuple(experiments(assignment)))),
-        recording.FILE: recording.record_kit(assignment),
+        recording.FILE: _recorded(assignment),
     }
     if (public := assignment.folder / "public.py").is_file():
         files["public.py"] = public.read_bytes()
         check_imports(assignment, "public.py", ast.parse(decode(files["public.py"])))
     return {f"{CHECKER}/{path}": data for path, data in files.items()}
+
+
+def _recorded(assignment: Assignment) -> bytes:
+    """A named mistake may draw without a seed, and the kit must still come out the same."""
+    states = random.getstate(), np.random.get_state()
+    random.seed(0)
+    np.random.seed(0)
+    try:  # an unseeded default_rng() gets its entropy from this function
+        with patch("numpy.random.bit_generator.randbits", random.getrandbits):
+            return recording.record_kit(assignment)
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
 
 
 def engine_files() -> dict[str, bytes]:
