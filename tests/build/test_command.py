@@ -1,5 +1,6 @@
 import io
 import random
+import re
 import zipfile
 
 import numpy as np
@@ -16,7 +17,8 @@ from support.kits import FILES, SECRET, SOLUTION, as_student, fill_notebook, sma
 
 
 def test_a_build_makes_a_secret_once_and_is_reproducible(tmp_path):
-    folder = write_folder(tmp_path / "stats", FILES)
+    late = {"assignment.toml": FILES["assignment.toml"] + "\n[late]\npercent_per_day = 0.1"}
+    folder = write_folder(tmp_path / "stats", FILES | late)
     build(small_key(tmp_path / "earlier"), tmp_path / "a")
     first = run("build", folder, "--out", "a", cwd=tmp_path)
     assert first.returncode == 0, first.stdout + first.stderr
@@ -24,6 +26,7 @@ def test_a_build_makes_a_secret_once_and_is_reproducible(tmp_path):
     outline = " ".join(first.stdout.split())
     assert "Autograder 10 centred 3.3 spread 6.7" in outline and "Why square? 4 Total 14" in outline
 
+    assert "percent_per_day = 0.1 means 0.1%, and not 10%" in first.stderr
     assert "made with another secret" in first.stderr
     (kept,) = (tmp_path / "a").glob("autograder-*.zip")
     old = zipfile.ZipFile(io.BytesIO(kept.read_bytes())).read("assignment/.mlgrade/secret")
@@ -100,3 +103,11 @@ def test_a_mistake_that_draws_without_a_seed_leaves_the_kit_reproducible(tmp_pat
     first = kit_files(key)
     random.random(), np.random.random()
     assert kit_files(key) == first
+
+
+def test_a_stub_cannot_import_a_helper_that_students_lack(tmp_path):
+    solution = SOLUTION.replace("import numpy as np", "import numpy as np\nfrom tuned import DDOF")
+    solution = re.sub(r"def spread\([^)]*", "def spread(x, ddof=DDOF", solution)
+    key = small_key(tmp_path, {"solution/stats.py": solution, "solution/tuned.py": "DDOF = 0"})
+    with pytest.raises(StaffError, match=r"students do not get tuned\.py"):
+        kit_files(key)

@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from mlgrade.assignment.config import Written
 from mlgrade.assignment.model import Assignment, in_kit
 from mlgrade.build.archive import folder_files
-from mlgrade.build.checker import check_imports, checker_files
+from mlgrade.build.checker import check_imports, checker_files, imports
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import experiments, experiments_source, points, read_handout
 from mlgrade.build.notebook import ANSWER, requirements, student_notebook, why_no_notebook
 from mlgrade.build.pages import handout_page
-from mlgrade.build.sources import code_files, stub_files
+from mlgrade.build.sources import code_files, solution_files, stub_files
 from mlgrade.build.statements import has_docstring
 from mlgrade.errors import StaffError
 from mlgrade.grading.key import Key
@@ -39,6 +39,8 @@ def kit_files(key: Key) -> dict[str, bytes]:
         check_imports(assignment, "experiments.py", found[1])
         texts["experiments.py"] = _runnable(*found)
     work = work_files(key)
+    if not assignment.suite:
+        _check_stubs(assignment, work)
     if clash := sorted(work.keys() & texts.keys()):
         raise StaffError(
             f"{assignment.folder / 'assignment.toml'}: the kit has a {clash[0]} of its own, so the "
@@ -49,6 +51,18 @@ def kit_files(key: Key) -> dict[str, bytes]:
     if notebook:
         files[notebook] = student_notebook(key, parts)
     return files | checker_files(assignment)
+
+
+def _check_stubs(assignment: Assignment, work: dict[str, str]) -> None:
+    """A base class or a default may come from a helper module, which stays with staff."""
+    private = set(solution_files(assignment)) - set(assignment.config.files)
+    for file in code_files(assignment):
+        for module, _ in imports(ast.parse(work[file])):
+            if (helper := f"{module.partition('.')[0]}.py") in private:
+                raise StaffError(
+                    f"{assignment.folder / 'solution' / file}: its stub needs {module}, but "
+                    f"students do not get {helper}. Define it in {file}."
+                )
 
 
 def given_files(assignment: Assignment) -> dict[str, bytes]:

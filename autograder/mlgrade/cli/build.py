@@ -51,6 +51,9 @@ def build(
         for note in notes:
             print(f"Note: {note}")
         _show_outline(key)
+        for name in ("percent_per_day", "max_percent"):
+            if 0 < (share := getattr(key.assignment.config.late, name, 0)) < 1:
+                warn(f"{name} = {share:g} means {share:g}%, and not {100 * share:g}%.")
 
 
 def _with_secret(key: "Key") -> "Key":
