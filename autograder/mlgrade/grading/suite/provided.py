@@ -43,6 +43,8 @@ def with_provided(
     assignment: Assignment, provided: Mapping[str, bytes], submission: Submission, work: Submitted
 ) -> tuple[Submission, Submitted]:
     """The work with these files beside it. They replace any copies that were handed in."""
+    # Every worker has data/ already, which may be larger than a submission is allowed to be.
+    provided = {n: d for n, d in provided.items() if n.endswith(".py") or not n.startswith("data/")}
     if not provided or submission.problem:
         return submission, work
     chosen = set(submission.found.values())
@@ -52,7 +54,7 @@ def with_provided(
     for file, path in submission.found.items():
         home = path.removesuffix(file) if path.endswith(f"/{file}") else posixpath.dirname(path)
         files |= {posixpath.join(home, name): data for name, data in provided.items()}
-    joined = find(gather(files | dict(provided)), wanted(assignment))
+    joined = find(gather(files | provided), wanted(assignment))
     again = Submitted(joined, work.sandbox)
     again.notes = work.notes
     return joined, again
