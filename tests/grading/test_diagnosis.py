@@ -100,6 +100,7 @@ SLIPS = [
     ("boxes", "return -(-items // size) + 1", "off_by_one", "plus 1"),
     ("boxes", "return round(items / size)", "off_by_one", "too small"),
     ("loss", f"return ({LOSS} ** 2) ** 1 / 2", "half_power", "** 1 / 2"),
+    ("loss", f"return lambda: {LOSS}", "wrong_type", "kind of value"),
     ("softplus", "return np.log1p(np.exp(z))", "overflow", "large"),
 ]
 

@@ -191,3 +191,12 @@ def test_an_accident_in_one_check_leaves_its_neighbours_their_own_answers(
     """
     source = f"import os, itertools\ndef double(x): return {accident} if x == 6 else 2 * x"
     assert grade_source(make_key(tmp_path, checks=checks), sandbox, source).score == 5
+
+
+@pytest.mark.parametrize(("settings", "warned"), [("", 1), ('requirements = ["PyYAML>=6"]', 0)])
+def test_a_package_that_only_this_machine_may_have_is_noted(tmp_path, sandbox, settings, warned):
+    checks = "import work\nfrom mlgrade import question\n"
+    checks += "question(work.double, points=1, inputs=lambda rng: rng.random())"
+    key = make_key(tmp_path, "def double(x): return 2 * x", checks, settings)
+    report = grade_source(key, sandbox, "import yaml\ndef double(x): return yaml and 2 * x")
+    assert (report.score, sum("use yaml" in note for note in report.notes)) == (1, warned)

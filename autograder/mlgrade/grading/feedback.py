@@ -96,7 +96,9 @@ def describe(question: Question, failure: Failure, *, visible: bool) -> str:
         text = f"It needs {failure.function}, which is not implemented yet."
     elif kind == "not_implemented":
         text = f"{question.name} is not implemented yet: it raises NotImplementedError{at}."
-    elif kind in ("time_limit", "crash", "unsendable"):
+    elif kind == "crash":
+        text = f"It did not return: {failure.message}."
+    elif kind in ("time_limit", "unsendable"):
         text = f"{_FAILURES[kind][:-1]}: {failure.message}."
     elif kind == "signature":
         text = f"It must accept ({', '.join(question.parameters)}). {failure.message}"

@@ -11,6 +11,7 @@ from mlgrade.assignment.model import Assignment, Question, module_name
 from mlgrade.errors import StaffError
 from mlgrade.grading.feedback import printable
 from mlgrade.grading.key import Key
+from mlgrade.grading.packages import unlisted
 from mlgrade.grading.question import NEVER, Graded, grade_question
 from mlgrade.grading.work import Submitted, Work
 from mlgrade.report.record import Diagnosis, Report, WrittenAnswer, total
@@ -49,7 +50,8 @@ def grade_each(
             )
     end = time.monotonic() + min(seconds or NEVER, config.limits.total_seconds)
     sandbox.configure(config.limits.memory_mb, tuple((config.reference or "").split(".")[:1]))
-    submission = find(files, key.remember(("wanted",), lambda: wanted(assignment)))
+    asked = key.remember(("wanted",), lambda: wanted(assignment))
+    submission = find(files, asked)
     work = Submitted(submission, sandbox)
     if assignment.suite:
         from mlgrade.grading.suite import grade_suite
@@ -58,7 +60,8 @@ def grade_each(
     else:
         graded = grade_questions(key, work, only, end)
     sandbox.finish()
-    return graded, assemble(key, graded, submission, work.notes, sandbox.layers)
+    notes = [*work.notes, *unlisted(config, submission, asked.names)]
+    return graded, assemble(key, graded, submission, notes, sandbox.layers)
 
 
 def outline(key: Key) -> dict[str, float]:

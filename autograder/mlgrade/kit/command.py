@@ -66,7 +66,7 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
     from msgspec.structs import replace
 
     from mlgrade.grading.grade import grade
-    from mlgrade.kit import contents, feedback, packages
+    from mlgrade.kit import contents, feedback
     from mlgrade.submission import read_files
 
     key = contents.open_kit(kit)
@@ -79,7 +79,6 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
     if only:
         key.assignment = replace(key.assignment, written=())
     report: Report
-    submission = contents.find_work(key, path)
     if sandbox:
         report = grade(key, read_files(path), sandbox, only=only)
     else:
@@ -87,13 +86,12 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
 
         from mlgrade.kit.live import debug
 
+        submission = contents.find_work(key, path)
         os.chdir(kit)  # where data/ is
         try:
             report = debug(key, submission, only)
         except BdbQuit:
             return 1
-    warnings = packages.unlisted(kit, key.assignment, submission)
-    report = replace(report, notes=(*report.notes, *warnings))
     unwritten = {
         q.name for q in report.questions if q.diagnosis and q.diagnosis.id == "not_implemented"
     }

@@ -21,15 +21,11 @@ def render(
     """The report. A question without public checks is named, and not shown as passed."""
     unchecked = [question.name for question in report.questions if not question.checks]
     notes = [f"There is no public check of {', '.join(unchecked)}."] * bool(unchecked)
-    # The report leaves a cause out from under its question if the notes have it too.
-    causes = {q.diagnosis.message for q in report.questions if q.diagnosis and q.checks}
-    if any(q.diagnosis and q.diagnosis.id == "no_submission" for q in report.questions):
-        causes.clear()
     shown = replace(
         report,
         title=f"{report.title}: public checks",
         questions=tuple(question for question in report.questions if question.checks),
-        notes=(*(note for note in report.notes if note not in causes), *notes),
+        notes=(*report.notes, *notes),
     )
     return f"{terminal.render(shown, colour=colour, advice=advice)}{PUBLIC_ONLY}\n"
 

@@ -19,11 +19,15 @@ def render(
     """Without `detail` a diagnosis stands alone. `advice` ends the text on a failed question."""
     lines = [report.title or report.assignment, ""]
     width = min(48, max((len(question.name) for question in report.questions), default=0))
+    notes = list(report.notes)
     for question in report.questions:
         score = f"{points(question.score):>5} / {points(question.max_score)}"
         score = f"\x1b[{_COLOURS[question.status]}m{score}\x1b[0m" if colour else score
         lines.append(f"{question.name:<{width}}  {score}")
-        said = [text for text in _explanation(question, detail) if text not in report.notes]
+        # What is wrong with the whole submission is said once, as a note.
+        absent = question.diagnosis and question.diagnosis.id == "no_submission"
+        said = [] if absent else _explanation(question, detail)
+        notes = [note for note in notes if note not in said]
         if said and advice and question.status == "failed":
             said.append(advice(question.name))
         lines += [textwrap.indent(text, "    ") for text in said if text]
@@ -33,7 +37,7 @@ def render(
         lines.append(
             f"Written questions, marked by hand: {answered} of {len(report.written)} answered"
         )
-    lines += [f"Note: {note}" for note in report.notes]
+    lines += [f"Note: {note}" for note in notes]
     lines += [f"Needs a look: {reason}" for reason in report.review if reason not in report.notes]
     return "\n".join(lines) + "\n"
 

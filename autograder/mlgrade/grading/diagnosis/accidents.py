@@ -8,6 +8,7 @@ from mlgrade.grading.constant import is_constant
 from mlgrade.grading.diagnosis.evidence import Evidence
 from mlgrade.grading.trials import Trial
 from mlgrade.report.record import Diagnosis
+from mlgrade.sandbox.worker import Handle
 
 OVERFLOW = Diagnosis(
     "overflow",
@@ -47,7 +48,8 @@ def no_return(evidence: Evidence) -> Diagnosis | None:
 
 def constant(evidence: Evidence) -> Diagnosis | None:
     main = [trial for trial in evidence.trials if trial.main]
-    if is_constant(main) and not _not_finite(evidence.failed[0]):
+    opaque = any(isinstance(trial.call.value, Handle) for trial in main)  # these all look alike
+    if is_constant(main) and not opaque and not _not_finite(evidence.failed[0]):
         message = "Your function gives the same answer whatever the input."
         first = show(main[0].call.value)
         return Diagnosis(
