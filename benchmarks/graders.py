@@ -198,6 +198,18 @@ def scaling(small, first):
         )
 
 
+def course():
+    """The whole commands that staff run on the built-in assignments."""
+    print("\n| Assignment | `grade`, the reference | `audit` |\n|---|---|---|")
+    for name in sorted(path.name for path in (OUT.parents[1] / "assignments").iterdir()):
+        run(*MLGRADE, "new", f"copy-{name}", "--from", name)
+        grading = [timed(run, *MLGRADE, "grade", name, f"copy-{name}/solution") for _ in range(3)]
+        if any("Total: 100 / 100" not in printed for _, printed in grading):
+            sys.exit(f"The reference of {name} lost points.")
+        audit, _ = timed(run, *MLGRADE, "audit", name)
+        print(f"| {name} | {statistics.median(s for s, _ in grading):.2g} s | {audit:.2g} s |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only mlgrade and gradescope-utils")
@@ -218,6 +230,7 @@ def main():
     if not options.quick:
         compare("20 mixed", make_class(20, mixed=True), repeats, {**slow, "otter-grader": otter})
         scaling(passing, first)
+        course()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The guide's example works, and a new author's slips are reported with their file and line."""
 
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -143,7 +144,11 @@ def test_a_slip_that_stops_loading_is_reported_at_its_line(tmp_path, file, old, 
     line = slipped(tmp_path, file, old, slip)
     with pytest.raises(StaffError) as raised:
         load(tmp_path)
-    assert f"{Path(file).name}, line {line}" in str(raised.value) and said in str(raised.value)
+    decorates = (tmp_path / file).read_text("utf-8").splitlines()[line - 1].startswith("@")
+    # Python 3.10 places the application of a decorator at the `def` below it.
+    lines = (line, line + 1) if decorates and sys.version_info < (3, 11) else (line,)
+    assert any(f"{Path(file).name}, line {n}" in str(raised.value) for n in lines)
+    assert said in str(raised.value)
 
 
 @pytest.mark.parametrize(

@@ -287,3 +287,14 @@ def test_a_suite_that_cannot_tell_the_stub_from_the_solution_fails(tmp_path):
 
 def test_a_suite_that_the_solution_fails_fails(tmp_path):
     assert rules(suite(tmp_path, "work.gap(5, 2) == 4"), "failure") == {"solution_loses"}
+
+
+def test_mistakes_that_only_this_secret_confuses_do_not_stop_a_build(tmp_path):
+    key = assignment(tmp_path / "a")
+    (asked,) = key.assignment.questions
+    checks = [check for check in asked.checks if hasattr(check, "inputs")]
+    seen = [float(case.args[0][0]) for check in checks for case in key.cases(asked, check)]
+    twins = mistake("a", "x.cumsum()") + mistake("b", f"x.cumsum() + (x[0] not in {seen})")
+    result = audit(assignment(tmp_path / "a", SOUND + twins))
+    confused = [finding.level for finding in result.findings if finding.rule == "misdiagnosed"]
+    assert (result.passed, confused) == (True, ["warning", "warning"])

@@ -69,6 +69,12 @@ def test_of_two_real_candidates_one_is_chosen_by_rule_and_both_are_named(first, 
     assert f"'{first}' and '{second}'" in submission.review[0]
 
 
+def test_a_notebook_comes_before_jupyters_copy_of_it():
+    copy = notebook(F, G.replace("2", "3"))
+    submission = hand_in({"losses-Copy1.ipynb": copy, "losses.ipynb": notebook(F, G)})
+    assert submission.found == {"losses.py": "losses.ipynb"}
+
+
 def test_a_copy_of_the_same_work_needs_no_review():
     assert hand_in({"losses.py": F + G, "losses.ipynb": notebook(F, G)}).review == ()
 

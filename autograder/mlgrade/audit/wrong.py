@@ -64,7 +64,11 @@ class Trials:
             result = self.grade(mistake.function, mistake.id, explain=True)
             if problem := _mistyped(result) or _misjudged(mistake, result):
                 rule, what, detail = problem
-                self.findings.append(failure(rule, self.question.name, f"{who} {what}.", detail))
+                level = failure
+                if rule == "misdiagnosed" and self._mostly_named(mistake, others):
+                    # No score is at stake, and a course cannot change its secret in mid-term.
+                    level, what = warning, f"{what}, with this course's secret"
+                self.findings.append(level(rule, self.question.name, f"{who} {what}.", detail))
                 continue
             good += 1
             # The checks that do not depend on the secret need no second look.
@@ -77,6 +81,10 @@ class Trials:
                 message = f"{who} {what}, with {len(problems)} of {len(others)} other secrets."
                 self.findings.append(warning(rule, self.question.name, message, detail))
         return Tally(good, len(self.question.mistakes))
+
+    def _mostly_named(self, mistake: Mistake, keys: list[Key]) -> bool:
+        results = (self.grade(mistake.function, mistake.id, key, True) for key in keys)
+        return sum(not _misjudged(mistake, result) for result in results) > 0.75 * len(keys)
 
     def shortcuts(self) -> Tally:
         """Answers that take no understanding."""

@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import os
 from collections import deque
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -177,6 +178,7 @@ class Remote(Worker):
     def __init__(self, sandbox: Sandbox) -> None:
         super().__init__()
         self._sandbox = sandbox
+        self._owner = os.getpid()  # a suite's test may fork, and only its parent may end the worker
         self._process = sandbox.start()
         self._channel = Channel(self._process.incoming, self._process.outgoing)
         self._ahead: deque[bytes] = deque()  # sent already, with their replies still to be read
@@ -189,7 +191,7 @@ class Remote(Worker):
         self._process.watch.allow(seconds, deadline)
 
     def close(self, *, reusable: bool = False) -> None:
-        if not self.dead:
+        if not self.dead and os.getpid() == self._owner:
             self.dead = Failure("crash", "its worker has been closed")
             self._sandbox.finish(reusable=reusable)
 
@@ -236,6 +238,8 @@ class Remote(Worker):
             return self._answer(request)
 
     def _abandon(self, error: BaseException) -> Failure:
+        if os.getpid() != self._owner:
+            return Failure("crash", "its worker has gone")
         exceeded = self._process.watch.exceeded
         ending = self._sandbox.ending(patient=isinstance(error, EOFError))
         if exceeded or isinstance(error, OutOfTime):

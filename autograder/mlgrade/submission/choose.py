@@ -100,9 +100,14 @@ def _rank(path: str, file: str) -> tuple[object, ...]:
         not f"/{path}".endswith(f"/{file}"),
         path.count("/"),
         not path.casefold().endswith(".py"),
+        _stem(path) != _stem(file),  # losses.ipynb before losses-Copy1.ipynb
         -int(copy[1]) if copy else 0,  # a browser numbers the later download higher
         path,
     )
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0].casefold()
 
 
 def _renamed(path: str, file: str) -> tuple[str, ...]:

@@ -104,11 +104,9 @@ class Link(Peer):
                 self.worker.close()
 
     def _adopt(self) -> None:
-        """This is a process that a test has forked. Only its parent may end the worker."""
+        """This is a process that a test has forked."""
         self._pid = os.getpid()
         self._numbers = itertools.count(self._pid << 32, 2)  # its siblings use the worker too
-        gone = Failure("crash", "its worker has gone")
-        vars(self.worker).update(close=lambda: None, _abandon=lambda _: gone)
 
     def _exchange(self, operation: str, details: Any) -> tuple[Failure | None, Any, Any]:
         if self._depth > _MAX_NESTING:
