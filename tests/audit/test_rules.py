@@ -295,6 +295,6 @@ def test_mistakes_that_only_this_secret_confuses_do_not_stop_a_build(tmp_path):
     checks = [check for check in asked.checks if hasattr(check, "inputs")]
     seen = [float(case.args[0][0]) for check in checks for case in key.cases(asked, check)]
     twins = mistake("a", "x.cumsum()") + mistake("b", f"x.cumsum() + (x[0] not in {seen})")
-    result = audit(assignment(tmp_path / "a", SOUND + twins))
+    result = audit(assignment(tmp_path / "again/a", SOUND + twins))
     confused = [finding.level for finding in result.findings if finding.rule == "misdiagnosed"]
     assert (result.passed, confused) == (True, ["warning", "warning"])
