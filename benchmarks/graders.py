@@ -180,17 +180,22 @@ def megabytes_below(pid):
     return total
 
 
+def with_peak(pause, action, *args):
+    """The action's result, and the most memory seen below this process, every `pause` seconds."""
+    with ThreadPoolExecutor(1) as pool:
+        running, peak = pool.submit(action, *args), 0.0
+        while not running.done():
+            peak = max(peak, megabytes_below(os.getpid()))
+            time.sleep(pause)
+    return running.result(), peak
+
+
 def scaling(small, first):
     large = make_class(10 * len(students(small)), mixed=False)
     print("\n| | Ten times the class | Peak memory, all processes | Unchanged regrade |")
     print("|---|---|---|---|")
     for form, label in FORMS.items():
-        with ThreadPoolExecutor(1) as pool:
-            running, peak = pool.submit(mlgrade, form, large), 0.0
-            while not running.done():
-                peak = max(peak, megabytes_below(os.getpid()))
-                time.sleep(1)
-        big = running.result()[0]
+        (big, _), peak = with_peak(1, mlgrade, form, large)
         again = statistics.median(mlgrade(form, small, again=True)[0] for _ in range(3))
         print(
             f"| {label} | {big:.3g} s ({big / first[label]:.1f} times) | {peak:.0f} MB "
@@ -200,14 +205,19 @@ def scaling(small, first):
 
 def course():
     """The whole commands that staff run on the built-in assignments."""
-    print("\n| Assignment | `grade`, the reference | `audit` |\n|---|---|---|")
+    print("\n| Assignment | `grade`, the reference | `audit` | Peak memory, `rehearse` |")
+    print("|---|---|---|---|")
     for name in sorted(path.name for path in (OUT.parents[1] / "assignments").iterdir()):
         run(*MLGRADE, "new", f"copy-{name}", "--from", name)
         grading = [timed(run, *MLGRADE, "grade", name, f"copy-{name}/solution") for _ in range(3)]
         if any("Total: 100 / 100" not in printed for _, printed in grading):
             sys.exit(f"The reference of {name} lost points.")
         audit, _ = timed(run, *MLGRADE, "audit", name)
-        print(f"| {name} | {statistics.median(s for s, _ in grading):.2g} s | {audit:.2g} s |")
+        run(*MLGRADE, "build", name, "--out", f"built-{name}")
+        rehearsal = ("rehearse", f"built-{name}/autograder.zip", f"built-{name}/solution")
+        _, peak = with_peak(0.01, run, *MLGRADE, *rehearsal)
+        seconds = statistics.median(seconds for seconds, _ in grading)
+        print(f"| {name} | {seconds:.2g} s | {audit:.2g} s | {peak:.0f} MB |")
 
 
 def main():
