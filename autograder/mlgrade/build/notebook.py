@@ -12,6 +12,7 @@ from mlgrade.build.filling import fill
 from mlgrade.build.handout import Part, experiments
 from mlgrade.build.sources import code_files, stubs
 from mlgrade.grading.key import Key
+from mlgrade.grading.packages import module_of
 
 Cell = dict[str, Any]
 ANSWER = "YOUR ANSWER HERE"
@@ -30,11 +31,7 @@ def requirements(assignment: Assignment) -> dict[str, str]:
     lines = {"numpy>=1.26": "numpy", "msgspec>=0.19": "msgspec"}
     if experiments(assignment):
         lines["matplotlib>=3.8"] = "matplotlib"
-    own = {line: re.split(r"[^\w-]", line)[0] for line in assignment.config.requirements}
-    return lines | {line: _MODULES.get(n, n.replace("-", "_")) for line, n in own.items()}
-
-
-_MODULES = {"scikit-learn": "sklearn", "pillow": "PIL", "pyyaml": "yaml"}
+    return lines | {line: module_of(line) for line in assignment.config.requirements}
 
 
 def cell(kind: str, source: str, **metadata: Any) -> Cell:

@@ -4,11 +4,13 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from functools import cache
+from importlib.machinery import PathFinder
 
 from mlgrade.assignment.config import Config
 from mlgrade.sandbox import standins
 from mlgrade.submission import Submission
 
+_MODULES = {"scikit-learn": "sklearn", "pillow": "PIL", "pyyaml": "yaml"}
 _EVERYWHERE = {
     *("numpy", "matplotlib", "mpl_toolkits"),
     *sys.stdlib_module_names,
@@ -21,17 +23,29 @@ def unlisted(
 ) -> list[str]:
     """A note for each installed package that `names` import and the assignment does not list."""
     used = submission.packages(names) - _EVERYWHERE - set(config.forbidden_imports)
-    listed = {_plain(line) for line in config.requirements}
+    used -= set(map(module_of, config.requirements))
+    listed = set(map(_plain, config.requirements))
     return [
         f"Your functions use {name}, which is not in requirements.txt. "
         "Gradescope may not have it, and those that need it would then fail there."
         for name in sorted(used)
-        if name in _installed() and listed.isdisjoint(map(_plain, _installed()[name]))
+        if _is_installed(name) and listed.isdisjoint(map(_plain, _distributions().get(name, ())))
     ]
 
 
+def module_of(requirement: str) -> str:
+    """The module that a line of requirements.txt most likely installs."""
+    return _MODULES.get(name := _plain(requirement), name.replace("-", "_"))
+
+
+def _is_installed(name: str) -> bool:
+    spec = PathFinder.find_spec(name) if name.isidentifier() else None
+    return bool(spec and spec.origin)
+
+
 @cache
-def _installed() -> Mapping[str, list[str]]:
+def _distributions() -> Mapping[str, list[str]]:
+    """By module. Python 3.10 knows only some of them."""
     from importlib.metadata import packages_distributions
 
     return packages_distributions()
