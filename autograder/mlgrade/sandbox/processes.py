@@ -46,7 +46,7 @@ class Sandbox:
         self._current: Process | None = None
         self._link: socket.socket | None = None
         self._unread = 0  # replies that the template still owes
-        self._watchdog = Watchdog()
+        self._watchdog: Watchdog | None = None
         self._child: subprocess.Popen[bytes] | None = None
         self._launch(pristine=pristine)
 
@@ -71,7 +71,8 @@ class Sandbox:
     def start(self) -> Process:
         if self._current:  # a spawned worker that was kept for reuse
             return self._current
-        if self._watchdog.ident is None:  # only now, because a thread does not survive a fork
+        if not self._watchdog:  # only now, because not even an unstarted thread survives a fork
+            self._watchdog = Watchdog()
             self._watchdog.start()
         if self._has_stopped():
             self._stop_child()
@@ -123,11 +124,11 @@ class Sandbox:
         return _describe(int(self._read()))
 
     def close(self) -> None:
-        self._watchdog.finished.set()
         self.finish()
         self._stop_child()
         scratch.remove(self._folder)
-        if self._watchdog.ident is not None:
+        if self._watchdog:
+            self._watchdog.finished.set()
             self._watchdog.join()
 
     def hand_over(self) -> None:
