@@ -268,6 +268,8 @@ def smooth_functions(rng):
         w = rng.normal(0, 1, d).round(2)
         w[1:2] = 0  # a step in proportion to |w| is no step here
         yield partial(public.ripple, tilt, rng.uniform(-0.5, 0.5, (2, d))), w
+    # Steeper waves at their inflection, where a coarse step shows but a one-sided one does not.
+    yield partial(public.ripple, rng.uniform(1.5, 3, 3), rng.uniform(0.9, 1.1, (2, 3))), np.zeros(3)
 
 
 numerical_gradient = question(

@@ -77,3 +77,16 @@ def test_a_forbidden_import_costs_only_the_function_that_uses_it(sandbox):
     report = grade_source(course_key("losses"), sandbox, solution, shortcut)
     assert report.score == 90
     assert "does not allow scipy" in by_name(report)["sigmoid"].diagnosis.message
+
+
+@pytest.mark.parametrize("secret", ["00" * 32, SECRET])
+@pytest.mark.parametrize(("step", "earns_all"), [(0.1, False), (0.01, True)])
+def test_a_central_step_is_judged_alike_under_any_secret(secret, step, earns_all, sandbox):
+    source = f"""
+    import numpy as np
+    def numerical_gradient(f, w):
+        return [(f(w + e) - f(w - e)) / {2 * step} for e in {step} * np.eye(len(w))]
+    """
+    key = Key(load(built_in()["losses"]), secret)
+    report = grade_source(key, sandbox, source, only=["numerical_gradient"])
+    assert (report.score == 10) == earns_all
