@@ -29,7 +29,8 @@ def with_spectrum(rng, values):
 def product(rng, d, length):
     """A loss on which every step from 1e-3 to 1e-12 is accurate enough, one-sided or central.
 
-    At the greatest length, a one-sided step of 0.01 and a central one of 0.1 are not.
+    At the greatest length, a one-sided step of 0.01 and a central one of 0.1 are not. In two
+    dimensions, neither is a central step of 0.1 along the unit vector.
     """
     while True:
         A, b, ridge = valley(rng, d)
@@ -44,7 +45,8 @@ def product(rng, d, length):
             return norm(slope - exact) / norm(exact)
 
         sane = max(error(h, k * h) for h in (1e-3, 1e-12) for k in (0, 1)) < 6e-4
-        if sane and (length < 9 or min(error(0.01, 0), error(0.1, 0.1)) > 2e-3):
+        curved = d > 2 or error(0.1 / length, 0.1 / length) > 1.3e-3
+        if sane and curved and (length < 9 or min(error(0.01, 0), error(0.1, 0.1)) > 2e-3):
             return grad, w, v
 
 
