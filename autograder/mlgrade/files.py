@@ -1,4 +1,4 @@
-"""Writing a file so that no reader, and no later run, ever sees half of it."""
+"""Files: the module that one holds, and writing one so that nobody ever sees half of it."""
 
 import os
 import stat
@@ -6,6 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from mlgrade.errors import StaffError
+
+
+def module_name(file: str) -> str:
+    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def write_atomic(path: Path, content: bytes | str) -> None:

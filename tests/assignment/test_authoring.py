@@ -214,3 +214,17 @@ def test_an_argument_that_no_method_takes_fails_the_audit(tmp_path):
     key = Key(load(tmp_path), None)
     _, failures = try_reference(key, key.assignment.questions[-1])
     assert "give 2 arguments, for only (x)" in failures[0].detail
+
+
+def test_the_graded_file_may_be_a_packages_init(tmp_path):
+    files = {
+        TOML: 'title = "Shapes"\nfiles = ["shapes/__init__.py"]\n',
+        "solution/shapes/__init__.py": "def area(r):\n    return 3 * r * r\n",
+        CHECKS: "import shapes\nfrom mlgrade import question\n"
+        "question(shapes.area, points=2, inputs=lambda rng: rng.random())\n",
+    }
+    (tmp_path / "solution/shapes").mkdir(parents=True)
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    result = audit(Key(load(tmp_path), SECRET))
+    assert (result.passed, result.solution_score, result.stub_score) == (True, 2, 0)

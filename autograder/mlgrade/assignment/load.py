@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from mlgrade.assignment.authoring import Draft, drafts
 from mlgrade.assignment.config import Config, read_config, read_written, suggestion
-from mlgrade.assignment.model import Assignment, Question, module_name
+from mlgrade.assignment.model import Assignment, Question
 from mlgrade.errors import StaffError, blame
+from mlgrade.files import module_name
 from mlgrade.report.record import total
 from mlgrade.text import decode
 

@@ -87,7 +87,3 @@ class Assignment(Struct, frozen=True, kw_only=True):
     @property
     def points(self) -> float:
         return total(question.points for question in self.questions)
-
-
-def module_name(file: str) -> str:
-    return file.removesuffix(".py").replace("/", ".")

@@ -8,12 +8,13 @@ from typing import Any
 
 from msgspec import Struct
 
-from mlgrade.assignment.model import Assignment, Function, Question, module_name
+from mlgrade.assignment.model import Assignment, Function, Question
 from mlgrade.audit import mutation
 from mlgrade.audit.mutation import Mutant
 from mlgrade.audit.record import Finding, warning
 from mlgrade.audit.running import broken, calling_checks, try_check
 from mlgrade.build.statements import Import, binds, reachable
+from mlgrade.files import module_name
 from mlgrade.grading.key import Key
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
 

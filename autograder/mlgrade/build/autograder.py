@@ -24,6 +24,7 @@ from mlgrade.errors import StaffError
 from mlgrade.grading import recording
 from mlgrade.grading.key import Key
 from mlgrade.grading.opening import PACKED
+from mlgrade.grading.packages import package_name
 from mlgrade.report.record import CheckResult, QuestionResult, Report, to_json, total
 from mlgrade.text import decode
 
@@ -85,12 +86,8 @@ def _script(name: str) -> str:
 
 def _requirements(further: tuple[str, ...]) -> str:
     """The pins, then the assignment's own packages. Its choice of a version replaces a pin."""
-
-    def name(line: str) -> str:
-        return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", line.strip())[0]).lower()
-
-    chosen = {name(line) for line in further if re.search("[=<>@]", line)}
-    pins = [line for line in _script("requirements.txt").splitlines() if name(line) not in chosen]
+    chosen = {package_name(line) for line in further if re.search("[=<>@]", line)}
+    pins = [p for p in _script("requirements.txt").splitlines() if package_name(p) not in chosen]
     return "\n".join([*pins, *["# From assignment.toml."] * bool(further), *further, ""])
 
 

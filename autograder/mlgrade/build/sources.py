@@ -6,12 +6,13 @@ import textwrap
 
 from msgspec import Struct
 
-from mlgrade.assignment.model import Assignment, Question, module_name
+from mlgrade.assignment.model import Assignment, Question
 from mlgrade.build.archive import folder_files
 from mlgrade.build.standalone import standalone
 from mlgrade.build.statements import Definition, has_docstring, reachable
 from mlgrade.build.stubs import stub_parts
 from mlgrade.errors import StaffError
+from mlgrade.files import module_name
 from mlgrade.grading.key import Key
 from mlgrade.text import decode
 

@@ -43,9 +43,9 @@ def new(
 def _copy(source: str) -> dict[str, bytes]:
     """The assignment's files, with its reference moved into solution/."""
     from mlgrade.assignment.load import load, locate
-    from mlgrade.assignment.model import module_name
     from mlgrade.build.archive import folder_files
     from mlgrade.build.sources import code_files, solution_files
+    from mlgrade.files import module_name
     from mlgrade.text import decode
 
     if not (path := locate(source)).is_dir():

@@ -7,8 +7,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from mlgrade.assignment.config import suggestion
-from mlgrade.assignment.model import Assignment, Question, module_name
+from mlgrade.assignment.model import Assignment, Question
 from mlgrade.errors import StaffError
+from mlgrade.files import module_name
 from mlgrade.grading.feedback import printable
 from mlgrade.grading.key import Key
 from mlgrade.grading.packages import unlisted

@@ -24,18 +24,19 @@ def unlisted(
     """A note for each installed package that `names` import and the assignment does not list."""
     used = submission.packages(names) - _EVERYWHERE - set(config.forbidden_imports)
     used -= set(map(module_of, config.requirements))
-    listed = set(map(_plain, config.requirements))
+    listed = set(map(package_name, config.requirements))
     return [
         f"Your functions use {name}, which is not in requirements.txt. "
         "Gradescope may not have it, and those that need it would then fail there."
         for name in sorted(used)
-        if _is_installed(name) and listed.isdisjoint(map(_plain, _distributions().get(name, ())))
+        if _is_installed(name)
+        and listed.isdisjoint(map(package_name, _distributions().get(name, ())))
     ]
 
 
 def module_of(requirement: str) -> str:
     """The module that a line of requirements.txt most likely installs."""
-    return _MODULES.get(name := _plain(requirement), name.replace("-", "_"))
+    return _MODULES.get(name := package_name(requirement), name.replace("-", "_"))
 
 
 def _is_installed(name: str) -> bool:
@@ -51,5 +52,5 @@ def _distributions() -> Mapping[str, list[str]]:
     return packages_distributions()
 
 
-def _plain(requirement: str) -> str:
+def package_name(requirement: str) -> str:
     return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()

@@ -10,8 +10,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from mlgrade.assignment.model import module_name
 from mlgrade.errors import StaffError
+from mlgrade.files import module_name
 from mlgrade.kit.command import run
 from mlgrade.kit.contents import find_work, load_here, manifest, open_kit, pick
 from mlgrade.kit.live import show_traceback

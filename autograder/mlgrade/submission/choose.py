@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
+from mlgrade.files import module_name
 from mlgrade.submission.facts import DEFINITIONS
 from mlgrade.submission.library import Library
 from mlgrade.submission.module import Module
@@ -22,10 +23,6 @@ class Choice(Struct, frozen=True):
     path: str
     notes: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()  # notes that a person should also see
-
-
-def module_name(file: str) -> str:
-    return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def likeness(path: str, file: str) -> int:

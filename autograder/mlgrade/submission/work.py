@@ -7,9 +7,10 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
+from mlgrade.files import module_name
 from mlgrade.program import Obstacle, Program
 from mlgrade.submission.answers import read_answers
-from mlgrade.submission.choose import choose_code, choose_other, module_name
+from mlgrade.submission.choose import choose_code, choose_other
 from mlgrade.submission.document import describe
 from mlgrade.submission.facts import DEFINITIONS
 from mlgrade.submission.files import Files

@@ -14,6 +14,7 @@ from msgspec import Struct
 from mlgrade.assignment.config import Limits, suggestion
 from mlgrade.assignment.model import Assignment
 from mlgrade.errors import StaffError, blame
+from mlgrade.files import module_name
 from mlgrade.grading.question import NEVER
 from mlgrade.grading.suite.environment import Environment
 from mlgrade.grading.suite.importer import Importer
@@ -28,7 +29,6 @@ from mlgrade.report.record import Visibility
 from mlgrade.sandbox.limits import OutOfTime, memory_limit
 from mlgrade.sandbox.outcome import Failure
 from mlgrade.submission import Submission
-from mlgrade.submission.choose import module_name
 from mlgrade.text import decode
 
 DEFAULT_SECONDS = 10.0

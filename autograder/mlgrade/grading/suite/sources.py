@@ -13,7 +13,7 @@ from types import CodeType
 from msgspec import Struct
 
 from mlgrade.assignment.model import Assignment
-from mlgrade.submission.choose import module_name
+from mlgrade.files import module_name
 from mlgrade.text import decode
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
