@@ -13,11 +13,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from mlgrade.grading.key import Key
-from mlgrade.grading.opening import open_key
-from mlgrade.grading.question import grade_question
 from mlgrade.grading.work import InProcess
-from mlgrade.report.record import QuestionResult
+from mlgrade.model.report import QuestionResult
+from mlgrade.runners.authored.key import Key
+from mlgrade.runners.authored.question import grade_question
+from mlgrade.runners.open_assignment import open_key
 
 SLIPS = Path(__file__).with_name("slips")
 # These say what happened, and nothing of why.

@@ -28,7 +28,7 @@ def imported(path):
 
 
 def package(dotted):
-    return "report.record" if dotted.startswith("report.record") else dotted.split(".")[0]
+    return dotted.split(".")[0]
 
 
 def engine_modules():
@@ -45,7 +45,7 @@ def test_no_import_goes_against_the_flow():
         for name in imported(path) if not own.startswith("__") else ():
             target = package(name.removeprefix("mlgrade."))
             if name.startswith("mlgrade.") and target not in (own, "__version__"):
-                shared = rows[own] == rows[target] == 0
+                shared = rows[own] == rows[target] and rows[own] in (0, 3)
                 against += [(module, name)] * (rows[target] >= rows[own] and not shared)
     assert against == []
 

@@ -13,7 +13,7 @@ from mlgrade.audit.questions import try_reference
 from mlgrade.build.sources import solution_files
 from mlgrade.cli.new import new
 from mlgrade.errors import StaffError
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.processes import Sandbox
 from support.assignments import SECRET, by_name, grade_source, make_key, run
 

@@ -7,7 +7,7 @@ import pytest
 
 from mlgrade.assignment.load import load
 from mlgrade.audit import audit
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from support.assignments import SECRET, run, write_assignment
 
 SOLUTION = """

@@ -7,8 +7,8 @@ from mlgrade.assignment.load import built_in, load
 from mlgrade.build.handout import read_handout
 from mlgrade.build.pages import handout_page, rubric_page
 from mlgrade.errors import StaffError
-from mlgrade.grading.key import Key
 from mlgrade.report.html.maths import mathml
+from mlgrade.runners.authored.key import Key
 from support.kits import small_key
 
 

@@ -9,15 +9,15 @@ import pytest
 
 from mlgrade.assignment.config import Written
 from mlgrade.assignment.policy import LatePolicy
+from mlgrade.classroom.download import Download, Handin
 from mlgrade.classroom.gradebook import build_gradebook, write_grades
 from mlgrade.classroom.marks import Marks, MarkSheet, load_marks
 from mlgrade.classroom.people import Person
 from mlgrade.classroom.roster import enrol, read_roster
-from mlgrade.classroom.sources import Download, Handin
 from mlgrade.classroom.upload import write_upload
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
-from mlgrade.report.record import QuestionResult, Report, WrittenAnswer
+from mlgrade.model.report import QuestionResult, Report, WrittenAnswer
 
 DUE = datetime(2031, 3, 4, 12, tzinfo=timezone.utc)
 WHY = Written("why", "Why?", 10, "Explain.")

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mlgrade.classroom.download import read_handin, read_source
 from mlgrade.classroom.people import file_stems, fold
-from mlgrade.classroom.sources import read_handin, read_source
 from mlgrade.errors import StaffError
 from mlgrade.submission import read_files
 

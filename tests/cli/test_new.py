@@ -7,7 +7,7 @@ from mlgrade.assignment.load import built_in, load
 from mlgrade.audit import audit
 from mlgrade.cli.new import new
 from mlgrade.errors import StaffError
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.processes import Sandbox
 from support.assignments import SECRET, by_name, grade_source, run, write_assignment
 

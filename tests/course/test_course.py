@@ -11,7 +11,7 @@ from mlgrade.assignment.load import built_in, load
 from mlgrade.audit import audit
 from mlgrade.build.kit import kit_files
 from mlgrade.build.sources import stub_files
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from support.assignments import SECRET, by_name, grade_source
 
 SOLUTIONS = Path(__file__).parent / "solutions"

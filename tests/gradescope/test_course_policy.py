@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mlgrade.assignment.policy import LatePolicy, Penalty, SubmissionLimit
 from mlgrade.gradescope import attempts, results
 from mlgrade.gradescope import metadata as facts
-from mlgrade.report.record import CheckResult, QuestionResult, Report
+from mlgrade.model.report import CheckResult, QuestionResult, Report
 from support.gradescope import at, metadata, strict_json
 
 TWO_A_DAY = SubmissionLimit(2)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mlgrade.assignment.policy import Penalty
 from mlgrade.gradescope import results
-from mlgrade.report.record import (
+from mlgrade.model.report import (
     CheckResult,
     Diagnosis,
     LeaderboardEntry,

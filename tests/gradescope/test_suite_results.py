@@ -6,7 +6,7 @@ from textwrap import dedent
 import pytest
 
 from mlgrade.assignment.load import load
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from support.assignments import SECRET
 from support.gradescope import Container
 

@@ -9,8 +9,8 @@ from mlgrade.assignment.load import built_in, load
 from mlgrade.build.archive import zip_bytes
 from mlgrade.build.autograder import autograder_files
 from mlgrade.errors import StaffError
-from mlgrade.grading.key import Key
-from mlgrade.grading.opening import open_key
+from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_key
 from support.assignments import SECRET, make_key, run
 from support.gradescope import metadata, strict_json
 

@@ -3,8 +3,8 @@
 import pytest
 
 from mlgrade.assignment.load import load
-from mlgrade.grading.key import Key
-from mlgrade.report.record import to_json
+from mlgrade.model.report import to_json
+from mlgrade.runners.authored.key import Key
 from support.assignments import PAIR, by_name, grade_source, make_key
 
 HEAD = """

@@ -8,10 +8,10 @@ from hypothesis.extra import numpy as arrays
 
 from mlgrade.assignment.load import built_in, load
 from mlgrade.grading.grade import assemble, grade_questions
-from mlgrade.grading.key import Key
 from mlgrade.grading.work import InProcess
+from mlgrade.model.report import from_json, to_json
 from mlgrade.report import terminal
-from mlgrade.report.record import from_json, to_json
+from mlgrade.runners.authored.key import Key
 from support.assignments import PAIR, grade_source, make_key
 
 answers = st.recursive(

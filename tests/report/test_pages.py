@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mlgrade.model.report import Plot, Series
 from mlgrade.report.html.svg import svg
-from mlgrade.report.record import Plot, Series
 from support.classes import ODD, RIGHT, TRIPLED, Course
 
 MARKUP = "\"'><img src=x onerror=window.ran=1>"

@@ -9,7 +9,7 @@ from textwrap import dedent, indent
 
 import pytest
 
-from mlgrade.report.record import from_json, to_json
+from mlgrade.model.report import from_json, to_json
 from mlgrade.sandbox.processes import Sandbox
 from support.assignments import MLGRADE, PAIR, by_name, grade_source, make_key, write_assignment
 

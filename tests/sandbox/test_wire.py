@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from msgspec import msgpack
 
-from mlgrade.sandbox import wire
+from mlgrade.values import wire
 
 scalars = st.one_of(
     st.none(),

@@ -8,8 +8,8 @@ import pytest
 from mlgrade.assignment.load import load
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import outline
-from mlgrade.grading.key import Key
-from mlgrade.report.record import to_json
+from mlgrade.model.report import to_json
+from mlgrade.runners.authored.key import Key
 from support.handin import notebook
 from support.suites import assignment, by_name, graded, passed, write
 

@@ -6,7 +6,7 @@ from textwrap import dedent
 
 from mlgrade.assignment.load import load
 from mlgrade.grading.grade import grade
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.submission import gather
 
 MLGRADE = [sys.executable, "-m", "mlgrade"]

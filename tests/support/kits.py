@@ -8,7 +8,7 @@ from textwrap import dedent
 
 from mlgrade.assignment.load import load
 from mlgrade.files import write_atomic
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 
 SECRET = "c0ffee" * 8
 SOLUTION = '''\

@@ -7,7 +7,7 @@ import textwrap
 
 from mlgrade.assignment.load import load
 from mlgrade.grading.grade import grade
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.submission import gather
 
 HEADER = """\

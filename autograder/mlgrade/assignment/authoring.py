@@ -21,7 +21,7 @@ from mlgrade.assignment.model import (
     in_kit,
 )
 from mlgrade.expectations.basic import close
-from mlgrade.report.record import Visibility, total
+from mlgrade.model.report import Visibility, total
 
 F = TypeVar("F", bound=Function)
 # The loader listens here, so that a question counts even if its author gave it no variable.

@@ -15,7 +15,7 @@ from mlgrade.assignment.config import Config, read_config, read_written, suggest
 from mlgrade.assignment.model import Assignment, Question
 from mlgrade.errors import StaffError, blame
 from mlgrade.files import module_name
-from mlgrade.report.record import total
+from mlgrade.model.report import total
 from mlgrade.text import decode
 
 _ENGINE = Path(__file__).resolve().parents[1]

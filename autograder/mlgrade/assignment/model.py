@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from mlgrade.assignment.config import Config, Written
-from mlgrade.report.record import Visibility, total
+from mlgrade.model.report import Visibility, total
 
 Function = Callable[..., Any]
 

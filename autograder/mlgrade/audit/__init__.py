@@ -12,7 +12,7 @@ from mlgrade.audit.questions import audit_questions, try_reference
 from mlgrade.audit.record import Audit, Finding, Row
 from mlgrade.build.kit import kit_files
 from mlgrade.build.sources import solution_files, stub_files
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.processes import Sandbox
 
 __all__ = ["Audit", "Finding", "audit"]

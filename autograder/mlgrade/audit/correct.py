@@ -9,7 +9,7 @@ from mlgrade.assignment.model import CaseCheck, Function, PropertyCheck, Questio
 from mlgrade.audit.impostors import Impostors, digest, each_part
 from mlgrade.audit.record import Finding, Margin, Row, Tally, failure, warning
 from mlgrade.audit.running import broken, calling_checks, named, place, try_check, varies
-from mlgrade.grading.key import Key, draw
+from mlgrade.runners.authored.key import Key, draw
 
 _CLOSE_TO_TOLERANCE = 0.8
 _CLOSE_TO_TIME = 0.5

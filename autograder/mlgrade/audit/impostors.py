@@ -9,9 +9,9 @@ import numpy as np
 
 from mlgrade.assignment.model import CaseCheck, Function, Question, in_kit
 from mlgrade.expectations.values import Array, numbers
-from mlgrade.grading.key import Key
 from mlgrade.grading.trials import Case
-from mlgrade.sandbox import wire
+from mlgrade.runners.authored.key import Key
+from mlgrade.values import wire
 
 # From the arguments so far, and a way to get the right answer, to the answer to give.
 Answer = Callable[[tuple[Any, ...], Callable[[], Any]], Any]

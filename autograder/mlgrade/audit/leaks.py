@@ -18,7 +18,7 @@ from mlgrade.assignment.model import Assignment, CaseCheck, PropertyCheck, in_ki
 from mlgrade.audit.impostors import digest
 from mlgrade.audit.record import Finding, failure, warning
 from mlgrade.build.statements import reachable
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.text import decode
 
 # In characters other than white space. Short lines recur by chance, so most of a text must be

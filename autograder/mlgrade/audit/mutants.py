@@ -15,7 +15,7 @@ from mlgrade.audit.record import Finding, warning
 from mlgrade.audit.running import broken, calling_checks, try_check
 from mlgrade.build.statements import Import, binds, reachable
 from mlgrade.files import module_name
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
 
 # A mutant that takes this many times the reference's time, and the floor, is taken to hang.

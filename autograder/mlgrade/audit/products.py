@@ -6,10 +6,10 @@ from pathlib import Path
 
 from mlgrade.audit.record import Finding, failure
 from mlgrade.files import write_atomic
-from mlgrade.grading import recording
 from mlgrade.grading.grade import grade
-from mlgrade.grading.key import Key
-from mlgrade.report.record import QuestionResult, Report
+from mlgrade.model.report import QuestionResult, Report
+from mlgrade.runners.authored import recording
+from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import gather
 

@@ -15,7 +15,7 @@ from mlgrade.audit.record import Finding, Row, Tally, failure, warning
 from mlgrade.audit.running import Verdict, broken, calling_checks, named, other_keys, try_check
 from mlgrade.audit.wrong import Trials
 from mlgrade.errors import blame
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit
 
 _AUTHOR_SECONDS = 10.0  # for a check's own code, such as drawing its inputs

@@ -24,13 +24,13 @@ from mlgrade.audit.record import Finding, failure
 from mlgrade.errors import blame
 from mlgrade.expectations.basic import margins
 from mlgrade.grading import feedback
-from mlgrade.grading.calls import attempt
-from mlgrade.grading.checks import run_property
-from mlgrade.grading.key import Fault, Key
-from mlgrade.grading.question import NEVER
 from mlgrade.grading.trials import Trial, judge
+from mlgrade.model.outcome import Outcome
+from mlgrade.runners.authored.calls import attempt
+from mlgrade.runners.authored.checks import run_property
+from mlgrade.runners.authored.key import Fault, Key
+from mlgrade.runners.authored.question import NEVER
 from mlgrade.sandbox.local import Local
-from mlgrade.sandbox.outcome import Outcome
 
 
 class Verdict(Struct, frozen=True):

@@ -9,8 +9,8 @@ from mlgrade.audit import mutation
 from mlgrade.audit.mutants import survivor
 from mlgrade.audit.products import hand_in, stub_gains
 from mlgrade.audit.record import Finding, Row, Tally, failure
-from mlgrade.grading.key import Key
-from mlgrade.report.record import Report
+from mlgrade.model.report import Report
+from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.processes import Sandbox
 
 

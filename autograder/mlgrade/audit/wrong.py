@@ -12,10 +12,10 @@ from mlgrade.audit.impostors import Answer, Impostors, digest, each_array
 from mlgrade.audit.record import Finding, Tally, failure, warning
 from mlgrade.audit.running import broken, calling_checks, named, place, try_check, varies
 from mlgrade.expectations.values import Array
-from mlgrade.grading.key import Key
-from mlgrade.grading.question import grade_question
 from mlgrade.grading.work import InProcess
-from mlgrade.report.record import QuestionResult
+from mlgrade.model.report import QuestionResult
+from mlgrade.runners.authored.key import Key
+from mlgrade.runners.authored.question import grade_question
 
 
 def _identity(array: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 
 
 def build(key: Key, out: Path) -> list[str]:

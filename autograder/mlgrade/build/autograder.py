@@ -21,15 +21,15 @@ from mlgrade.assignment.secret import SECRET_FILE
 from mlgrade.build.archive import package_files
 from mlgrade.build.sources import solution_files
 from mlgrade.errors import StaffError
-from mlgrade.grading import recording
-from mlgrade.grading.key import Key
-from mlgrade.grading.opening import PACKED
 from mlgrade.grading.packages import package_name
-from mlgrade.report.record import CheckResult, QuestionResult, Report, to_json, total
+from mlgrade.model.report import CheckResult, QuestionResult, Report, to_json, total
+from mlgrade.runners.authored import recording
+from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import PACKED
 from mlgrade.text import decode
 
 if TYPE_CHECKING:
-    from mlgrade.grading.suite.catalogue import Test
+    from mlgrade.runners.unittest.catalogue import Test
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _STAFF_TOOLS = tuple(f"mlgrade/{name}/" for name in ("audit", "build", "classroom", "cli", "kit"))
@@ -156,7 +156,7 @@ def _blank_checks(assignment: Assignment) -> Iterator[QuestionResult]:
 
 
 def _blank_tests(assignment: Assignment) -> Iterator[QuestionResult]:
-    from mlgrade.grading.suite.catalogue import Suite
+    from mlgrade.runners.unittest.catalogue import Suite
 
     for test in Suite(assignment).tests:
         # gradescope-utils puts a leaderboard's test on the leaderboard alone.

@@ -15,8 +15,8 @@ from mlgrade.build.archive import package_files
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import experiments
 from mlgrade.errors import StaffError
-from mlgrade.grading import recording
 from mlgrade.kit.contents import CHECKER, MANIFEST, Manifest
+from mlgrade.runners.authored import recording
 from mlgrade.text import decode
 
 # The kit's entry points, the program that a worker runs, and the judges that a recording names.
@@ -26,8 +26,8 @@ _STAFF_ONLY = (
     "mlgrade/expectations/properties",
     "mlgrade/assignment/authoring",
     "mlgrade/assignment/load",
-    "mlgrade/grading/opening",
-    "mlgrade/grading/suite",
+    "mlgrade/runners/open_assignment",
+    "mlgrade/runners/unittest",
     "mlgrade/sandbox/filesystem",
     "mlgrade/sandbox/syscalls",
 )

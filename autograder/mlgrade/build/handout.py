@@ -10,7 +10,7 @@ from mlgrade.assignment.config import suggestion
 from mlgrade.assignment.model import Assignment, in_kit
 from mlgrade.build.sources import lengths, stubs
 from mlgrade.errors import StaffError
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.text import decode
 
 Kind = Literal["text", "problem", "written", "experiment"]

@@ -15,7 +15,7 @@ from mlgrade.build.pages import handout_page
 from mlgrade.build.sources import code_files, solution_files, stub_files
 from mlgrade.build.statements import has_docstring
 from mlgrade.errors import StaffError
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.text import decode
 
 _FILE = re.compile(r"[\w.-]*\w")
@@ -71,7 +71,7 @@ def given_files(assignment: Assignment) -> dict[str, bytes]:
     files = {f"data/{path}": data for path, data in folder_files(folder / "data").items()}
     if not assignment.suite:
         return files
-    from mlgrade.grading.suite.provided import provided_files
+    from mlgrade.runners.unittest.provided import provided_files
 
     pages = [folder / name for name in ("handout.md", "experiments.py")]
     words = {

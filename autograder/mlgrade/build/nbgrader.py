@@ -9,8 +9,8 @@ from mlgrade.build.handout import Part, read_handout
 from mlgrade.build.notebook import Cell, cell, notebook
 from mlgrade.build.sources import code_files, solution_files
 from mlgrade.build.statements import Definition, has_docstring, reachable
-from mlgrade.grading.key import Key
 from mlgrade.nbgrader import AUTOGRADERS
+from mlgrade.runners.authored.key import Key
 
 _BESIDE = ("_checker/", "data/", "experiments.py", "handout.html", "requirements.txt")
 

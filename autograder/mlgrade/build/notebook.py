@@ -11,8 +11,8 @@ from mlgrade.assignment.model import Assignment
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import Part, experiments
 from mlgrade.build.sources import code_files, stubs
-from mlgrade.grading.key import Key
 from mlgrade.grading.packages import module_of
+from mlgrade.runners.authored.key import Key
 
 Cell = dict[str, Any]
 ANSWER = "YOUR ANSWER HERE"

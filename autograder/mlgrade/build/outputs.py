@@ -14,7 +14,7 @@ from mlgrade.build.pages import rubric_page
 from mlgrade.build.sources import solution_files
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 
 # The files that builds have written here. No other file is ever deleted.
 _LEDGER = ".mlgrade-outputs"

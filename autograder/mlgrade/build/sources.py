@@ -13,7 +13,7 @@ from mlgrade.build.statements import Definition, has_docstring, reachable
 from mlgrade.build.stubs import stub_parts
 from mlgrade.errors import StaffError
 from mlgrade.files import module_name
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 from mlgrade.text import decode
 
 

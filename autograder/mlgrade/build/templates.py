@@ -6,7 +6,7 @@ from pathlib import Path
 from mlgrade.assignment.load import built_in, load
 from mlgrade.build.kit import work_files
 from mlgrade.files import write_atomic
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 
 
 def template_files() -> dict[str, str]:

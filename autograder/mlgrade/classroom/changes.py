@@ -8,7 +8,7 @@ from mlgrade.classroom.folder import Folder, Published, remove
 from mlgrade.classroom.gradebook import Gradebook
 from mlgrade.classroom.tables import format_number, format_table
 from mlgrade.files import write_atomic
-from mlgrade.report.record import total
+from mlgrade.model.report import total
 
 
 class Change(Struct, frozen=True):

@@ -20,7 +20,7 @@ from mlgrade.classroom.people import file_stems
 from mlgrade.classroom.stamps import digest
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
-from mlgrade.report.record import Report, to_json
+from mlgrade.model.report import Report, from_fields, to_json
 
 T = TypeVar("T")
 _PAGE = b"<!doctype html><!-- mlgrade "
@@ -75,7 +75,14 @@ class Folder:
         return self._pages / f"{self.stems[student]}.html"
 
     def load(self, student: str) -> Saved | None:
-        return _load(self._cache / digest(student)[:32], Saved)
+        fields = _load(self._cache / digest(student)[:32], dict) or {}
+        with suppress(msgspec.ValidationError, LookupError, TypeError):
+            return (
+                Saved(fields["files"], fields["key"], from_fields(fields["report"]))
+                if fields
+                else None
+            )
+        return None
 
     def save(self, student: str, saved: Saved) -> None:
         write_atomic(self._cache / digest(student)[:32], msgspec.msgpack.encode(saved))

@@ -11,13 +11,13 @@ from msgspec.structs import replace
 
 from mlgrade.assignment.config import Written
 from mlgrade.assignment.policy import LatePolicy, Penalty, late_penalty
+from mlgrade.classroom.download import Handin
 from mlgrade.classroom.marks import Marks, MarkSheet
 from mlgrade.classroom.people import Person, fold, some, unused
 from mlgrade.classroom.roster import Enrolment
-from mlgrade.classroom.sources import Handin
 from mlgrade.classroom.tables import format_table
 from mlgrade.files import write_atomic
-from mlgrade.report.record import Report, total
+from mlgrade.model.report import Report, total
 
 Standing = Literal["final", "unmarked", "overridden", "grader error", "not graded"]
 

@@ -25,7 +25,7 @@ from mlgrade.classroom.tables import (
 )
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
-from mlgrade.report.record import total
+from mlgrade.model.report import total
 
 _WHO = ("student", "name")
 _TYPED = ("comment", "override", "reason", "extension")

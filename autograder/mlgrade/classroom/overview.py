@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from mlgrade.assignment.config import Written
 from mlgrade.classroom.gradebook import Grade
-from mlgrade.report.record import QuestionResult, Report
+from mlgrade.model.report import QuestionResult, Report
 
 # Causes that say nothing about what a student misunderstands.
 _UNATTEMPTED = ("not_implemented", "missing", "no_submission")

@@ -8,11 +8,11 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from mlgrade.assignment.model import Assignment
+from mlgrade.classroom.download import Download
 from mlgrade.classroom.folder import Folder
 from mlgrade.classroom.gradebook import Grade, Gradebook
 from mlgrade.classroom.roster import Enrolment
 from mlgrade.classroom.run import Results
-from mlgrade.classroom.sources import Download
 from mlgrade.classroom.stamps import digest
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import NO_SECRET

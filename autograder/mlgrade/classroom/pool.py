@@ -21,9 +21,9 @@ from msgspec import Struct
 
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import grade
-from mlgrade.grading.key import Key
-from mlgrade.grading.opening import open_key
-from mlgrade.report.record import Report
+from mlgrade.model.report import Report
+from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_key
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import Files
 

@@ -16,17 +16,17 @@ from mlgrade.assignment.model import CaseCheck, Check, Question, in_kit
 from mlgrade.errors import StaffError
 from mlgrade.expectations.values import show
 from mlgrade.files import write_atomic
-from mlgrade.grading import recording
 from mlgrade.grading.feedback import describe, printable
 from mlgrade.grading.grade import grade_each, wanted
-from mlgrade.grading.key import Fault, Key
-from mlgrade.grading.question import Graded
 from mlgrade.grading.trials import Case, Trial
-from mlgrade.report.record import CheckResult
-from mlgrade.sandbox import wire
+from mlgrade.model.report import CheckResult
+from mlgrade.runners.authored import recording
+from mlgrade.runners.authored.key import Fault, Key
+from mlgrade.runners.authored.question import Graded
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import Files, find
 from mlgrade.text import decode
+from mlgrade.values import wire
 
 
 class Finding(Struct, frozen=True, kw_only=True):
@@ -98,7 +98,7 @@ def load(path: Path) -> CaseFile:
 
 def _grade(key: Key, files: Files, sandbox: Sandbox, only: Collection[str] | None) -> list[Graded]:
     if key.assignment.suite:
-        from mlgrade.grading.suite import reveal_tests
+        from mlgrade.runners.unittest import reveal_tests
 
         reveal_tests(key)
     return grade_each(key, files, sandbox, only=only)[0]

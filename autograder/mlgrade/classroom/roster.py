@@ -9,8 +9,8 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mlgrade.classroom.download import Download, Handin
 from mlgrade.classroom.people import Person, finder, fold, is_rounded, some, unused
-from mlgrade.classroom.sources import Download, Handin
 from mlgrade.classroom.tables import Row, Table, read_table, squash, words
 from mlgrade.errors import StaffError
 

@@ -1,6 +1,5 @@
 """Brings every student's result up to date, grading only what has changed."""
 
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing
 
@@ -8,17 +7,20 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mlgrade.assignment.config import suggestion
+from mlgrade.classroom.download import Handin, read_handin
 from mlgrade.classroom.folder import Folder, Saved
 from mlgrade.classroom.people import finder, some
 from mlgrade.classroom.pool import Job, grade_all
-from mlgrade.classroom.sources import Handin, read_handin
 from mlgrade.classroom.stamps import digest
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import outline
-from mlgrade.grading.key import Key
-from mlgrade.report.record import CheckResult, QuestionResult, Report, total
+from mlgrade.model.report import CheckResult, Flag, QuestionResult, Report, total
+from mlgrade.runners.authored.key import Key
 
-STALE = "Partly or wholly graded before the latest change. Run without --student and --question."
+STALE = Flag(
+    "stale",
+    "Partly or wholly graded before the latest change. Run without --student and --question.",
+)
 _FAULT = "The grader failed before it could score this, which is not your fault."
 
 
@@ -92,7 +94,7 @@ def update_results(
             results.digests[student] = digest(saved.report)
             if (saved.files, saved.key) != (files, stamp) and not _is_faulty(saved.report):
                 results.stale.append(student)
-                results.briefs[student] = replace(brief, review=(*brief.review, STALE))
+                results.briefs[student] = replace(brief, flags=(*brief.flags, STALE))
         advance()
 
     def jobs() -> Iterator[Job]:
@@ -153,19 +155,17 @@ def _to_regrade(key: Key, scope: Scope, old: Report) -> tuple[str, ...] | None:
 def _merge(order: list[str], old: Report, new: Report) -> Report:
     by_name = {question.name: question for question in (*old.questions, *new.questions)}
     questions = tuple(by_name[name] for name in order if name in by_name)
-    about_new = re.compile("|".join(rf"{re.escape(q.name)}[: ]" for q in new.questions))
-
-    def texts(before: tuple[str, ...], after: tuple[str, ...]) -> tuple[str, ...]:
-        kept = [text for text in before if text in after or not about_new.match(text)]
-        return tuple(dict.fromkeys((*kept, *after)))
-
+    redone = {question.name for question in new.questions}
+    gone = {f"{q.name}: {note}" for q in old.questions if q.name in redone for note in q.notes}
+    notes = [note for note in old.notes if note not in gone]
+    flags = [flag for flag in old.flags if flag.question not in redone]
     return replace(
         new,
         score=total(question.score for question in questions),
         max_score=total(question.max_score for question in questions),
         questions=questions,
-        notes=texts(old.notes, new.notes),
-        review=texts(old.review, new.review),
+        notes=tuple(dict.fromkeys((*notes, *new.notes))),
+        flags=tuple(dict.fromkeys((*flags, *new.flags))),
         leaderboard=tuple({e.name: e for e in (*old.leaderboard, *new.leaderboard)}.values()),
     )
 
@@ -192,7 +192,7 @@ def _fault(key: Key, job: Job, cause: str) -> Report:
         score=0.0,
         max_score=total(asked.values()),
         questions=tuple(unscored(name, points) for name, points in asked.items()),
-        review=(f"The grader failed twice on this submission: {cause}.",),
+        flags=(Flag("grader_failed", f"The grader failed twice on this submission: {cause}."),),
         secret_fingerprint=key.fingerprint,
     )
 

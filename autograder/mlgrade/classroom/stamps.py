@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored.key import Key
 
 _UNUSED = (".", "__pycache__")
 

@@ -21,7 +21,7 @@ def audit(
     from mlgrade.assignment.load import built_in
     from mlgrade.audit import audit
     from mlgrade.audit.table import show
-    from mlgrade.grading.opening import open_key
+    from mlgrade.runners.open_assignment import open_key
 
     results = []
     for name in map(str, built_in().values()) if assignment is None else [assignment]:

@@ -8,7 +8,7 @@ import typer
 from mlgrade.cli.common import AssignmentName, warn
 
 if TYPE_CHECKING:
-    from mlgrade.grading.key import Key
+    from mlgrade.runners.authored.key import Key
 
 _OUTPUTS = {
     "autograder.zip": "for Gradescope and for TAs; staff only",
@@ -28,7 +28,7 @@ def build(
     from mlgrade.build import build
     from mlgrade.build.handout import read_handout
     from mlgrade.build.outputs import check_destination
-    from mlgrade.grading.opening import open_key
+    from mlgrade.runners.open_assignment import open_key
 
     with open_key(assignment, variants=True) as found:
         check_destination(found.assignment, out)
@@ -58,8 +58,8 @@ def build(
 
 def _with_secret(key: "Key") -> "Key":
     from mlgrade.assignment.secret import create_secret, read_secret
-    from mlgrade.grading.key import Key
-    from mlgrade.grading.opening import secret_homes
+    from mlgrade.runners.authored.key import Key
+    from mlgrade.runners.open_assignment import secret_homes
 
     if key.secret:
         return key
@@ -76,7 +76,7 @@ def _warn_of_other_secret(key: "Key", autograder: Path) -> None:
 
     from mlgrade.assignment.secret import SECRET_FILE, fingerprint
     from mlgrade.files import write_atomic
-    from mlgrade.grading.opening import PACKED
+    from mlgrade.runners.open_assignment import PACKED
 
     try:
         with zipfile.ZipFile(autograder) as archive:
@@ -95,7 +95,7 @@ def _warn_of_other_secret(key: "Key", autograder: Path) -> None:
 
 def _show_outline(key: "Key") -> None:
     from mlgrade.grading.grade import outline
-    from mlgrade.report.record import total
+    from mlgrade.model.report import total
 
     questions, written = outline(key), key.assignment.written
     automatic = total(questions.values())

@@ -15,10 +15,10 @@ from mlgrade.errors import StaffError
 
 if TYPE_CHECKING:
     from mlgrade.classroom.changes import Change
+    from mlgrade.classroom.download import Download
     from mlgrade.classroom.folder import Folder
     from mlgrade.classroom.roster import Enrolment
     from mlgrade.classroom.run import Results
-    from mlgrade.classroom.sources import Download
 
 Pattern = Annotated[
     str | None,
@@ -57,15 +57,15 @@ def grade_class(
     """Grade a whole class: from the LMS's download to its upload."""
     from mlgrade.classroom import gradebook, run, stamps
     from mlgrade.classroom.changes import record_changes
+    from mlgrade.classroom.download import read_source
     from mlgrade.classroom.folder import Folder, remove
     from mlgrade.classroom.marks import load_marks
     from mlgrade.classroom.pages import write_pages
     from mlgrade.classroom.pool import usable_cores
     from mlgrade.classroom.roster import enrol, read_roster
-    from mlgrade.classroom.sources import read_source
     from mlgrade.classroom.upload import write_upload
     from mlgrade.grading.grade import NO_SECRET
-    from mlgrade.grading.opening import open_key
+    from mlgrade.runners.open_assignment import open_key
 
     _check_paths(source, roster, Folder(out))
     with open_key(assignment) as key:

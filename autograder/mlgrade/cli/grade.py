@@ -16,8 +16,8 @@ def list_assignments(
     """Show the assignments, their questions and their points."""
     from mlgrade.assignment.load import built_in
     from mlgrade.grading.grade import outline
-    from mlgrade.grading.opening import open_key
-    from mlgrade.report.record import total
+    from mlgrade.model.report import total
+    from mlgrade.runners.open_assignment import open_key
 
     for name in names or map(str, built_in().values()):
         with open_key(name) as key:
@@ -43,8 +43,9 @@ def grade(
 
     with Sandbox() as sandbox:
         from mlgrade.grading.grade import grade
-        from mlgrade.grading.opening import open_key
-        from mlgrade.report import record, terminal
+        from mlgrade.model.report import to_json
+        from mlgrade.report import terminal
+        from mlgrade.runners.open_assignment import open_key
         from mlgrade.submission import read_files
 
         with open_key(assignment) as key:
@@ -53,7 +54,7 @@ def grade(
     if any(result.status == "error" for result in report.questions):
         warn("some checks are broken, so this score is not final. Run `mlgrade audit`.")
     if json:
-        sys.stdout.buffer.write(record.to_json(report))
+        sys.stdout.buffer.write(to_json(report))
     else:
         colour = sys.stdout.isatty() and "NO_COLOR" not in os.environ
         print(terminal.render(report, colour=colour, detail=not brief), end="")

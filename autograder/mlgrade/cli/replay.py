@@ -42,7 +42,7 @@ def replay(
         raise StaffError("Give --save to record cases or --cases to run them, but not both.")
     with Sandbox() as sandbox:
         from mlgrade.classroom import replay
-        from mlgrade.grading.opening import open_key
+        from mlgrade.runners.open_assignment import open_key
 
         saved = replay.load(cases) if cases else None
         if save and os.path.lexists(save):
@@ -78,8 +78,8 @@ def replay(
 def _files(
     assignment: "Assignment", path: Path, student: str | None, pattern: str | None
 ) -> "Files":
+    from mlgrade.classroom.download import read_handin, read_source
     from mlgrade.classroom.run import named
-    from mlgrade.classroom.sources import read_handin, read_source
     from mlgrade.submission import read_files
 
     if student is None:

@@ -5,7 +5,7 @@ import time
 
 from mlgrade.gradescope import markup
 from mlgrade.gradescope.metadata import Json, number, records
-from mlgrade.report.record import CheckResult, QuestionResult, Report, WrittenAnswer
+from mlgrade.model.report import CheckResult, QuestionResult, Report, WrittenAnswer
 
 _NOT_RUN = "The grader failed before it could score this, which is not your fault."
 _KEPT_TEXT = ("name", "name_format", "number", "output", "output_format", "status", "visibility")

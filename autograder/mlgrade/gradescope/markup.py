@@ -8,7 +8,7 @@ import base64
 import html
 import re
 
-from mlgrade.report.record import Plot
+from mlgrade.model.report import Plot
 
 LONGEST = 90_000
 _LONGEST_BLOCK = 8_000

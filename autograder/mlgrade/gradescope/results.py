@@ -17,7 +17,7 @@ from mlgrade.assignment.policy import Penalty
 from mlgrade.gradescope import attempts, entries, markup
 from mlgrade.gradescope.attempts import Attempt, Outcome, Refusal
 from mlgrade.gradescope.metadata import Json, number, records
-from mlgrade.report.record import Report, total
+from mlgrade.model.report import Report, total
 
 _FAULT = (
     "The autograder failed, which is not your fault. This score is not final, and this submission "

@@ -11,7 +11,7 @@ from mlgrade.assignment.policy import Penalty
 from mlgrade.files import write_atomic
 from mlgrade.gradescope import attempts, metadata
 from mlgrade.gradescope.supervisor import Failed, supervise
-from mlgrade.report.record import Report, from_json
+from mlgrade.model.report import Report, from_json
 from mlgrade.sandbox.processes import Sandbox
 
 _SPARE_SECONDS = 20.0
@@ -69,7 +69,7 @@ def run(home: str, sandbox: Sandbox | None) -> None:
 def _grade(folder: Path, submission: Path, sandbox: Sandbox, end: float) -> Report:
     with sandbox:
         from mlgrade.grading.grade import grade
-        from mlgrade.grading.opening import packed_key
+        from mlgrade.runners.open_assignment import packed_key
         from mlgrade.submission import read_files
 
         key, files = packed_key(folder), read_files(submission)

@@ -13,7 +13,7 @@ from typing import NoReturn
 
 import msgspec
 
-from mlgrade.report.record import Report
+from mlgrade.model.report import Report
 
 _PR_SET_CHILD_SUBREAPER = 36
 _TIDY_SECONDS = 0.3

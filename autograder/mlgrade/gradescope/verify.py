@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from mlgrade.report.record import total
+from mlgrade.model.report import total
 
 
 def main(path: Path) -> None:

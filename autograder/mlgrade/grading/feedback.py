@@ -13,10 +13,10 @@ import numpy as np
 
 from mlgrade.assignment.model import Check, Question, in_kit
 from mlgrade.expectations.values import numbers, show
-from mlgrade.grading.checks import Run
 from mlgrade.grading.trials import Trial
-from mlgrade.report.record import CheckResult, Diagnosis, Plot, Series
-from mlgrade.sandbox.outcome import Failure
+from mlgrade.model.outcome import Failure
+from mlgrade.model.report import CheckResult, Diagnosis, Plot, Series
+from mlgrade.runners.authored.checks import Run
 
 _FAILURES = {
     "not_implemented": "This is not implemented yet.",

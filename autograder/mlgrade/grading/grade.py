@@ -11,11 +11,11 @@ from mlgrade.assignment.model import Assignment, Question
 from mlgrade.errors import StaffError
 from mlgrade.files import module_name
 from mlgrade.grading.feedback import printable
-from mlgrade.grading.key import Key
 from mlgrade.grading.packages import unlisted
-from mlgrade.grading.question import NEVER, Graded, grade_question
 from mlgrade.grading.work import Submitted, Work
-from mlgrade.report.record import Diagnosis, Report, WrittenAnswer, total
+from mlgrade.model.report import Diagnosis, Flag, Report, WrittenAnswer, total
+from mlgrade.runners.authored.key import Key
+from mlgrade.runners.authored.question import NEVER, Graded, grade_question
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import Files, Submission, Wanted, find
 
@@ -55,7 +55,7 @@ def grade_each(
     submission = find(files, asked)
     work = Submitted(submission, sandbox)
     if assignment.suite:
-        from mlgrade.grading.suite import grade_suite
+        from mlgrade.runners.unittest import grade_suite
 
         graded = grade_suite(key, submission, work, only, end)
     else:
@@ -68,7 +68,7 @@ def grade_each(
 def outline(key: Key) -> dict[str, float]:
     """Each question's name and points."""
     if key.assignment.suite:
-        from mlgrade.grading.suite import suite_outline
+        from mlgrade.runners.unittest import suite_outline
 
         return suite_outline(key)
     return {question.name: question.points for question in key.assignment.questions}
@@ -80,7 +80,7 @@ def wanted(assignment: Assignment) -> Wanted:
     data = sorted(path for path in assignment.folder.glob("data/**/*") if path.is_file())
     names = {m: tuple(q.name for q in questions if q.module == m) for m in modules}
     if assignment.suite:
-        from mlgrade.grading.suite.sources import definitions
+        from mlgrade.runners.unittest.sources import definitions
 
         names = definitions(assignment)
     return Wanted(
@@ -108,7 +108,8 @@ def grade_questions(
             done[name] = _charge_once(key, question, helpers, work, deadline)
             if time.monotonic() > deadline:
                 late = f"{name} ran into the time limit for the whole submission."
-                done[name] = replace(done[name], review=(*done[name].review, late))
+                flags = (*done[name].flags, Flag("out_of_time", late, name))
+                done[name] = replace(done[name], flags=flags)
         return done[name]
 
     def passed(name: str) -> bool:
@@ -161,7 +162,7 @@ def _compare_with_own(
 ) -> Graded:
     if graded.result.status != "failed" or graded.result.diagnosis:
         return graded
-    from mlgrade.grading.diagnosis.derivatives import disagreement
+    from mlgrade.diagnosis.derivatives import disagreement
 
     diagnosis = disagreement(key, question, graded.trials, passed)
     return _diagnosed(graded, diagnosis) if diagnosis else graded
@@ -186,10 +187,10 @@ def assemble(
 ) -> Report:
     assignment = key.assignment
     results = tuple(question.result for question in graded)
-    said, review = list(notes), [reason for question in graded for reason in question.review]
+    said, flags = list(notes), [flag for question in graded for flag in question.flags]
     if submission:
         said = [*filter(None, [submission.problem]), *submission.notes, *said]
-        review = [*submission.review, *review]
+        flags = [*(Flag("submission", text) for text in submission.review), *flags]
         if submission.kit and not assignment.suite and submission.kit != key.kit:
             said.append("This work was made from an older kit; it was graded by today's checks.")
     said += [f"{result.name}: {note}" for result in results for note in result.notes]
@@ -208,7 +209,7 @@ def assemble(
             for w in assignment.written
         ),
         leaderboard=tuple(entry for question in graded for entry in question.entries),
-        review=tuple(dict.fromkeys(map(printable, review))),
+        flags=tuple(dict.fromkeys(replace(f, message=printable(f.message)) for f in flags)),
         secret_fingerprint=key.fingerprint,
         confinement=layers,
     )

@@ -7,14 +7,14 @@ from functools import cache
 from importlib.machinery import PathFinder
 
 from mlgrade.assignment.config import Config
-from mlgrade.sandbox import standins
+from mlgrade.sandbox import notebook_shims
 from mlgrade.submission import Submission
 
 _MODULES = {"scikit-learn": "sklearn", "pillow": "PIL", "pyyaml": "yaml"}
 _EVERYWHERE = {
     *("numpy", "matplotlib", "mpl_toolkits"),
     *sys.stdlib_module_names,
-    *(name.partition(".")[0] for name in standins.PACKAGES + standins.DEBUGGERS),
+    *(name.partition(".")[0] for name in notebook_shims.PACKAGES + notebook_shims.DEBUGGERS),
 }
 
 

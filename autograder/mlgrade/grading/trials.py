@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from mlgrade.assignment.model import CaseCheck, Check, Function
 from mlgrade.expectations.call import Call
 from mlgrade.expectations.values import Mismatch, show
-from mlgrade.grading.calls import Attempt
-from mlgrade.sandbox import wire
-from mlgrade.sandbox.outcome import Failure, StudentError
+from mlgrade.model.outcome import Failure, StudentError
+from mlgrade.runners.authored.calls import Attempt
+from mlgrade.values import wire
 
 LARGE = 256 << 10
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from mlgrade.assignment.model import Question
+from mlgrade.model.outcome import Failure
 from mlgrade.sandbox.local import Local
-from mlgrade.sandbox.outcome import Failure
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.sandbox.worker import Remote, Worker
 from mlgrade.submission import Submission

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from mlgrade.errors import StaffError
 
 if TYPE_CHECKING:
-    from mlgrade.report.record import Report
+    from mlgrade.model.report import Report
     from mlgrade.sandbox.processes import Sandbox
 
 

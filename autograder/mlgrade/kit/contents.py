@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from mlgrade.assignment.config import Written, suggestion
 from mlgrade.assignment.model import Question
 from mlgrade.errors import StaffError
-from mlgrade.grading import recording
 from mlgrade.grading.grade import wanted
-from mlgrade.grading.key import Key
+from mlgrade.runners.authored import recording
+from mlgrade.runners.authored.key import Key
 from mlgrade.submission import Submission, find, read_files
 
 if TYPE_CHECKING:

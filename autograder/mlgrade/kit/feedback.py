@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from mlgrade.model.report import Report
 from mlgrade.report import terminal
-from mlgrade.report.record import Report
 
 PUBLIC_ONLY = "These are only the public checks. Your mark also depends on hidden ones."
 NO_CHECKS = "This assignment has no public checks: its tests run when you hand it in."
@@ -32,5 +32,5 @@ def render(
 
 def about_one(report: Report) -> str:
     """A one-question report without its title and total."""
-    lines = terminal.render(replace(report, notes=(), review=(), written=())).splitlines()
+    lines = terminal.render(replace(report, notes=(), flags=(), written=())).splitlines()
     return "\n".join(lines[2:-2])

@@ -11,7 +11,7 @@ from mlgrade.grading.grade import grade
 from mlgrade.kit import feedback
 from mlgrade.kit.command import start_sandbox
 from mlgrade.kit.contents import open_kit
-from mlgrade.report.record import Report
+from mlgrade.model.report import Report
 from mlgrade.submission import read_files
 
 

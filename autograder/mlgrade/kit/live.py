@@ -8,12 +8,12 @@ from typing import Any
 
 from mlgrade.assignment.model import Question
 from mlgrade.grading.grade import assemble, grade_questions
-from mlgrade.grading.key import Key
 from mlgrade.grading.work import Overrides
 from mlgrade.kit.contents import load_here
-from mlgrade.report.record import Report
+from mlgrade.model.outcome import Failure
+from mlgrade.model.report import Report
+from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.local import Local
-from mlgrade.sandbox.outcome import Failure
 from mlgrade.sandbox.worker import Worker
 from mlgrade.submission import Submission
 

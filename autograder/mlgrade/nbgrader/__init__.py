@@ -11,8 +11,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mlgrade.errors import StaffError
+from mlgrade.model.report import Report, from_json
 from mlgrade.report import terminal
-from mlgrade.report.record import Report, from_json
 
 AUTOGRADERS = "autograders"  # the course's folder of built zips, which is never released
 
@@ -61,6 +61,6 @@ def outcome(report: Report, name: str, points: float) -> tuple[float, str]:
         )
     if question.status == "error":
         raise StaffError(f"A check of {name} is broken. Run `mlgrade audit`.")
-    alone = replace(report, questions=(question,), notes=(), review=(), written=())
+    alone = replace(report, questions=(question,), notes=(), flags=(), written=())
     feedback = terminal.render(alone).splitlines()[2:-2]
     return min(max(float(question.score), 0.0), points), "\n".join([*feedback, *question.notes])

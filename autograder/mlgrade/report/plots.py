@@ -4,7 +4,7 @@ import io
 import itertools
 import warnings
 
-from mlgrade.report.record import Plot
+from mlgrade.model.report import Plot
 
 # Told apart by line and marker as well as by colour.
 _STYLES = (("#0072b2", "-", "o"), ("#d55e00", "--", "x"), ("#009e73", ":", "+"))

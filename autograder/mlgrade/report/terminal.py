@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable
 
-from mlgrade.report.record import CheckResult, QuestionResult, Report
+from mlgrade.model.report import CheckResult, QuestionResult, Report
 
 _COLOURS = {"passed": "32", "failed": "31", "error": "33"}
 _BRIEF = ("not_implemented", "fix_helper_first", "no_return")

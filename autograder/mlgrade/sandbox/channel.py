@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 
-from mlgrade.sandbox.wire import MAX_BYTES, MAX_TREE, WireError
+from mlgrade.values.wire import MAX_BYTES, MAX_TREE, WireError
 
 ASK, REPLY = b"?", b"!"
 

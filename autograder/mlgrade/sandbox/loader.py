@@ -14,8 +14,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from mlgrade.program import Obstacle, Program, Step
-from mlgrade.sandbox import standins
+from mlgrade.model.program import Obstacle, Program, Step
+from mlgrade.sandbox import notebook_shims
 
 _import = builtins.__import__
 _import_module = importlib.import_module
@@ -94,7 +94,7 @@ class Loaded:
         self._swallowed: Obstacle | None = None  # the running step's last failed import
         self._program, self._overrides, self._announce = program, overrides, announce
         self._lost = {name: dict(program.lost.get(name, {})) for name in program.modules}
-        self._imitated = standins.PACKAGES + (() if attended else standins.DEBUGGERS)
+        self._imitated = notebook_shims.PACKAGES + (() if attended else notebook_shims.DEBUGGERS)
         self._started: set[str] = set()
         self._running: list[Step] = []
         self._displaced: dict[str, ModuleType | None] = {}
@@ -104,7 +104,7 @@ class Loaded:
             module.__file__ = os.path.abspath(name.replace(".", os.sep) + ".py")
             if is_package:
                 module.__path__ = []
-            vars(module).update(standins.notebook_builtins())
+            vars(module).update(notebook_shims.notebook_builtins())
             for replacements in overrides.values():  # a helper module may hold the broken original
                 vars(module).update(
                     {k: v for k, v in replacements.items() if k in self._lost[name]}
@@ -245,7 +245,7 @@ class Loaded:
         # Under a try, the import asks whether this is Colab, and deserves the true answer.
         asks = self._running and self._running[-1].catches
         if not asks and any(f"{x}.".startswith(f"{p}.") for x in full for p in self._imitated):
-            return standins.module(name)
+            return notebook_shims.module(name)
         if name not in self.modules:
             return None
         module = self._run(name)

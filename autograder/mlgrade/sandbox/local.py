@@ -11,9 +11,9 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
+from mlgrade.model.outcome import Failure
 from mlgrade.sandbox.limits import cpu_limit
 from mlgrade.sandbox.loader import Frame
-from mlgrade.sandbox.outcome import Failure
 from mlgrade.sandbox.service import Service
 from mlgrade.sandbox.worker import Worker
 

@@ -17,9 +17,10 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade.sandbox import copies, proxy, wire
-from mlgrade.sandbox.copies import SCALARS
+from mlgrade.sandbox import proxy
 from mlgrade.sandbox.proxy import Tie, tie
+from mlgrade.values import copies, wire
+from mlgrade.values.copies import SCALARS
 
 _BUILT_IN: dict[str, Callable[..., Any]] = {
     "__repr__": repr,

@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 
-from mlgrade.program import Program, Step
+from mlgrade.model.program import Program, Step
 from mlgrade.sandbox.processes import Sandbox, SandboxError
 from mlgrade.sandbox.worker import Remote
 

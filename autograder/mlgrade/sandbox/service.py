@@ -15,10 +15,11 @@ from typing import Any, Protocol
 import msgspec
 import numpy as np
 
-from mlgrade.program import Program
-from mlgrade.sandbox import loader, wire
+from mlgrade.model.outcome import Failure
+from mlgrade.model.program import Program
+from mlgrade.sandbox import loader
 from mlgrade.sandbox.limits import OutOfTime
-from mlgrade.sandbox.outcome import Failure
+from mlgrade.values import wire
 
 EXCERPT = 2000
 _MAX_YIELDED = 100_000

@@ -16,12 +16,13 @@ from typing import NoReturn
 import numpy as np
 from msgspec import msgpack
 
-from mlgrade.program import Program, Step
-from mlgrade.sandbox import scratch, wire
+from mlgrade.model.program import Program, Step
+from mlgrade.sandbox import scratch
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.confinement import Confinement
-from mlgrade.sandbox.faithful import Switching
+from mlgrade.sandbox.object_server import Switching
 from mlgrade.sandbox.service import Service
+from mlgrade.values import wire
 
 
 def main() -> None:

@@ -9,12 +9,12 @@ from typing import Any
 
 import msgspec
 
-from mlgrade.program import Program
-from mlgrade.sandbox import wire
+from mlgrade.model.outcome import Failure, Outcome, StudentError
+from mlgrade.model.program import Program
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
-from mlgrade.sandbox.outcome import Failure, Outcome, StudentError
 from mlgrade.sandbox.processes import Sandbox
+from mlgrade.values import wire
 
 _MAX_NESTING = 20
 _MAX_EXCERPT = 4000

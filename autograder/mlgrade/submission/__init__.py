@@ -1,7 +1,7 @@
 """Finds, reads and salvages a student's work. It parses and compiles, and never runs anything."""
 
-from mlgrade.program import Obstacle
+from mlgrade.model.program import Obstacle
 from mlgrade.submission.files import Files, gather, read_files
-from mlgrade.submission.work import Submission, Wanted, find
+from mlgrade.submission.matching import Submission, Wanted, find
 
 __all__ = ["Files", "Obstacle", "Submission", "Wanted", "find", "gather", "read_files"]

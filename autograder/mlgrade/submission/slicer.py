@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 
-from mlgrade.program import Obstacle, Program, Step
+from mlgrade.model.program import Obstacle, Program, Step
 from mlgrade.submission.effects import Tangled
 from mlgrade.submission.facts import is_inert
 from mlgrade.submission.library import Library

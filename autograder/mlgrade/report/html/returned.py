@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from mlgrade.report.record import CheckResult, QuestionResult, Report
+from mlgrade.model.report import CheckResult, QuestionResult, Report
 
 
 def for_student(report: Report, *, suite: bool) -> Report:
@@ -12,7 +12,7 @@ def for_student(report: Report, *, suite: bool) -> Report:
         report,
         notes=tuple(note for note in report.notes if note not in repeated),
         questions=tuple(_question(question, suite) for question in report.questions),
-        review=(),
+        flags=(),
     )
 
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from html import escape
 
-from mlgrade.report.record import Plot
+from mlgrade.model.report import Plot
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 400, 30, 196
 # Told apart by line as well as by colour.

@@ -1,0 +1,109 @@
+"""Causes that can be read straight off the trials."""
+
+import numpy as np
+
+from mlgrade.diagnosis.evidence import Evidence
+from mlgrade.expectations.values import numbers, show
+from mlgrade.grading import feedback
+from mlgrade.grading.constant import is_constant
+from mlgrade.grading.trials import Trial
+from mlgrade.model.report import Diagnosis
+from mlgrade.sandbox.worker import Handle
+
+OVERFLOW = Diagnosis(
+    "overflow",
+    "Your function is right on moderate inputs, but overflows or gives NaN on large ones. "
+    "Look for the exponential of a large number, or the logarithm of one that rounds to 0.",
+)
+
+
+def cannot_run(evidence: Evidence) -> Diagnosis | None:
+    trial = evidence.failed[0]
+    if not trial.failure or (kind := feedback.failure_id(trial.failure)) == "exception":
+        return None
+    return Diagnosis(
+        kind, feedback.describe(evidence.question, trial.failure, visible=trial.visible)
+    )
+
+
+def exception(evidence: Evidence) -> Diagnosis | None:
+    trial = evidence.failed[0]
+    if not trial.failure:
+        return None
+    message = feedback.describe(evidence.question, trial.failure, visible=trial.visible)
+    called = f"It was called with {feedback.shapes(trial.call.arguments)}."
+    return Diagnosis("exception", message, called * (trial.visible and bool(trial.call.arguments)))
+
+
+def no_return(evidence: Evidence) -> Diagnosis | None:
+    if any(trial.failure or trial.call.value is not None for trial in evidence.failed):
+        return None
+    if all(trial.call.value is None for trial in evidence.trials):
+        return Diagnosis("no_return", "Your function returns None. Is a `return` missing?")
+    if any(t.passed and t.call.value is None for t in evidence.trials):
+        return None  # None is a proper answer here, given at the wrong time
+    message = "Your function returns None on some inputs. Does every branch end in a `return`?"
+    return Diagnosis("no_return", message)
+
+
+def constant(evidence: Evidence) -> Diagnosis | None:
+    main = [trial for trial in evidence.trials if trial.main]
+    opaque = any(isinstance(trial.call.value, Handle) for trial in main)  # these all look alike
+    if is_constant(main) and not opaque and not _not_finite(evidence.failed[0]):
+        message = "Your function gives the same answer whatever the input."
+        first = show(main[0].call.value)
+        return Diagnosis(
+            "constant", message, f"On the first input it is {first}." * ("\n" not in first)
+        )
+    return None
+
+
+def _not_finite(trial: Trial) -> bool:
+    if trial.failure:
+        overflowed = "OverflowError" in trial.failure.exceptions
+        return overflowed or (trial.extreme and "math domain error" in trial.failure.message)
+    return trial.mismatch is not None and trial.mismatch.kind == "finite"
+
+
+def _magnitude(trial: Trial) -> float:
+    arrays = [numbers(argument) for argument in trial.call.arguments.values()]
+    return max((float(np.abs(a).max(initial=0.0)) for a in arrays if a is not None), default=0.0)
+
+
+def overflow(evidence: Evidence) -> Diagnosis | None:
+    passed = [trial for trial in evidence.cases if trial.passed]
+    if not passed or not any(map(_not_finite, evidence.failed)):
+        return None
+    moderate = max(30.0, float(np.median([_magnitude(trial) for trial in passed])))
+    large = (t.extreme or (_not_finite(t) and _magnitude(t) > moderate) for t in evidence.failed)
+    return OVERFLOW if all(large) else None
+
+
+def not_finite(evidence: Evidence) -> Diagnosis | None:
+    if not all(map(_not_finite, evidence.failed)):
+        return None
+    return Diagnosis(
+        "not_finite",
+        "Your result holds NaN or an infinity. Look for a division by zero, an overflow, "
+        "or the logarithm or square root of a number that is not positive.",
+    )
+
+
+def wrong_type(evidence: Evidence) -> Diagnosis | None:
+    first = evidence.failed[0]
+    mismatches = [trial.mismatch for trial in evidence.failed]
+    if not all(mismatch and mismatch.kind == "type" for mismatch in mismatches):
+        return None
+    if any(t.case and type(t.call.value) is type(t.case.answer) for t in evidence.failed):
+        return None
+    message = "Your function returns the wrong kind of value; its docstring says what is wanted."
+    return Diagnosis("wrong_type", message, str(first.mismatch) * first.visible)
+
+
+def modified(evidence: Evidence) -> Diagnosis:
+    name = next(name for trial in evidence.trials for name in trial.call.changed)
+    return Diagnosis(
+        "modified_argument",
+        f"Your function changes its argument {name}, which belongs to the caller. "
+        f"`{name} -= ...` and `{name}[i] = ...` write in place; work on a copy.",
+    )

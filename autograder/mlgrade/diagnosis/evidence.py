@@ -1,0 +1,60 @@
+"""What a diagnosis has to explain, and when two answers count as the same."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+
+from mlgrade.assignment.model import CaseCheck, Question
+from mlgrade.expectations.basic import norm
+from mlgrade.expectations.values import fit, numbers, show
+from mlgrade.grading.trials import Case, Trial
+from mlgrade.runners.authored.key import Key
+
+
+class Evidence(Struct, frozen=True):
+    key: Key
+    question: Question
+    trials: tuple[Trial, ...]  # the visible ones come first
+    probe: Callable[[CaseCheck, Case], bool]  # whether the student passes one more case
+
+    @property
+    def failed(self) -> list[Trial]:
+        return [trial for trial in self.trials if not trial.passed]
+
+    @property
+    def cases(self) -> list[Trial]:
+        return [trial for trial in self.trials if trial.case]
+
+
+def alike(got: Any, predicted: Any, right: Any, share: float = 3e-3) -> bool:
+    """Whether `predicted` accounts for all but a `share` of how `got` departs from `right`."""
+    ours, theirs = numbers(got), numbers(predicted)
+    if ours is None or theirs is None:
+        if isinstance(got, tuple | list) and isinstance(predicted, tuple | list):
+            same_length = isinstance(right, tuple | list) and len(right) == len(got)
+            rights = right if same_length else [None] * len(got)
+            return len(got) == len(predicted) and all(
+                alike(*parts, share) for parts in zip(got, predicted, rights, strict=True)
+            )
+        return ours is None and theirs is None and show(got) == show(predicted)
+    ours = fit(ours, theirs.shape)
+    finite = np.isfinite(theirs)
+    if ours is None or not np.array_equal(np.isfinite(ours), finite):
+        return False
+    size = departure = norm(theirs[finite])
+    truth = numbers(right)
+    if truth is not None and (truth := fit(truth, theirs.shape)) is not None:
+        departure = norm((theirs - truth)[finite]) or size
+        size = max(size, 1e-9 * departure)
+    error = norm((ours - theirs)[finite])
+    return error <= max(1e-9 * size, share * min(size, departure))
+
+
+def is_coarse(value: Any) -> bool:
+    """Whether an answer has so few possible values that a match could be luck."""
+    array = numbers(value)
+    if array is None:
+        return value is None
+    return array.size == 1 and float(array.flat[0]).is_integer() and abs(array.flat[0]) < 10

@@ -1,0 +1,1 @@
+"""Each form of assignment has a runner. They never import each other."""

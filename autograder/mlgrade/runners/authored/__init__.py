@@ -1,0 +1,1 @@
+"""Grades with the questions and checks of checks.py."""

@@ -1,0 +1,141 @@
+"""Runs one check against a worker. Points are earned only on positive proof of a pass."""
+
+import itertools
+import math
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mlgrade.assignment.model import CaseCheck, PropertyCheck, Question
+from mlgrade.expectations.call import Call
+from mlgrade.expectations.values import Mismatch, show
+from mlgrade.grading.trials import LARGE, Trial, as_mismatch, judge, refusal
+from mlgrade.model.outcome import LIMITS, StudentError
+from mlgrade.model.report import LeaderboardEntry
+from mlgrade.runners.authored.calls import Student, attempt, attempt_plain
+from mlgrade.runners.authored.key import Fault, Key
+from mlgrade.sandbox.local import Local
+from mlgrade.sandbox.worker import Worker, plain_call
+
+
+class Run(Struct, frozen=True):
+    share: float  # of the check's points
+    trials: tuple[Trial, ...] = ()
+    entries: tuple[LeaderboardEntry, ...] = ()
+    withheld: str = ""  # why it earned nothing, where no trial of its own says so
+    fault: str = ""
+
+
+def run_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) -> Run:
+    cases, messages = key.cases(question, check), _messages(key, question, check)
+    worker.foresee(_stretch(key, question, check))
+    trials = []
+    for index, case in enumerate(cases):
+        if messages:
+            given = attempt_plain(worker, question, case.args, messages[index])
+        else:
+            given = attempt(worker, question, case.args)
+        trials.append(trial := judge(check, index, case, given))
+        # Later cases are evidence for the diagnosis, but not worth another wait for a limit.
+        if trial.failure and trial.failure.id in LIMITS:
+            break
+    return Run(float(all(trial.passed for trial in trials)), tuple(trials))
+
+
+def _messages(key: Key, question: Question, check: CaseCheck) -> list[bytes]:
+    """The check's calls, encoded once for a whole class. Empty if any holds a function."""
+
+    def work_out() -> list[bytes]:
+        cases = [] if question.methods else key.cases(question, check)
+        messages = [plain_call(question.module, question.name, case.args) for case in cases]
+        return [] if None in messages else list(filter(None, messages))
+
+    return key.remember(("messages", question.name, check.title), work_out)
+
+
+def _stretch(key: Key, question: Question, first: CaseCheck) -> list[bytes]:
+    """The calls of this check and the next ones, but never a hidden one behind a visible one."""
+
+    def work_out() -> list[bytes]:
+        stretch: list[bytes] = []
+        for check in itertools.dropwhile(lambda check: check is not first, question.checks):
+            if not isinstance(check, CaseCheck) or check.visibility != first.visibility:
+                break
+            try:
+                stretch += (messages := _messages(key, question, check))
+            except Exception:  # that check is broken, and will say so in its turn
+                break
+            if not messages:
+                break
+        return stretch
+
+    return key.remember(("stretch", question.name, first.title), work_out)
+
+
+def run_property(key: Key, question: Question, check: PropertyCheck, worker: Worker) -> Run:
+    run, _ = _run_property(key, question, check, worker)
+    if run.share < 1:
+        # Before it counts against a student, the check must show that it can be passed.
+        key.remember(("passable", question.name, check.title), lambda: _prove(key, question, check))
+    return run
+
+
+def _prove(key: Key, question: Question, check: PropertyCheck) -> bool:
+    run, error = _run_property(key, question, check, Local({question.name: question.reference}))
+    if error:
+        raise error
+    if run.share < 1:
+        raise Fault("the reference does not pass it")
+    return True
+
+
+def _run_property(
+    key: Key, question: Question, check: PropertyCheck, worker: Worker
+) -> tuple[Run, Exception | None]:
+    student = Student(worker, question)
+    share, failure, mismatch = 0.0, None, None
+    raised: Exception | None = None
+    try:
+        verdict = check.run(student, key.rng(question, check))
+        if check.partial:
+            share = _fraction(verdict)
+            mismatch = None if share == 1 else Mismatch(f"Earned {share:.0%} of this check.")
+        else:
+            mismatch = refusal(verdict)
+            share = float(mismatch is None)
+        if student.last is None:
+            raise Fault("it never calls the student's function")
+    except Fault:
+        raise
+    except StudentError as error:
+        failure, raised = error.failure, error
+    except Exception as error:
+        mismatch, raised = as_mismatch(error, student.last and student.last.call.value), error
+    if worker.dead:  # even if the check caught the error
+        share, failure, mismatch = 0.0, worker.dead, None
+    call = student.last.call if student.last else Call({}, None)
+    if student.last and student.last.size > LARGE:
+        call, mismatch = replace(call, value=show(call.value)), mismatch and Mismatch(str(mismatch))
+    trial = Trial(
+        check=check,
+        call=replace(call, traces={}),
+        failure=failure,
+        mismatch=mismatch,
+        output=student.output,
+    )
+    entries = tuple(
+        LeaderboardEntry(name, value, "asc" if order == "asc" else "desc")
+        for name, value, order in student.entries
+        if math.isfinite(value)
+    )
+    return Run(share, (trial,), entries), raised
+
+
+def _fraction(verdict: object) -> float:
+    try:
+        share = float(verdict)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        share = math.nan
+    if not 0 <= share <= 1:
+        raise Fault(f"a check with partial credit must return 0 to 1, not {verdict!r}")
+    return share

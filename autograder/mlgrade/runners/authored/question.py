@@ -1,0 +1,205 @@
+"""Grades one question: its checks in order, in one worker for as long as that lives."""
+
+import hashlib
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+from msgspec import Struct
+
+from mlgrade.assignment.model import CaseCheck, Check, Question, UnchangedCheck, in_kit
+from mlgrade.errors import blame
+from mlgrade.expectations.values import numbers, show
+from mlgrade.grading import feedback
+from mlgrade.grading.constant import is_constant
+from mlgrade.grading.trials import Case, Trial, judge
+from mlgrade.grading.work import Overrides, Work
+from mlgrade.model.outcome import LIMITS, Failure
+from mlgrade.model.report import (
+    CheckResult,
+    Diagnosis,
+    Flag,
+    LeaderboardEntry,
+    QuestionResult,
+    total,
+    worst,
+)
+from mlgrade.runners.authored.calls import attempt
+from mlgrade.runners.authored.checks import Run, run_cases, run_property
+from mlgrade.runners.authored.key import Fault, Key
+from mlgrade.sandbox.worker import Worker
+
+_SLOW = ("time_limit", "memory_limit")
+NEVER = float("inf")
+
+
+class Graded(Struct, frozen=True):
+    result: QuestionResult
+    trials: tuple[Trial, ...] = ()
+    entries: tuple[LeaderboardEntry, ...] = ()
+    flags: tuple[Flag, ...] = ()
+
+
+class _Session:
+    """Hands out the question's worker, and a new one after it has died."""
+
+    def __init__(self, open_worker: Callable[[], Worker], deadline: float) -> None:
+        self._open, self._deadline = open_worker, deadline
+        self._worker: Worker | None = None
+        self.reusable = True
+
+    def worker(self, seconds: float) -> Worker:
+        if not self._worker or self._worker.dead:
+            self._worker = self._open()
+        self._worker.allow(seconds, self._deadline)
+        return self._worker
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close(reusable=self.reusable)
+
+
+def grade_question(
+    key: Key,
+    question: Question,
+    work: Work,
+    *,
+    overrides: Overrides | None = None,
+    deadline: float = NEVER,
+    explain: bool = True,
+) -> Graded:
+    """Without `explain` there is no diagnosis, which saves time and never changes the score."""
+    if obstacle := work.obstacle(question):
+        return _blocked(question, obstacle)
+    session = _Session(lambda: work.open(question, overrides or {}, deadline), deadline)
+
+    def probe(check: CaseCheck, case: Case) -> bool:
+        given = attempt(session.worker(min(question.seconds, 1.0)), question, case.args)
+        return judge(check, 0, case, given).passed
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # students' values overflow in the grader too
+            runs = _withhold_from_constants(question, _run_checks(key, question, session))
+            trials = tuple(trial for run in runs for trial in run.trials)
+            found: dict[str, Diagnosis] = {}
+            if explain and any(run.share < 1 and not run.fault for run in runs):
+                from mlgrade.diagnosis import diagnose
+
+                found = diagnose(key, question, trials, probe)
+            return _summarise(question, runs, trials, found)
+    finally:
+        session.close()
+
+
+def _run_checks(key: Key, question: Question, session: _Session) -> list[Run]:
+    runs: list[Run] = []
+    waits, stopped = 0, ""
+    for check in question.checks:
+        if stopped:
+            runs.append(Run(0.0, withheld=stopped))
+            continue
+        session.reusable &= in_kit(check)
+        runs.append(run := _run_check(key, question, check, session, runs))
+        failure = run.trials[-1].failure if run.trials else None
+        if run.fault or (failure and failure.id in LIMITS):  # it may have calls still under way
+            session.reusable = False
+            session.close()
+        if failure and failure.id in _SLOW:
+            # A function that has passed something may be stuck on one kind of input alone.
+            waits += 1 if any(earlier.share for earlier in runs) else 2
+            if waits >= 2:
+                stopped = (
+                    f"Not run, because an earlier check hit the {failure.id.replace('_', ' ')}."
+                )
+    return runs
+
+
+def _run_check(
+    key: Key, question: Question, check: Check, session: _Session, earlier: list[Run]
+) -> Run:
+    if isinstance(check, UnchangedCheck):
+        changed = [name for run in earlier for t in run.trials for name in t.call.changed]
+        if changed:
+            return Run(0.0, withheld=f"Your function changed its argument {changed[0]}.")
+        # Doing nothing leaves arguments unchanged too.
+        withheld = "" if earlier[0].share else "This counts once the answers are right."
+        return Run(earlier[0].share, withheld=withheld, fault=earlier[0].fault)
+    try:
+        worker = session.worker(question.seconds)
+        if isinstance(check, CaseCheck):
+            return run_cases(key, question, check, worker)
+        return run_property(key, question, check, worker)
+    except Exception as error:
+        if type(error).__name__ == "BdbQuit":
+            raise
+        fault = str(error) if isinstance(error, Fault) else blame(error, key.assignment.folder)
+        return Run(0.0, fault=fault)
+
+
+def _withhold_from_constants(question: Question, runs: list[Run]) -> list[Run]:
+    """A zero matrix is symmetric, but earns nothing for it; nor does a table of public answers."""
+    constant = [run.trials[0] for run in runs if run.trials and is_constant(run.trials)]
+    if not constant:
+        return runs
+    reason = "This does not count while the answer ignores the input."
+    return [
+        Run(0.0, run.trials, withheld=reason)
+        if run.share and (constant[0].visible or not in_kit(check))
+        else run
+        for check, run in zip(question.checks, runs, strict=True)
+    ]
+
+
+def _blocked(question: Question, obstacle: Failure) -> Graded:
+    diagnosis = Diagnosis(obstacle.id, obstacle.message)
+    runs = [Run(0.0, withheld=obstacle.message)] * len(question.checks)
+    return _summarise(question, runs, (), {check.title: diagnosis for check in question.checks})
+
+
+def _summarise(
+    question: Question, runs: list[Run], trials: tuple[Trial, ...], found: dict[str, Diagnosis]
+) -> Graded:
+    checks: list[CheckResult] = []
+    name, flags = question.name, []
+    for check, run in zip(question.checks, runs, strict=True):
+        plotted = any(earlier.plot for earlier in checks)
+        checks.append(feedback.result(question, check, run, found.get(check.title), not plotted))
+        if run.fault:
+            message = f"{name}: the check '{check.title}' is broken."
+            flags.append(Flag("broken_check", message, name))
+    odd = [t for t in trials if t.mismatch and t.mismatch.kind == "unusable"]
+    if odd and not found:
+        message = f"{name} returned something that a check could not work with."
+        flags.append(Flag("unusable_result", message, name))
+    hidden = [trial.passed for trial in trials if trial.main and not trial.visible]
+    if len(hidden) > 2 and not any(hidden) and runs[0].share:
+        message = f"{name} is right on every public input and on no hidden one."
+        flags.append(Flag("public_only", message, name))
+    status = worst(check.status for check in checks)
+    result = QuestionResult(
+        name=question.name,
+        score=total(check.score for check in checks),
+        max_score=question.points,
+        status=status,
+        diagnosis=next((check.diagnosis for check in checks if check.diagnosis), None),
+        checks=tuple(checks),
+        behaviour=_digest(trials) if status == "failed" else "",
+    )
+    entries = tuple(entry for run in runs if not run.withheld for entry in run.entries)
+    return Graded(result, trials, entries, tuple(flags))
+
+
+def _digest(trials: tuple[Trial, ...]) -> str:
+    digest = hashlib.sha256()
+    for trial in trials:
+        digest.update(repr((trial.passed, trial.call.changed)).encode())
+        if trial.failure:
+            digest.update(repr((trial.failure.id, trial.failure.exceptions)).encode())
+        elif not trial.passed and (array := numbers(trial.call.value)) is not None:
+            scale = np.abs(array[np.isfinite(array)]).max(initial=0.0) or 1.0
+            rounded = np.nan_to_num(np.round(array.ravel() / scale, 5), nan=2.0) + 0.0
+            digest.update(f"{scale:.5g}".encode() + rounded.tobytes())
+        elif not trial.passed:
+            digest.update(ascii(show(trial.call.value)).encode())
+    return digest.hexdigest()[:12]

@@ -1,0 +1,282 @@
+"""The grader's end of a suite's connection. It decides what a worker may reach."""
+
+import contextlib
+import inspect
+import io
+import itertools
+import os
+import pickle
+import sys
+import tempfile
+import threading
+import types
+import unittest
+import warnings
+import weakref
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from mlgrade.assignment.secret import SECRET_FILE
+from mlgrade.model.outcome import Failure
+from mlgrade.runners.unittest import fairness
+from mlgrade.runners.unittest.trouble import UNSUPPORTED, Trouble
+from mlgrade.sandbox import proxy
+from mlgrade.sandbox.object_server import GIVE_UP
+from mlgrade.sandbox.peer import Peer
+from mlgrade.sandbox.worker import Remote
+from mlgrade.values import copies, wire
+
+_MAX_NESTING = 50
+_DATA = {*copies.SCALARS, *copies.MUTABLE.values(), object, np.str_, inspect.Parameter.empty}
+# Raising one of their exceptions would steer the test run.
+_STEERING = ("unittest", "mlgrade", "_pytest", "bdb")
+_UNNAMED = {kind.__name__: kind for kind in vars(types).values() if isinstance(kind, type)}
+_PRIVATE = (types.ModuleType, types.FrameType, types.CodeType, unittest.TestCase)
+_FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, np.ufunc)
+_OPEN = (io.IOBase, types.SimpleNamespace)
+# After these the student's code did not really run, so no `except` in a test may excuse them.
+_OBSTACLES = ("syntax_error", "load_error", "missing_import", "forbidden_import", "memory_limit")
+_CLAIMS = (*_OBSTACLES, "not_implemented", "recursion_limit")
+
+
+class Link(Peer):
+    def __init__(
+        self,
+        worker: Remote,
+        trouble: Trouble,
+        is_suites: Callable[[str], bool],
+        patches: Callable[[], tuple[Any, ...]],
+        provided: Collection[str],
+    ) -> None:
+        """`is_suites` tells the suite's modules by name; `patches` is what tests have replaced.
+
+        Each side has its own copy of the `provided` modules.
+        """
+        super().__init__()
+        self.worker, self.trouble = worker, trouble
+        self._is_suites, self._patches, self._provided = is_suites, patches, provided
+        self._depth = 0
+        self._lock, self._pid = threading.RLock(), os.getpid()
+        self._functions: list[Any] = []
+        self.returned: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self._heard: set[str] = set()
+        worker.exchange(b"", self._answer)
+
+    def ask(self, operation: str, *details: Any) -> Any:
+        failure, value = self.attempt(operation, *details)
+        if not failure:
+            if type(value) is np.ndarray:
+                self.returned[id(value)] = value
+            return value
+        if failure.id in _OBSTACLES:
+            self.trouble.halt(failure)
+        self.trouble.raised = (value, failure)
+        raise value
+
+    def attempt(self, operation: str, *details: Any) -> tuple[Failure | None, Any]:
+        """A value; or a failure, and the exception that goes with it."""
+        if self._pid != os.getpid():
+            self._adopt()
+        with self._lock:
+            if self.worker.dead:
+                self.trouble.halt(self.worker.dead)
+            self._depth += 1
+            try:
+                failure, value, warned = self._exchange(operation, details)
+            except BaseException:  # the two sides are out of step
+                self.worker.close()
+                raise
+            finally:
+                self._depth -= 1
+        self._warn(warned)
+        return failure, value
+
+    def settle(self, forked: bool) -> None:
+        """End a test. If it left a call to a thread or a process, the next needs a new worker."""
+        abandoned = self._depth > 0
+        with self._lock:  # the worker's time limit bounds the wait
+            if forked or abandoned:
+                self.worker.close()
+
+    def _adopt(self) -> None:
+        """This is a process that a test has forked."""
+        self._pid = os.getpid()
+        self._numbers = itertools.count(self._pid << 32, 2)  # its siblings use the worker too
+
+    def _exchange(self, operation: str, details: Any) -> tuple[Failure | None, Any, Any]:
+        if self._depth > _MAX_NESTING:
+            self.refuse(f"a chain of more than {_MAX_NESTING} callbacks")
+        sent = details
+        if operation == "operate" and details[1] == "__call__":
+            named = tuple((name, self._with_file(value)) for name, value in details[3])
+            sent = (*details[:2], tuple(map(self._with_file, details[2])), named)
+        try:
+            request = self.write((self._patches(), operation, *sent))
+        except (wire.WireError, RecursionError) as error:
+            self.refuse(f"an argument ({error})")
+        reply = self.worker.exchange(request, self._answer)
+        if reply is None:
+            self.trouble.halt(self.worker.dead or Failure("crash", "its worker has gone"))
+        try:
+            if reply[:1] == GIVE_UP:
+                raise wire.WireError(reply[1:200].decode("utf-8", "replace"))
+            out, err, warned, failure, value, same = self.read(reply)
+            self._print(out, err)
+            if failure is None:
+                return None, value if same is None else details[2][same], warned
+            if not issubclass(type(value), BaseException):
+                raise wire.WireError("the message is not of the expected form")
+            return _students(msgspec.convert(failure, Failure)), value, warned
+        except (wire.WireError, ValueError, TypeError, LookupError) as error:
+            self.trouble.halt(Failure("unsendable", str(error)))
+
+    def _with_file(self, value: Any) -> Any:
+        named = type(value) is str or (not proxy.tie(value) and isinstance(value, os.PathLike))
+        # A path that the student's code chose is not the test's to hand over.
+        if not named or os.fspath(value) in self._heard or not _is_data_file(os.fspath(value)):
+            return value
+        with io.FileIO(value) as file:
+            return _File(value, file.readall())
+
+    def _unpack_all(self, nodes: Any) -> list[Any]:
+        self._heard.update(node for node in nodes if type(node) is str and len(node) < 1000)
+        return super()._unpack_all(nodes)
+
+    def _print(self, out: str, err: str) -> None:
+        for stream, text in ((sys.stdout, out), (sys.stderr, err)):
+            if type(text) is str and text and stream is not None:
+                stream.write(text)
+
+    def _warn(self, warned: Any) -> None:
+        for warning in warned if type(warned) is tuple else ():
+            if issubclass(type(warning), Warning):
+                warnings.warn_explicit(warning, type(warning), "your code", 0)
+
+    def _answer(self, request: bytes) -> bytes:
+        try:
+            out, err, warned, operation, target, name, *rest = self.read(request)
+        except (ValueError, TypeError):
+            raise wire.WireError("the message is not of the expected form") from None
+        try:
+            self._print(out, err)
+            self._warn(warned)
+            if not self._allows(operation, target, name):
+                raise AttributeError(f"the test's object has no attribute {name!r} for you")
+            reply = (False, self.perform(operation, target, name, *rest))
+        except Exception as error:
+            reply = (True, error)
+        try:
+            return self.write(reply)
+        except (wire.WireError, RecursionError) as error:
+            self.refuse(f"a callback's result ({error})")
+
+    def _allows(self, operation: str, target: Any, name: str) -> bool:
+        """A worker may use what a test gave it, and may not climb from there into the grader."""
+        if type(name) is not str or self._number_of.get(id(target)) not in self._lent:
+            return False
+        is_class = isinstance(target, type)
+        if is_class and (not self.is_local(target) or _is_mock(target)):
+            return False
+        if operation == "operate":
+            return name in proxy.OPERATORS or name in proxy.ALWAYS[:-1]
+        if operation == "get" and name in ("__name__", "__qualname__", "__doc__"):
+            return True
+        if operation not in ("get", "set", "delete") or name.startswith("_"):
+            return False
+        if _is_mock(type(target)):
+            return not hasattr(sys.modules["unittest.mock"].NonCallableMock, name)
+        return is_class or self.is_local(type(target)) or isinstance(target, _OPEN)
+
+    def operate(self, target: Any, name: str, args: tuple[Any, ...], kwargs: Any) -> Any:
+        if self.reading or name == "__call__":
+            return super().operate(target, name, args, kwargs)
+        forward = super().operate
+        referee = fairness.Referee(self.trouble, partial(self.ask, "view"))
+        return referee.operate(target, name, args, lambda n, *a: forward(target, n, a, kwargs))
+
+    def refuse(self, what: str) -> NoReturn:
+        self.trouble.halt(Failure(UNSUPPORTED, what))
+
+    def is_local(self, kind: type) -> bool:
+        return self._is_suites(kind.__module__) or _is_mock(kind)
+
+    def twin(self, module: str, name: str) -> type | None:
+        home = sys.modules.get(module) if module in self._provided else None
+        kind = vars(home).get(name) if type(home) is types.ModuleType else None
+        return kind if isinstance(kind, type) and self.is_local(kind) else None
+
+    def find(self, module: str, name: str) -> tuple[type | None, bool]:
+        home = sys.modules.get(module)
+        if type(home) is not types.ModuleType or module.partition(".")[0] in _STEERING:
+            return None, False
+        kind = vars(home).get(name) or (_UNNAMED.get(name) if module == "builtins" else None)
+        if not isinstance(kind, type) or self.is_local(kind):
+            return None, False
+        if issubclass(kind, BaseException):
+            harmless = issubclass(kind, Exception) or kind in (BaseException, SystemExit)
+            return (kind, True) if harmless else (None, False)
+        return kind, kind in _DATA or f"{module}.{name}" in copies.FROZEN
+
+    def receive(self, node: tuple[Any, ...]) -> Any:
+        return self._functions[node[1]] if node[0] == "function" else super().receive(node)
+
+    def export(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is _File:
+            node = ("file", os.fspath(value.path), value.data)
+            return node if isinstance(value.path, str) else ("path", node)
+        if issubclass(kind, _PRIVATE):
+            self.refuse(f"a {kind.__name__}")
+        stays = (
+            self.is_local(kind)
+            or kind is object
+            or isinstance(value, (*_OPEN, Iterator, partial))
+            or (isinstance(value, types.FunctionType) and self._is_suites(value.__module__))
+            or not isinstance(getattr(value, "__self__", sys), types.ModuleType | None)
+        )
+        if not stays:  # it belongs to a library, so the worker can have one of its own
+            with contextlib.suppress(pickle.PickleError, TypeError, AttributeError):
+                data = pickle.dumps(value)
+                if isinstance(value, _FUNCTIONS):  # it comes back as itself, but is not lent
+                    if value not in self._functions:
+                        self._functions.append(value)
+                    return ("pickle", data, self._functions.index(value))
+                return ("pickle", data, None)
+            if not (callable(value) or isinstance(value, Collection)):
+                self.refuse(f"a {kind.__name__}")
+        return self._lend(value)
+
+
+class _File(msgspec.Struct):
+    """An argument that names a file. A worker cannot read the original, so it gets a copy."""
+
+    path: str | os.PathLike[str]
+    data: bytes
+
+
+def _students(failure: Failure) -> Failure:
+    """A worker may not claim a cause that only the grader can know, such as a fault in a test."""
+    kind = failure.id if failure.id in _CLAIMS else "exception"
+    return replace(failure, id=kind, exceptions=failure.exceptions or ("BaseException",))
+
+
+def _is_data_file(path: str) -> bool:
+    # A submitted file only seems to be here, and the worker has it already.
+    if len(path) >= 1000 or not (os.path.isfile(path) and os.access(path, os.R_OK)):
+        return False
+    real = Path(path).resolve()
+    if real.suffix in (".py", ".toml") or SECRET_FILE.parts[0] in real.parts:
+        return False
+    homes = (Path.cwd(), Path(tempfile.gettempdir()).resolve())
+    return any(map(real.is_relative_to, homes)) and not real.is_relative_to(homes[0] / "solution")
+
+
+def _is_mock(kind: type) -> bool:
+    mock = sys.modules.get("unittest.mock")
+    return mock is not None and issubclass(kind, mock.NonCallableMock)
