@@ -176,7 +176,8 @@ bo,,,,0,Copied,2031-03-04 12:00 UTC
         {
             "00123": Marks(written={"why": 7.5}, comment="Très bien, merci", extension=2),
             "bo": Marks(override=0, reason="Copied", extension=DUE),
-        }
+        },
+        lacks=("days_late", "reviewed"),
     )
 
 

@@ -189,13 +189,13 @@ def test_submissions_that_share_an_id_stay_apart_and_are_pointed_out(tmp_path):
     download = read(save(tmp_path / "class.zip", files))
     work = {name: list(own.values()) for name, own in contents(download).items()}
     assert work == {"ada": ["3"], "ada (2)": ["2"], "ada (3)": ["1"], "Ada": ["4"], "bo": ["5"]}
-    assert [handin.id for handin in download.handins if not handin.notes] == ["bo"]
+    assert [handin.id for handin in download.handins if not handin.flags] == ["bo"]
 
 
 def test_a_folder_that_holds_a_whole_section_is_pointed_out(tmp_path):
     names = ["mon/ada/losses.py", "mon/bo/losses.py", "tue/cy/losses.py"]
     download = read(save(tmp_path / "class", dict.fromkeys(names, "")))
-    assert "several students" in download.handins[0].notes[0]
+    assert [flag.kind for flag in download.handins[0].flags] == ["several_students"]
     assert list(contents(read(tmp_path / "class", pattern="*/{student}/{file}"))) == [
         *("ada", "bo", "cy")
     ]
@@ -205,12 +205,19 @@ def test_of_two_canvas_files_with_one_name_the_newer_is_graded(tmp_path):
     download = read(save(tmp_path / "c", {"a_40_1000_losses.py": "a", "a_40_999_losses.py": "b"}))
     assert contents(download) == {"40": A}
     assert [file.path for file in download.unassigned] == ["a_40_999_losses.py"]
-    assert download.handins[0].notes
+    assert [(f.kind, f.holds) for f in download.handins[0].flags] == [("same_file_name", True)]
+
+
+@pytest.mark.parametrize("form", ["class", "class.zip"])
+def test_two_equal_files_with_one_name_hold_nothing_up(tmp_path, form):
+    files = {"a_40_1000_losses.py": "a", "a_40_999_losses.py": "a"}
+    (flag,) = read(save(tmp_path / form, files)).handins[0].flags
+    assert not flag.holds
 
 
 def test_the_roster_settles_a_canvas_name_that_reads_two_ways(tmp_path):
     source = save(tmp_path / "class", {"cohort_2031_4023_90004_losses.py": "a"})
-    assert "two Canvas ids" in read(source).handins[0].notes[0]
+    assert read(source).handins[0].flags[0].kind == "unsure_owner"
     assert contents(read(source, canvas_ids=["4023"])) == {"4023": A}
 
 

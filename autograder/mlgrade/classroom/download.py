@@ -12,9 +12,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mlgrade.classroom.layouts import Bundle, Claim, Hints, Layout, is_asked_for, recognise
-from mlgrade.classroom.members import Member, escapes, list_members, open_member, parents
+from mlgrade.classroom.members import (
+    Member,
+    escapes,
+    list_members,
+    open_member,
+    parents,
+    same_content,
+)
 from mlgrade.classroom.people import Person, fold, some, unused
 from mlgrade.errors import StaffError
+from mlgrade.model.report import Flag
 from mlgrade.submission.files import MAX_TOTAL_BYTES, MB, Entry, Files, Reader
 
 # What could pass for a student. The rest of the junk is skipped when their files are read.
@@ -30,7 +38,7 @@ class Handin(Person, frozen=True, kw_only=True):
     submitted: datetime | None = None  # always with a time zone
     late: bool | None = None  # Canvas gives this flag in place of a time
     group: tuple[str, ...] = ()  # every member's id, when there are several
-    notes: tuple[str, ...] = ()  # for staff: they may name other students
+    flags: tuple[Flag, ...] = ()  # for staff: they may name other students
 
 
 class Unassigned(Struct, frozen=True):
@@ -102,7 +110,7 @@ def read_source(
             f"Found one submission only, '{handins[0].id}'. If that is the whole class's folder or "
             "zip, give it as the source."
         )
-    if doubtful := [handin.id for handin in handins if handin.notes]:
+    if doubtful := [handin.id for handin in handins if handin.flags]:
         notes.append(f"Check which files were graded for {some(doubtful)}.")
     return Download(
         layout=layout,
@@ -197,11 +205,13 @@ def _handins(
 
     handins = []
     for name, (owner, bundle) in zip(ids, owned, strict=True):
-        files, notes = _files(bundles[bundle], hints)
+        files, flags = _files(bundles[bundle], hints)
         if len(twins := alike[fold(owner.id)]) > 1:
-            notes.append(f"Graded separately, but perhaps one student's: {some(twins)}.")
+            doubt = f"Graded separately, but perhaps one student's: {some(twins)}."
+            flags.append(Flag("same_id", doubt))
         if bundle in repeated:
-            notes.append("There are several attempts. Only the files of the last were graded.")
+            fact = "There are several attempts. Only the files of the last were graded."
+            flags.append(Flag("several_attempts", fact, holds=False))
         handin = Handin(
             id=name,
             name=owner.name,
@@ -210,24 +220,29 @@ def _handins(
             files=files,
             submitted=bundle.time if bundle.time and bundle.time.tzinfo else None,
             late=bundle.late,
-            notes=tuple(notes),
+            flags=tuple(flags),
         )
         handins.append(replace(handin, group=tuple(teams[bundle])) if teams[bundle][1:] else handin)
     return tuple(sorted(handins, key=lambda handin: handin.id))
 
 
-def _files(claims: list[Claim], hints: Hints) -> tuple[tuple[tuple[str, Member], ...], list[str]]:
+def _files(claims: list[Claim], hints: Hints) -> tuple[tuple[tuple[str, Member], ...], list[Flag]]:
     files: dict[str, Member] = {}
-    notes = [claim.note for claim in claims if claim.note]
+    flags = [flag for claim in claims for flag in claim.flags]
     for claim in sorted(claims, key=lambda claim: claim.order):
         name = claim.name or (PurePosixPath(claim.member.path).name if claim.member.problem else "")
         if claim.member.problem or (name and not name.endswith("/")):
             if name in files:
-                notes.append(f"Two files are called '{name}'. Graded '{claim.member.path}'.")
+                fact = f"Two files are called '{name}'. Graded '{claim.member.path}'."
+                differ = not same_content(files[name], claim.member)
+                flags.append(Flag("same_file_name", fact, holds=differ))
             files[name] = claim.member
     copies = [name for name in files if is_asked_for(name.rpartition("/")[2], hints)]
     depth = min((name.count("/") for name in copies), default=0)
     places = {name.rpartition("/")[0] for name in copies if name.count("/") == depth}
     if len(places) > 1:
-        notes.append(f"This may be several students' work: it has {some(sorted(places), 3)}.")
-    return tuple(sorted(files.items())), notes
+        doubt = f"This may be several students' work: it has {some(sorted(places), 3)}."
+        first, *others = (files[name] for name in copies if name.count("/") == depth)
+        differ = not all(same_content(first, other) for other in others)
+        flags.append(Flag("several_students", doubt, holds=differ))
+    return tuple(sorted(files.items())), flags

@@ -14,12 +14,13 @@ from mlgrade.assignment.policy import LatePolicy, Penalty, late_penalty
 from mlgrade.classroom.download import Handin
 from mlgrade.classroom.marks import Marks, MarkSheet
 from mlgrade.classroom.people import Person, fold, some, unused
+from mlgrade.classroom.reviews import flags_of
 from mlgrade.classroom.roster import Enrolment
 from mlgrade.classroom.tables import format_table
 from mlgrade.files import write_atomic
-from mlgrade.model.report import Report, total
+from mlgrade.model.report import Flag, Report, total
 
-Standing = Literal["final", "unmarked", "overridden", "grader error", "not graded"]
+Standing = Literal["final", "unmarked", "needs review", "overridden", "grader error", "not graded"]
 
 
 class WrittenMark(Struct, frozen=True):
@@ -46,9 +47,11 @@ class Grade(Struct, frozen=True, kw_only=True):
     override: float | None
     reason: str
     comment: str
-    total: float | None  # while the status is "unmarked", the points so far
+    total: float | None  # while anything is `pending`, the points so far
     max_total: float
-    review: tuple[str, ...]  # for staff: why a person should look
+    review: tuple[str, ...]  # for staff: the message of every flag, cleared or not
+    open_flags: tuple[Flag, ...]  # for staff: those that could change the score, until cleared
+    pending: tuple[Standing, ...]  # "needs review", "unmarked", both or neither
 
 
 class Gradebook(Struct, frozen=True, kw_only=True):
@@ -95,7 +98,12 @@ def build_gradebook(
         grades=tuple(grades),
         max_score=max_score,
         max_total=total([max_score, *(question.points for question in written)]),
-        notes=(*_late_notes(enrolment, marks, policy), *sharing, *_notes(enrolment, marks, grades)),
+        notes=(
+            *_late_notes(enrolment, marks, policy),
+            *sharing,
+            *_notes(enrolment, marks, grades),
+            *_review_notes(grades, sheet),
+        ),
     )
 
 
@@ -139,16 +147,22 @@ def _grade(
         WrittenMark(q.id, q.points, marks.written.get(q.id), q.id in answered) for q in written
     ]
 
+    handin = person if isinstance(person, Handin) else Handin(id=person.id)
+    flags = flags_of(handin, report)
+    open_flags = tuple(flag for flag in flags if flag.holds and flag not in marks.cleared)
+    pending: list[Standing] = ["needs review"] if open_flags else []
+    if marks.override is None and any(m.score is None and m.max_score for m in by_hand):
+        pending.append("unmarked")
+
     status: Standing
     if marks.override is not None:
-        status, final = "overridden", marks.override
+        status, final = pending[0] if pending else "overridden", marks.override
     elif score is None:
         status, final = "grader error" if report else "not graded", None
     else:
-        status = "unmarked" if any(m.score is None and m.max_score for m in by_hand) else "final"
+        status = pending[0] if pending else "final"
         final = penalty.apply(total([score, *(mark.score or 0.0 for mark in by_hand)]))
 
-    handin = person if isinstance(person, Handin) else Handin(id=person.id)
     max_score = report.max_score if report and results else max_score
     return Grade(
         student=person.id,
@@ -167,7 +181,9 @@ def _grade(
         comment=marks.comment,
         total=final,
         max_total=total([max_score, *(question.points for question in written)]),
-        review=(*handin.notes, *(report.review if report else ())),
+        review=tuple(flag.message for flag in flags),
+        open_flags=open_flags,
+        pending=tuple(pending),
     )
 
 
@@ -204,11 +220,20 @@ def _notes(enrolment: Enrolment, marks: dict[str, Marks], grades: list[Grade]) -
         yield "The reports differ in their maximum score. Grade the whole class again."
 
 
+def _review_notes(grades: list[Grade], sheet: MarkSheet) -> Iterator[str]:
+    if held := [grade.student for grade in grades if grade.status == "needs review"]:
+        where = "a new column titled 'reviewed'" if "reviewed" in sheet.lacks else "'reviewed'"
+        yield (
+            f"Needs review, as a flag could change the score: {some(held)}. See 'Needs a look' in "
+            f"the report, then write 'yes' under {where} in marks.csv, or give an override."
+        )
+
+
 def write_grades(path: Path, book: Gradebook) -> None:
     """grades.csv. It has no byte-order mark, which would break scripts that look for `student`."""
     first = ["student", "score", "max_score"]
     rest = ["late_percent", "override", "total", "max_total", "status", "name", "email"]
-    rest += ["submitted", "lateness", "reason", "comment", "review"]
+    rest += ["submitted", "lateness", "reason", "comment", "review", "pending"]
     questions = list(dict.fromkeys(name for grade in book.grades for name in grade.questions))
     written = [f"written_{mark.id}" for grade in book.grades[:1] for mark in grade.written]
     taken = {*first, *written, *rest}
@@ -223,7 +248,7 @@ def write_grades(path: Path, book: Gradebook) -> None:
             grade.submitted.isoformat(" ", "seconds") if grade.submitted else "",
             f"{'Marked late in the download. ' if grade.late else ''}"
             f"{grade.penalty.explanation}".strip(),
-            *(grade.reason, grade.comment, " ".join(grade.review)),
+            *(grade.reason, grade.comment, " ".join(grade.review), ", ".join(grade.pending)),
         ]
         for grade in book.grades
     ]

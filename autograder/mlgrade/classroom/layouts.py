@@ -14,6 +14,7 @@ from mlgrade.classroom.members import Member, read_member
 from mlgrade.classroom.patterns import compile_pattern, read_time
 from mlgrade.classroom.people import Person, fold, some
 from mlgrade.errors import StaffError
+from mlgrade.model.report import Flag
 from mlgrade.text import decode
 
 Layout = Literal["folders", "files", "canvas", "moodle", "gradescope", "nbgrader", "pattern"]
@@ -48,7 +49,7 @@ class Claim(Struct, frozen=True):
     member: Member
     name: str  # as the student named it; empty when the member only shows that they submitted
     order: int = 0  # of two files with one name, the higher is the newer
-    note: str = ""
+    flags: tuple[Flag, ...] = ()
 
 
 class Hints(Struct, frozen=True):
@@ -164,7 +165,7 @@ def _moodle(path: str, member: Member) -> Claim | None:
 
 
 def _canvas(path: str, member: Member, hints: Hints) -> Claim | None:
-    note = ""
+    flags = []
     if match := _CANVAS_ANONYMOUS.fullmatch(path):
         name, (late, user, attachment, file) = "", match.groups("")
     elif match := _CANVAS.fullmatch(path):
@@ -178,11 +179,12 @@ def _canvas(path: str, member: Member, hints: Hints) -> Claim | None:
                 name, user, attachment = f"{name}_{user}", attachment, more[1] or ""
                 file = more[2] or file
             if not sure and not page:
-                note = f"'{path}' can be read with two Canvas ids; {user} was taken."
+                doubt = f"'{path}' can be read with two Canvas ids; {user} was taken."
+                flags.append(Flag("unsure_owner", doubt))
     else:
         return None
     bundle = Bundle(owners=(Person(id=user, name=name),), late=bool(late))
-    return Claim(bundle, member, file, int(attachment or 0), note)
+    return Claim(bundle, member, file, int(attachment or 0), tuple(flags))
 
 
 def _gradescope(listing: Listing, metadata: Member) -> tuple[list[Claim], list[str]]:

@@ -1,4 +1,4 @@
-"""marks.csv, which staff edit: written marks, comments, overrides and extensions.
+"""marks.csv, which staff edit: written marks, comments, overrides, lateness and clearances.
 
 Columns are found by title, and any but `student` may be missing. That is what lets every release
 open every earlier file, so add titles but never change the meaning of one.
@@ -25,11 +25,14 @@ from mlgrade.classroom.tables import (
 )
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
-from mlgrade.model.report import total
+from mlgrade.model.report import Flag, total
 
 _WHO = ("student", "name")
-_TYPED = ("comment", "override", "reason", "extension")
+_TYPED = ("comment", "override", "reason", "extension", "days_late", "reviewed")
 _NEW_ROWS = "marks-new-rows.txt"
+# A clearance starts with one of these. A spreadsheet writes a ticked box in its own language.
+_YES = r"(yes|y|x+|ok|okay|done|reviewed|cleared|true|wahr|vrai|ja|oui|s[ií]|1)(?![^\W\d])|[✓✔☑✅]"
+_NO = r"|no|n|false|falsch|faux|nein|non|0|-"
 
 
 class Marks(Struct, frozen=True, kw_only=True):
@@ -38,11 +41,15 @@ class Marks(Struct, frozen=True, kw_only=True):
     override: float | None = None  # the final total, in place of everything else
     reason: str = ""
     extension: Extension | None = None
+    days_late: float | None = None  # after the class's due date, in place of the download's time
+    reviewed: tuple[str, ...] = ()  # each clearance, in the words in which it was given
+    cleared: tuple[Flag, ...] = ()  # what those cover, once `apply_clearances` has worked it out
 
 
 class MarkSheet(Struct, frozen=True):
     marks: dict[str, Marks] = {}  # by student id
     notes: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()  # which of `days_late` and `reviewed` the file has no column for
 
 
 def load_marks(
@@ -74,7 +81,8 @@ def load_marks(
         )
     else:
         to_paste.unlink(missing_ok=True)
-    return MarkSheet(marks, tuple(notes))
+    lacks = tuple(title for title in ("days_late", "reviewed") if title not in columns)
+    return MarkSheet(marks, tuple(notes), lacks)
 
 
 def _title(question: Written) -> str:
@@ -83,7 +91,7 @@ def _title(question: Written) -> str:
 
 def _columns(table: Table, written: Sequence[Written]) -> tuple[dict[str, int], list[str]]:
     """The position of each known column, by the title that a new file would give it."""
-    fixed = {title + plural: title for title in (*_WHO, *_TYPED) for plural in ("", "s")}
+    fixed = {squash(title) + plural: title for title in (*_WHO, *_TYPED) for plural in ("", "s")}
     exact = {question.id: _title(question) for question in written}
     loose = {squash(name): title for name, title in exact.items()}
     columns: dict[str, int] = {}
@@ -189,12 +197,19 @@ def _read_row(
             extension = parse_extension(cell)
         except ValueError as error:
             faults.append(f"the extension {error}.")
+    days_late = points("days_late", "days_late", 1000)
+    reviewed = row.get(columns.get("reviewed"))
+    is_cleared = bool(re.match(_YES, reviewed, re.IGNORECASE))
+    if not is_cleared and not re.fullmatch(_NO, reviewed, re.IGNORECASE):
+        faults.append(f"reviewed is '{reviewed}'. Write 'yes', or leave it empty.")
     marks = Marks(
         written={name: value for name, value in given.items() if value is not None},
         comment=row.get(columns.get("comment")),
         override=override,
         reason=reason,
         extension=extension,
+        days_late=days_late,
+        reviewed=(reviewed,) if is_cleared else (),
     )
     return marks, faults
 

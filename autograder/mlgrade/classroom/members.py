@@ -1,5 +1,6 @@
 """The files in a folder or a zip: listed once, then read one at a time in any process."""
 
+import filecmp
 import io
 import os
 import re
@@ -75,6 +76,17 @@ def open_member(member: Member) -> IO[bytes]:
 def read_member(member: Member) -> bytes:
     with open_member(member) as file:
         return file.read()
+
+
+def same_content(one: Member, other: Member) -> bool:
+    """Whether two files are known to hold the same bytes."""
+    if one.problem or other.problem or one.size != other.size:
+        return False
+    if one.packed and other.packed:
+        return one.packed.crc == other.packed.crc
+    with suppress(OSError):
+        return filecmp.cmp(one.location, other.location, shallow=False)
+    return False
 
 
 def parents(path: str) -> list[str]:

@@ -80,7 +80,10 @@ def write_upload(
 
 
 def _warnings(entries: list[_Entry]) -> Iterator[str]:
-    if waiting := [entry.grade for entry in entries if entry.grade.status == "unmarked"]:
+    if held := [entry.grade.student for entry in entries if entry.grade.open_flags]:
+        rows = "1 row that needs" if len(held) == 1 else f"{len(held)} rows that need"
+        yield f"The upload holds {rows} review, with the points so far: {some(held, 50)}."
+    if waiting := [entry.grade for entry in entries if "unmarked" in entry.grade.pending]:
         unread = sum(any(m.answered and m.score is None for m in g.written) for g in waiting)
         yield (
             f"The upload is provisional for {len(waiting)} of {len(entries)} students: their "

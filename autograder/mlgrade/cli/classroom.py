@@ -62,6 +62,7 @@ def grade_class(
     from mlgrade.classroom.marks import load_marks
     from mlgrade.classroom.pages import write_pages
     from mlgrade.classroom.pool import usable_cores
+    from mlgrade.classroom.reviews import apply_clearances
     from mlgrade.classroom.roster import enrol, read_roster
     from mlgrade.classroom.upload import write_upload
     from mlgrade.grading.grade import NO_SECRET
@@ -108,6 +109,7 @@ def grade_class(
 
     most = max((report.max_score for report in results.briefs.values()), default=None)
     sheet = load_marks(folder.marks, enrolment.everyone, written, most)
+    sheet = apply_clearances(folder, sheet, handins, results.briefs)
     book = gradebook.build_gradebook(enrolment, results.briefs, sheet, written, config.late)
     gradebook.write_grades(folder.grades, book)
     _list(record_changes(folder, name, book), folder)
