@@ -67,11 +67,12 @@ def load_marks(
         # Without the mark, Excel misreads accents and then saves the damage.
         write_atomic(path, format_table([header, *rows], bom=True))
 
-    table = read_table(path, (*_WHO, *_TYPED), "a 'student' column")
-    columns, notes = _columns(table, written)
-    most = None if auto_points is None else total([auto_points, *(q.points for q in written)])
-    marks = _read_rows(table, columns, people, written, most)
-
+    marks, columns, notes = _read(path, people, written, auto_points)
+    notes += [
+        f"{path.name} has no column for a written question. Add one titled '{title}'."
+        for title in map(_title, written)
+        if title not in columns
+    ]
     to_paste = path.with_name(_NEW_ROWS)
     if missing := [person for person in people if person.id not in marks]:
         write_atomic(to_paste, _new_rows(missing, columns))
@@ -83,6 +84,23 @@ def load_marks(
         to_paste.unlink(missing_ok=True)
     lacks = tuple(title for title in ("days_late", "reviewed") if title not in columns)
     return MarkSheet(marks, tuple(notes), lacks)
+
+
+def read_marks(
+    path: Path, people: Sequence[Person], written: Sequence[Written], auto_points: float | None
+) -> MarkSheet:
+    """A further sheet, which may hold only some of the students and of the columns."""
+    marks, _, notes = _read(path, people, written, auto_points)
+    return MarkSheet(marks, tuple(notes))
+
+
+def _read(
+    path: Path, people: Sequence[Person], written: Sequence[Written], auto_points: float | None
+) -> tuple[dict[str, Marks], dict[str, int], list[str]]:
+    table = read_table(path, (*_WHO, *_TYPED), "a 'student' column")
+    columns, notes = _columns(table, written)
+    most = None if auto_points is None else total([auto_points, *(q.points for q in written)])
+    return _read_rows(table, columns, people, written, most), columns, notes
 
 
 def _title(question: Written) -> str:
@@ -118,11 +136,6 @@ def _columns(table: Table, written: Sequence[Written]) -> tuple[dict[str, int], 
             raise StaffError(f"{table.path}: unknown column '{cell}'.{hint}")
         which = f"'{cell}'" if cell else f"{position + 1}, which has no title,"
         notes.append(f"Column {which} of {table.path.name} counts for nothing.")
-    notes += [
-        f"{table.path.name} has no column for a written question. Add one titled '{title}'."
-        for title in exact.values()
-        if title in absent
-    ]
     return columns, notes
 
 
