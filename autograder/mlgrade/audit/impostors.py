@@ -78,7 +78,7 @@ def _listed(value: Any) -> Any:
 
 def digest(args: Any) -> bytes:
     """Equal for equal arguments. All functions look alike, as they do to a table of answers."""
-    return wire.encode(args, lambda value: list(value) if isinstance(value, range) else None)
+    return wire.encode(args, lambda _: None, lambda x: list(x) if isinstance(x, range) else x)
 
 
 def each_array(change: Callable[[Array], Any]) -> Callable[[Any], Any]:

@@ -52,7 +52,7 @@ class Submitted:
         """Load what `names` depend on. A statement that hangs or crashes is then left out."""
         while True:
             program = self._submission.program(names, frozenset(self._skip))
-            worker = Remote(self._sandbox)
+            worker = Remote(self._sandbox.start(), self._sandbox)
             worker.allow(max(seconds, _LOAD_SECONDS), deadline)
             failures = worker.load(program, overrides).value
             if isinstance(failures, list):

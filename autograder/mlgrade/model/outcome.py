@@ -7,6 +7,7 @@ from msgspec import Struct
 # Failures after which the worker is gone, and a later call needs a new one.
 FATAL = ("time_limit", "crash")
 LIMITS = (*FATAL, "memory_limit", "recursion_limit", "unsendable")
+TRANSPORT = "transport"  # we failed to move a value, which is never the student's fault
 
 
 class Failure(Struct, frozen=True, array_like=True):
@@ -25,7 +26,7 @@ class Failure(Struct, frozen=True, array_like=True):
 class Outcome(Struct, frozen=True):
     value: Any = None  # with a failure, the exception itself where that can be reached
     failure: Failure | None = None
-    changed: dict[int | str, Any] = {}  # new values of modified arguments, by position or keyword
+    changed: tuple[int | str, ...] = ()  # the modified arguments, by position or keyword
     output: str = ""
     size: int = 0  # of the reply, in bytes
 

@@ -14,7 +14,7 @@ from typing import Any
 from mlgrade.model.outcome import Failure
 from mlgrade.sandbox.limits import cpu_limit
 from mlgrade.sandbox.loader import Frame
-from mlgrade.sandbox.service import Service
+from mlgrade.sandbox.object_server import ObjectServer
 from mlgrade.sandbox.worker import Worker
 
 
@@ -33,17 +33,17 @@ class Local(Worker):
             from bdb import BdbQuit
 
             passes += (BdbQuit,)
-        self._service = Service(self._answer, _Names(names, errors), passes)
+        self._server = ObjectServer(self._answer, _Names(names, errors), passes)
         self._interactive = interactive
         self._seconds = 60.0
 
     def allow(self, seconds: float, deadline: float) -> None:
         self._seconds = seconds
 
-    def _exchange(self, request: bytes) -> bytes:
-        if self._interactive or self._depth > 1:
-            return self._service.answer(request)
-        stream, start = self._service.printed.stream, time.thread_time()
+    def _transmit(self, message: bytes) -> bytes:
+        if self._interactive or self.depth > 1:
+            return self._server.answer(message)
+        stream, start = self._server.printed.stream, time.thread_time()
         try:
             with (
                 cpu_limit(max(self._seconds, 0.01)),
@@ -52,7 +52,7 @@ class Local(Worker):
                 contextlib.redirect_stderr(stream),
             ):
                 warnings.simplefilter("ignore")
-                return self._service.answer(request)
+                return self._server.answer(message)
         finally:
             self._seconds -= time.thread_time() - start
 

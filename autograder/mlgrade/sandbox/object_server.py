@@ -1,219 +1,168 @@
-"""The student's side of the wire for a test suite, which gets every value as it really is."""
+"""The worker's end of the wire: runs each request, and describes what happened."""
 
-import contextlib
-import importlib
-import io
-import linecache
-import operator
-import os
-import pickle
+import builtins
+import inspect
+import random
 import sys
 import threading
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Set, Sized
-from types import ModuleType
-from typing import Any
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, Protocol
 
 import msgspec
 import numpy as np
 
-from mlgrade.model.outcome import Failure
+from mlgrade.model.outcome import TRANSPORT, Failure
 from mlgrade.model.program import Program
-from mlgrade.sandbox import loader, proxy
-from mlgrade.sandbox.peer import Peer
-from mlgrade.sandbox.service import Service, is_masked_array
+from mlgrade.sandbox import loader
+from mlgrade.sandbox.channel import Channel
+from mlgrade.sandbox.limits import OutOfTime
+from mlgrade.sandbox.peer import GIVE_UP, Peer, Request, generators
+from mlgrade.sandbox.printed import Printed
+from mlgrade.sandbox.suite_peer import SuitePeer
 from mlgrade.values import wire
 
-_MAX_PRINTED = 4 << 20  # for one call
-_MAX_WARNINGS = 100
-_MAX_VIEWED = 100_000
-GIVE_UP = b"\xff"  # in place of a message, which never starts so; the reason follows
+_KINDS = (
+    (NotImplementedError, "not_implemented"),
+    (MemoryError, "memory_limit"),
+    (RecursionError, "recursion_limit"),
+    (wire.CodecError, TRANSPORT),
+    (wire.WireError, "unsendable"),
+    (OutOfTime, "time_limit"),
+)
 
 
-class Switching(Service):
-    """The ordinary service, until a suite asks for the faithful one."""
+class Code(Protocol):
+    """Loaded student code."""
 
-    _peer: "_Student | None" = None
-
-    def answer(self, request: bytes) -> bytes:
-        if self._peer:
-            return self._peer.answer(request)
-        if request:
-            return super().answer(request)
-        assert isinstance(self._code, loader.Loaded)
-        _cache_sources(self._code.modules, self._code._program)
-        self._peer = _Student(self._send, self._code.modules, self._describe)
-        return b""
+    def get(self, module: str, name: str) -> object: ...
+    def explain(self, error: BaseException) -> tuple[str, str] | None: ...
+    def where(self, error: BaseException) -> loader.Frame | None: ...
 
 
-def _cache_sources(modules: Mapping[str, ModuleType], program: Program) -> None:
-    """Let `inspect.getsource` find classes and modules, as it finds functions."""
-    for name, module in modules.items():
-        places = {step.where.rpartition(", line ")[0] for step in program.modules[name]}
-        files = {place.partition(", cell ")[0] for place in places}
-        texts = [t for n, t in program.sources.items() if n.partition(", cell ")[0] in files]
-        text, path = "\n".join(texts or program.sources.values()), str(module.__file__)
-        linecache.cache[path] = (len(text), None, text.splitlines(keepends=True), path)
+def serve(channel: Channel, code: Code | None = None) -> None:
+    """Answer the grader until it goes. Without `code`, its first request has to be "load"."""
+    server: ObjectServer = ObjectServer(lambda message: channel.ask(message, server.answer), code)
+    sys.stdout = sys.stderr = server.printed.stream
+    vars(builtins)["print"] = server.printed.print
+    channel.serve(server.answer)
 
 
-class _Stream(io.TextIOBase):
-    encoding = "utf-8"
-
-    def __init__(self) -> None:
-        self._parts: list[str] = []
-        self._size = 0
-
-    def write(self, text: str) -> int:
-        if self._size < _MAX_PRINTED:
-            self._parts.append(str.__getitem__(text, slice(_MAX_PRINTED - self._size)))
-            self._size += len(text) + 1
-        return len(text)
-
-    def close(self) -> None:
-        """Stays open, whatever student code does with sys.stdout."""
-
-    def take(self) -> str:
-        text, self._parts, self._size = "".join(self._parts), [], 0
-        return text
-
-
-class _Student(Peer):
-    trusting = True
+class ObjectServer:
+    """Holds the student's code and objects, and does with them what the grader asks."""
 
     def __init__(
         self,
         send: Callable[[bytes], bytes],
-        modules: dict[str, ModuleType],
-        describe: Callable[..., Failure],
+        code: Code | None = None,
+        passes: tuple[type[BaseException], ...] = (),
     ) -> None:
-        super().__init__()
-        self._send, self._modules, self._failure = send, modules, describe
-        self._lock = threading.RLock()
-        self._warnings: list[Warning] = []
-        self._tables: list[tuple[Any, Any]] = []
-        self._functions: dict[int, tuple[Any, int]] = {}
-        self._files: dict[str, str] = {}
-        self._out, self._err = _Stream(), _Stream()
-        vars(sys).update(stdout=self._out, stderr=self._err, stdin=io.StringIO())
-        warnings.simplefilter("always")  # the test's own filters decide
-        vars(warnings)["showwarning"] = self._warn
+        """`send` takes a request to the grader, and returns the reply.
 
-    def ask(self, operation: str, *details: Any) -> Any:
-        with self._lock:
-            raised, value = self.read(self._send(self._write((operation, *details))))
-        if raised:
-            raise value
-        return value
+        `passes` are exceptions that belong to whoever runs this in their own process.
+        """
+        self.printed = Printed()
+        self._peer = Peer(self.ask, in_worker=True)
+        self._send, self._code, self._passes = send, code, passes
+        self._lock = threading.RLock()  # student threads may share a callback
 
-    def answer(self, request: bytes) -> bytes:
-        reply: tuple[Any, Any, int | None]
+    def answer(self, message: bytes) -> bytes:
+        """The reply to one request."""
+        peer = self._peer
         try:
-            patches, operation, *details = self.read(request)
+            request = Request(*peer.read(message))
+        except wire.WireError as error:  # the grader wrote it, so it is sound
+            return _give_up(Failure(TRANSPORT, str(error)))
+        try:
+            if request.operation in ("load", "share"):
+                start = self._load if request.operation == "load" else self._share
+                return self._reply(peer, start(request.target, *request.args))
+            if type(request.target) is str and not peer.shares:
+                assert self._code
+                request.target = self._code.get(request.target, request.name)
+                request.name = ""
+            value, arguments = peer.serve(request)
+            peer.keep = request.context
+            return self._reply(peer, value, None, arguments)
+        except self._passes:
+            raise
+        except BaseException as error:
+            failure = self._describe(error, request)
+            raised = error if peer.shares else None
+        if failure.id not in (TRANSPORT, "unsendable"):
             try:
-                with _patched(patches) if patches else contextlib.nullcontext():
-                    value = self._perform(operation, *details)
-                given = details[2] if operation == "operate" else ()
-                same = (i for i, x in enumerate(given) if x is value and type(x) in (tuple, str))
-                reply = (None, value, next(same, None))
-            except BaseException as error:
-                failure = self._failure(error, lambda: None, (), {})
-                reply = (msgspec.structs.astuple(failure), error, None)
-            tables, self._tables = self._tables, []
-            if not all(table.equals(before) for table, before in tables):
-                self.refuse("a change to a pandas argument")
-            return self._write(reply)
-        except (wire.WireError, RecursionError, MemoryError) as error:
-            return GIVE_UP + (str(error) or "it is too large").encode()
+                return self._reply(peer, raised, msgspec.structs.astuple(failure))
+            except wire.WireError as error:
+                failure = Failure("unsendable", str(error))
+        self.printed.take()
+        return _give_up(failure)
 
-    def _write(self, message: tuple[Any, ...]) -> bytes:
-        warned, self._warnings = tuple(self._warnings), []
-        return self.write((self._out.take(), self._err.take(), warned, *message))
-
-    def _warn(self, message: Warning, *_: Any, **__: Any) -> None:
-        if len(self._warnings) < _MAX_WARNINGS:
-            self._warnings.append(message)
-
-    def _perform(self, operation: str, target: Any, *rest: Any) -> Any:
-        if operation == "module":
-            return self._modules.get(target)
-        if operation == "view":
-            return _view(target)
-        if operation == "apply":
-            module, name, args, kwargs = rest
-            return getattr(importlib.import_module(module), name)(target, *args, **dict(kwargs))
-        return self.perform(operation, target, *rest)
-
-    def is_local(self, kind: type) -> bool:
-        return kind.__module__ in self._modules or "<locals>" in kind.__qualname__
-
-    def twin(self, module: str, name: str) -> type | None:
-        kind = getattr(self._modules.get(module), name, None)
-        return kind if isinstance(kind, type) else None
-
-    def find(self, module: str, name: str) -> tuple[type | None, bool]:
-        with contextlib.suppress(ImportError, AttributeError):
-            return operator.attrgetter(name)(importlib.import_module(module)), True
-        return None, False
-
-    def export(self, value: Any) -> Any:
-        if id(value) in self._functions:
-            return ("function", self._functions[id(value)][1])
-        if is_masked_array(value):  # numpy's assertions pass over what is masked
-            if np.ma.is_masked(value):
-                value = np.ma.filled(value.astype(float), np.nan)
-            return self._pack(np.array(value))
-        if isinstance(value, np.ndarray) and type(value) is not np.ndarray:
-            return self._pack(np.array(value))
-        if isinstance(value, np.generic) and value.dtype.kind in "biufc":
-            return np.array(value)[()]
-        return self._lend(value)
-
-    def receive(self, node: tuple[Any, ...]) -> Any:
-        if node[0] == "file":
-            _, path, data = node
-            if os.path.isabs(path) or ".." in path:
-                folder = self._files.setdefault(path, f"given-{len(self._files)}")
-                path = os.path.join(folder, os.path.basename(path))
-            os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
-            with open(path, "wb") as file:
-                file.write(data)
-            return path
-        if node[0] == "path":
-            return importlib.import_module("pathlib").Path(self._unpack(node[1]))
-        value = pickle.loads(node[1])  # from the grader, which a worker trusts
-        if node[2] is not None:
-            self._functions[id(value)] = value, node[2]
-        if type(value).__module__.startswith("pandas") and hasattr(value, "equals"):
-            self._tables.append((value, value.copy()))
+    def ask(
+        self, operation: str, target: Any, name: str = "", args: Any = (), kwargs: Any = ()
+    ) -> Any:
+        """Make a request of the grader, and return its value or raise its exception."""
+        peer = self._peer
+        with self._lock:
+            peer.keep = peer.received  # a callback expects what its own side deals in
+            message = peer.write((operation, target, name, args, kwargs, peer.context()))
+            value, failure, advanced, _ = peer.read(self._send(message))
+        if failure:
+            raise value
+        # The grader drew from copies. Left as they were, these would repeat their draws.
+        for own, copy in zip(generators(args, kwargs), advanced, strict=True) if advanced else ():
+            own.bit_generator.state = copy.bit_generator.state
         return value
 
+    def _reply(self, peer: Peer, value: Any, failure: Any = None, arguments: Any = ()) -> bytes:
+        context = peer.context() if peer.shares else self.printed.take()
+        return peer.write((value, failure, arguments, context))
 
-@contextlib.contextmanager
-def _patched(patches: tuple[tuple[str, str, Any], ...]) -> Iterator[None]:
-    """What the test has replaced in Python's own modules is replaced here too."""
-    with contextlib.ExitStack() as stack:
-        for name, attribute, value in patches:
-            module = importlib.import_module(name)
-            stack.callback(setattr, module, attribute, getattr(module, attribute, None))
-            setattr(module, attribute, value)
-        yield
+    def _load(
+        self, packed: bytes, overrides: Mapping[str, Mapping[str, object]], keep: Collection[str]
+    ) -> list[str]:
+        """Load a program, and say why any of its statements failed."""
+        # A student who draws from the global generators still gets the same score on a regrade.
+        random.seed(0)
+        np.random.seed(0)
+        self._peer.received.update(keep)
+        program = msgspec.msgpack.decode(packed, type=Program)
+        self._code = loaded = loader.load(program, overrides, lambda step: self.ask("step", step))
+        return loaded.failures
+
+    def _share(self, _: None) -> None:
+        """From the next message on, this connection is a suite's."""
+        assert isinstance(self._code, loader.Loaded)
+        self._peer = SuitePeer(self.ask, self._code)
+
+    def _describe(self, error: BaseException, request: Request) -> Failure:
+        assert self._code
+        frame = self._code.where(error)
+        try:
+            message = f"{type(error).__name__}: {error}".removesuffix(": ")
+        except Exception:
+            message = type(error).__name__
+        kind = next((kind for known, kind in _KINDS if isinstance(error, known)), "exception")
+        if explained := self._code.explain(error):
+            kind, message = explained
+        elif isinstance(error, wire.WireError):
+            message = str(error)
+        elif frame is None and isinstance(error, TypeError) and _misfit(request):
+            kind = "signature"
+        exceptions = tuple(c.__name__ for c in type(error).__mro__ if c.__module__ == "builtins")
+        place = (frame.where, frame.function, frame.text[:200]) if frame else ()
+        return Failure(kind, message[:500], exceptions[:-1], *place)
 
 
-def _view(value: Any) -> Any:
-    """The plain data that an object amounts to, or None. It is not told what a test expects."""
-    if (held := proxy.underlying(value)) is not None:
-        return held
-    kind = type(value)
-    with contextlib.suppress(Exception):
-        if hasattr(kind, "__array__"):
-            return np.array(value)
-        for name, convert in (("__index__", int), ("__float__", float), ("__complex__", complex)):
-            if hasattr(kind, name):
-                return convert(value)
-        if isinstance(value, Sized) and len(value) <= _MAX_VIEWED:
-            return (
-                dict if isinstance(value, Mapping) else set if isinstance(value, Set) else list
-            )(
-                value  # type: ignore[call-overload]
-            )
-    return None
+def _give_up(failure: Failure) -> bytes:
+    return GIVE_UP + wire.encode(msgspec.structs.astuple(failure))
+
+
+def _misfit(request: Request) -> bool:
+    """Whether what a request calls does not take its arguments."""
+    if request.operation != "call":
+        return False
+    try:
+        function = getattr(request.target, request.name) if request.name else request.target
+        inspect.signature(function).bind(*request.args, **dict(request.kwargs))
+    except Exception:
+        return True
+    return False

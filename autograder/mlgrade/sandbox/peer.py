@@ -1,320 +1,168 @@
-"""One end of a connection over which two processes act as one. Test suites need that.
+"""One end of the connection between the grader and a worker: its messages and its object table.
 
-Data is copied. Each side then watches its copy of whatever is mutable, and every message carries
-the changes, until one side has no more use for it. Any other object is lent: it stays where it
-is, and the other side gets a proxy.
+Either end may send a `Request`, even while it is answering one. A `Peer` copies values and lends
+every other object. That is all that authored checks need; `sharing` adds what a suite needs.
 """
 
-import contextlib
-import copy
+import builtins
 import itertools
-import operator
-import sys
-import weakref
-from abc import ABCMeta
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 
-from mlgrade.sandbox import proxy
-from mlgrade.sandbox.proxy import Tie, tie
-from mlgrade.values import copies, wire
-from mlgrade.values.copies import SCALARS
+from mlgrade.model.outcome import Failure
+from mlgrade.values import wire
+from mlgrade.values.codec import Codec, bounded_list
+from mlgrade.values.registry import plain
 
-_BUILT_IN: dict[str, Callable[..., Any]] = {
-    "__repr__": repr,
-    "__str__": str,
-    "__format__": format,
-    "__dir__": dir,
-    "__copy__": copy.copy,
-    "__deepcopy__": copy.deepcopy,
-    "__array__": np.asarray,
-    "__iter__": iter,
-    "__len__": len,
-    "__getitem__": operator.getitem,
-    "__contains__": operator.contains,
-}
-_BARE = ("object", "ABC", "Generic", "Protocol")
+T = TypeVar("T")
+# Starts a reply that was written without the object table, because writing with it failed.
+GIVE_UP = b"\xff"
 
 
-def _references(entry: list[Any]) -> int:
-    return sys.getrefcount(entry[0])
+class Request(msgspec.Struct, array_like=True):
+    """Do something with `target`: an object that the other end lent, or the name of a module."""
+
+    operation: str
+    target: Any
+    name: str
+    args: tuple[Any, ...]
+    kwargs: tuple[tuple[str, Any], ...]
+    context: Any  # what the sender's `Peer.context` gave
 
 
-_UNUSED = _references([[]])
+class Reply(msgspec.Struct, array_like=True):
+    """What came of a request."""
+
+    value: Any  # with a failure, the exception if it can be sent
+    failure: Failure | None
+    arguments: tuple[Any, ...]  # what became of the request's arguments
+    context: Any
+
+
+def checked(message: Any, shape: type[T]) -> T:
+    """A part of a message as the type that it has to be."""
+    try:
+        return msgspec.convert(message, shape)
+    except (msgspec.ValidationError, UnicodeError):
+        raise wire.WireError("the message is not of the expected form") from None
+
+
+class Handle:
+    """An object that stays at the other end. It equals itself and nothing else."""
+
+    def __init__(self, peer: "Peer", number: int, kind: str) -> None:
+        self._peer, self._number, self._kind = peer, number, kind
+        if peer.in_worker:  # the grader lends only functions
+            self.__name__ = "function"
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._peer.ask("call", self, "", args, tuple(kwargs.items()))
+
+    def __getattr__(self, name: str) -> Any:
+        # numpy probes for special names, and must not be led into the worker.
+        if name.startswith("__") or self._peer.in_worker:
+            raise AttributeError(name)
+        return self._peer.ask("get", self, name)
+
+    def __repr__(self) -> str:
+        return f"<{self._kind} object>"
 
 
 class Peer:
-    """Subclasses carry the messages, and say what they trust."""
+    """How one end turns values into messages, and what it does for the other end."""
 
-    trusting = False
+    shares = False  # whether this is a suite's connection
+    max_nesting = 20  # of requests within requests
 
-    def __init__(self) -> None:
-        self.reading = False
-        self._numbers = itertools.count(int(self.trusting), 2)
-        self._lent: dict[int, Any] = {}
-        self._shared: dict[int, list[Any]] = {}  # a value and its snapshot
-        self._number_of: dict[int, int] = {}  # of those two, by id
-        self._proxies: dict[int, Callable[[], Any]] = {}
-        self._unused: list[int] = []
-        self.globals = copies.Globals()
+    def __init__(self, ask: Callable[..., Any], *, in_worker: bool) -> None:
+        """`ask` takes a request's fields but the last, and returns its value or raises."""
+        self.ask, self.in_worker = ask, in_worker
+        self.lent: dict[int, Any] = {}
+        # The libraries whose values a worker sends as they are, and not as arrays.
+        self.keep: Collection[str] = ()
+        self.received: set[str] = set()  # the libraries whose values have come to this end
+        self._numbers = itertools.count(int(in_worker), 2)
+        self._number_of: dict[int, int] = {}  # by id
+        self._handles: dict[int, Handle] = {}
 
-    def ask(self, operation: str, *details: Any) -> Any:
-        raise NotImplementedError
-
-    def refuse(self, what: str) -> Any:
-        raise wire.WireError(f"{what} cannot cross the wire")
-
-    def is_local(self, kind: type) -> bool:
-        """Whether a class was written on this side, as opposed to installed on both."""
-        raise NotImplementedError
-
-    def find(self, module: str, name: str) -> tuple[type | None, bool]:
-        """An installed class, and whether the other side may pass it as itself."""
-        raise NotImplementedError
-
-    def twin(self, module: str, name: str) -> type | None:
-        """This side's copy of a class from a module that the course gives to both."""
-        return None
-
-    def export(self, value: Any) -> Any:
-        """The node for an object that is not plain data."""
-        return self._lend(value)
-
-    def receive(self, node: tuple[Any, ...]) -> Any:
-        """The object for a node that only a subclass's `export` makes."""
-        raise wire.WireError("the message holds an unknown tag")
-
-    def operate(self, target: Any, name: str, args: tuple[Any, ...], kwargs: Any) -> Any:
-        if self.reading:  # a key is going into a dictionary, and the other side cannot be asked
-            link = tie(target)
-            return link.hashed or 0 if link and name == "__hash__" else target is args[0]
-        if name == "__array__":
-            return np.asarray(self.ask("operate", target, name, (), ()), *args[:1])
-        args = () if name == "__deepcopy__" else args
-        return self.ask("operate", target, name, args, tuple(kwargs.items()))
-
-    def perform(self, operation: str, target: Any, name: str, *rest: Any) -> Any:
-        """Do what the other side's proxy was asked to."""
-        if operation == "get":
-            found = getattr(target, name)
-            return dict(found) if name == "__dict__" and isinstance(target, type) else found
-        if operation == "set":
-            return setattr(target, name, rest[0])
-        if operation == "delete":
-            return delattr(target, name)
-        args, kwargs = rest
-        if name == "__call__":
-            return target(*args, **dict(kwargs))
-        if name in _BUILT_IN:
-            return _BUILT_IN[name](target, *args)
-        # As Python does it: a mock's special methods are not bound, and take no `self`.
-        kind = type(target)
-        method = next(vars(base)[name] for base in kind.__mro__ if name in vars(base))
-        bind = getattr(type(method), "__get__", None)
-        return (bind(method, target, kind) if bind else method)(*args)
+    def context(self) -> Any:
+        """What goes along with each message from this end."""
+        return None if self.in_worker else self.keep
 
     def write(self, message: tuple[Any, ...]) -> bytes:
-        stale = [n for n, entry in self._shared.items() if copies.has_changed(*entry)]
-        body = self._pack(message)
-        changes = [self._contents(number) for number in stale]
-        # In order, so that dropping a list frees the lists inside it in the same pass.
-        dropped = [number for number in list(self._shared) if self._drop_if_unused(number)]
-        unused, self._unused = self._unused, []
-        returned = [n for n in set(unused) if self._proxies[n]() is None]
-        for number in returned:
-            del self._proxies[number]
-        return wire.encode((body, changes, dropped + returned, self.globals.news()))
+        """The fields of a Request or a Reply, as bytes."""
+        return wire.encode(message, self._refer, self._simplify)
 
     def read(self, data: bytes) -> Any:
-        """Raises WireError and nothing else; after that, the two sides are out of step."""
-        self.reading = True
-        try:
-            body, changes, dropped, news = wire.decode(data)
-            message = self._unpack(body)
-            for change in changes:
-                self._fill(*change)
-            for number in dropped:
-                # One that is unknown here was known to a process that a test forked.
-                if number in self._lent:
-                    del self._number_of[id(self._lent.pop(number))]
-                elif number in self._shared:
-                    del self._number_of[id(self._shared.pop(number)[0])]
-            self.globals.adopt(news, trusted=self.trusting)
-        except wire.WireError:
-            raise
-        except Exception as error:
-            raise wire.WireError(f"a value could not be rebuilt ({type(error).__name__})") from None
-        finally:
-            self.reading = False
-        return message
+        """The reverse of `write`. Raises WireError and nothing else."""
+        return wire.decode(data, self._resolve, self._admit)
 
-    def _drop_if_unused(self, number: int) -> bool:
-        entry = self._shared[number]
-        # A view of an array can still be changed through that array.
-        if _references(entry) > _UNUSED or getattr(entry[0], "base", None) is not None:
-            return False
-        del self._shared[number], self._number_of[id(entry[0])]
-        return True
-
-    def _pack(self, value: Any) -> Any:
-        kind = type(value)
-        if kind in SCALARS:
-            return value
-        if kind is tuple:
-            return ("tuple", *self._pack_all(value))
-        if link := tie(value):
-            return ("yours", link.number) if link.side is self else self.refuse("a stale object")
-        if id(value) in self._number_of and self._number_of[id(value)] in self._shared:
-            return ("shared", self._number_of[id(value)])
-        if copies.is_mutable(value):
-            number = self._share(next(self._numbers), value)
-            fixed = self._pack(copies.setting(value))
-            return ("new", kind.__name__, fixed, *self._contents(number))
-        if (name := f"{kind.__module__}.{kind.__name__}") in copies.FROZEN:
-            return ("frozen", name, *self._pack_all(copies.FROZEN[name][0](value)))
-        if issubclass(kind, np.dtype) and value.kind in "biufc":
-            return ("dtype", np.zeros(0, value))
-        if issubclass(kind, type):
-            return ("class", self._describe(value))
-        if issubclass(kind, BaseException) and not self.is_local(kind):
-            args = value.__reduce__()[1] if issubclass(kind, OSError) else value.args
-            state = (args, _text(value), tuple(vars(value).items()))
-            return ("error", self._describe(kind), self._pack(state))
-        return self.export(value)
-
-    def _pack_all(self, values: Any) -> list[Any]:
-        return [value if type(value) in SCALARS else self._pack(value) for value in values]
-
-    def _share(self, number: int, value: Any) -> int:
-        self._shared[number], self._number_of[id(value)] = [value, None], number
-        return number
-
-    def _contents(self, number: int) -> tuple[Any, ...]:
-        entry = self._shared[number]
-        entry[1] = copies.snapshot(entry[0])
-        data, items = copies.contents(entry[0])
-        return (number, data, *self._pack_all(items))
-
-    def _fill(self, number: int, data: Any, *items: Any) -> Any:
-        entry = self._shared[number]
-        copies.fill(entry[0], data, self._unpack_all(items))
-        entry[1] = copies.snapshot(entry[0])
-        return entry[0]
-
-    def _number(self, value: Any) -> int:
+    def lend(self, value: Any) -> int:
+        """The number by which the other end knows an object that stays here."""
         if id(value) not in self._number_of:
             number = self._number_of[id(value)] = next(self._numbers)
-            self._lent[number] = value
+            self.lent[number] = value
         return self._number_of[id(value)]
 
-    def _lend(self, value: Any) -> Any:
-        kind: Any = type(value)
-        hashed = None
-        if kind.__hash__ is not object.__hash__:
-            with contextlib.suppress(Exception):
-                hashed = hash(value)
-        failed = issubclass(kind, BaseException)
-        held = (value.args, _text(value)) if failed else (proxy.underlying(value), "")
-        return ("object", self._describe(kind), self._number(value), hashed, self._pack(held))
+    def has_lent(self, value: Any) -> bool:
+        return self._number_of.get(id(value)) in self.lent
 
-    def _describe(self, kind: type) -> Any:
-        if tie(kind):
-            self.refuse("a subclass of a class from the other side")
-        if id(kind) in self._number_of:
-            return self._number_of[id(kind)]
-        bases = [self._describe(base) for base in kind.__bases__]
-        names = (str(kind.__module__), kind.__qualname__)
-        return (self._number(kind), *names, self.is_local(kind), bases, proxy.operators(kind))
+    def serve(self, request: Request) -> tuple[Any, tuple[Any, ...]]:
+        """Carry out a request of the other end. Gives a Reply's `value` and `arguments`."""
+        target, args, kwargs = request.target, request.args, dict(request.kwargs)
+        if not self.in_worker:
+            if request.operation != "call" or request.name or not self.has_lent(target):
+                raise AttributeError(request.name)
+            return target(*args, **kwargs), generators(args, request.kwargs)
+        given: dict[int | str, Any] = dict([*enumerate(args), *request.kwargs])
+        before = list(map(wire.snapshot, given.values()))
+        value = getattr(target, request.name) if request.name else target
+        if request.operation == "call":
+            value = value(*args, **kwargs)
+        if isinstance(value, Iterator):  # its body has yet to run, and may change arguments
+            value = bounded_list(value)
+        pairs = zip(given.items(), before, strict=True)
+        return value, tuple(key for (key, new), old in pairs if wire.snapshot(new) != old)
 
-    def _unpack(self, node: Any) -> Any:
-        if type(node) in SCALARS:
-            return node
-        tag = node[0]
-        if tag == "tuple":
-            return tuple(self._unpack_all(node[1:]))
-        if tag == "yours":
-            return self._lent[node[1]]
-        if tag == "shared":
-            return self._shared[node[1]][0]
-        if tag == "new":
-            _, name, fixed, number, data, *items = node
-            self._share(number, copies.blank(name, self._unpack(fixed), data, len(items)))
-            return self._fill(number, data, *items)
-        if tag == "object":
-            return self._proxy(*node[1:])
-        if tag == "frozen":
-            return copies.FROZEN[node[1]][1](*self._unpack_all(node[2:]))
-        if tag == "dtype":
-            return node[1].dtype
-        if tag == "class":
-            kind, link = self._mirror(node[1])
-            return link.real if link.same else kind
-        if tag == "error":
-            return self._error(*self._mirror(node[1]), *self._unpack(node[2]))
-        return self.receive(node)
+    def _simplify(self, value: Any) -> Any:
+        if self.in_worker:
+            return plain(value, self.keep)
+        return list(value) if type(value) is range else value
 
-    def _unpack_all(self, nodes: Any) -> list[Any]:
-        return [node if type(node) in SCALARS else self._unpack(node) for node in nodes]
+    def _admit(self, codec: Codec) -> None:
+        if self.in_worker:
+            self.received.add(codec.library)
+        elif codec.plain and not codec.library:  # a range, for one, could be of any length
+            raise wire.WireError(f"the message holds a {codec.name}, which was not asked for")
+        else:
+            wire.already_imported(codec)
 
-    def _proxy(self, described: Any, number: int, hashed: int | None, held: Any) -> Any:
-        (kind, _), (value, text) = self._mirror(described), self._unpack(held)
-        made = self._proxies[number]() if number in self._proxies else None
-        if made is None:
-            made = proxy.instance(kind, Tie(self, number, text=str(text)), value)
-            try:
-                self._proxies[number] = weakref.ref(made, lambda _: self._unused.append(number))
-            except TypeError:  # tuples and integers have no weak references
-                self._proxies[number] = lambda kept=made: kept  # type: ignore[misc]
-        if link := tie(made):
-            link.hashed = hashed
-        return made
+    def _refer(self, value: Any) -> wire.Reference:
+        if isinstance(value, Handle):
+            return wire.Reference(("yours", value._number, ""))
+        if self.in_worker or callable(value):
+            return wire.Reference(("mine", self.lend(value), type(value).__name__))
+        if isinstance(value, Exception):  # a callback raised it
+            kind = next(c for c in type(value).__mro__ if getattr(builtins, c.__name__, None) is c)
+            return wire.Reference(("error", str(value)[:500], kind.__name__))
+        raise wire.WireError(f"a {type(value).__name__} cannot be sent to a worker")
 
-    def _mirror(self, described: Any) -> tuple[type, Tie]:
-        if type(described) is not int:
-            number, module, name, local, parents, special = described
-            real, same = (self.twin(module, name), False) if local else self.find(module, name)
-            raised = [real] if local and real and issubclass(real, Exception) else []
-            bases: list[type] = []
-            for base, link in map(self._mirror, parents):
-                if not (link.same and link.real):
-                    bases.append(base)
-                elif link.real is BaseException and not self.trusting:
-                    bases.append(Exception)  # or it could pass for an interruption of the grader
-                elif link.real in proxy.VALUES or issubclass(link.real, BaseException):
-                    bases.append(link.real)
-                if not real and link.real and link.real.__name__ not in _BARE:
-                    real = link.real
-            if raised:  # `except` looks at an exception's true bases
-                bases = [base for base in bases if not issubclass(raised[0], base)] + raised
-            kind = proxy.mirror(Tie(self, number, real, same), module, name, bases, special)
-            for _, link in map(self._mirror, [p if type(p) is int else p[0] for p in parents]):
-                if local and isinstance(link.real, ABCMeta):
-                    link.real.register(kind)  # type: ignore[arg-type]
-            self._proxies[number], described = lambda: kind, number
-        found: type = self._proxies[described]()
-        known = tie(found)
-        assert known and type(found) is proxy.Mirror
-        return found, known
-
-    def _error(self, kind: type, link: Tie, args: Any, text: str, attributes: Any) -> Any:
-        """An exception of an installed class, rebuilt without running any library's code."""
-        real: Any = link.real
-        if real is BaseException:
-            return Exception(*args)
-        if not (link.same and issubclass(real, BaseException)):
-            return proxy.instance(kind, Tie(self, link.number, text=str(text)), args)
-        error = real.__new__(real, *args)
-        error.args = args
-        if real.__module__ == "builtins":
-            with contextlib.suppress(TypeError):
-                error = real(*args)
-        vars(error).update({name: value for name, value in attributes if not hasattr(real, name)})
-        return error
+    def _resolve(self, key: Any) -> Any:
+        owner, number, kind = key
+        if owner == "yours":
+            return self.lent[number]
+        if owner == "error" and self.in_worker:
+            error = getattr(builtins, kind)
+            return error.__new__(error, number)
+        if number not in self._handles:
+            self._handles[number] = Handle(self, checked(number, int), checked(kind, str)[:60])
+        return self._handles[number]
 
 
-def _text(error: BaseException) -> str:
-    with contextlib.suppress(Exception):
-        return str(error)
-    return type(error).__name__
+def generators(args: tuple[Any, ...], kwargs: tuple[tuple[str, Any], ...]) -> tuple[Any, ...]:
+    """The random generators among a call's arguments."""
+    given = (*args, *(value for _, value in kwargs)) if kwargs else args
+    return tuple([value for value in given if type(value) is np.random.Generator])

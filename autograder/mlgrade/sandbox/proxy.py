@@ -1,4 +1,4 @@
-"""Stand-ins for objects and classes on the other side of the wire.
+"""Proxies for objects and classes on the other side of the wire.
 
 Each class over there is mirrored by a real class here, so `isinstance` and `except` need no help.
 """
@@ -27,13 +27,14 @@ _OF_TYPE = ("__class__", "__flags__", "__subclasses__", "__subclasshook__", "mro
 
 
 class Side(Protocol):
-    def ask(self, operation: str, *details: Any) -> Any: ...
+    ask: Callable[..., Any]
+
     def operate(self, proxy: Any, name: str, args: tuple[Any, ...], kwargs: Any) -> Any: ...
     def refuse(self, what: str) -> Any: ...
 
 
 class Tie(Struct):
-    """What a stand-in stands for."""
+    """What a proxy stands for."""
 
     side: Side
     number: int
@@ -45,7 +46,7 @@ class Tie(Struct):
 
 
 def tie(value: Any) -> Tie | None:
-    """None for anything but a stand-in."""
+    """None for anything but a proxy."""
     found: Tie | None = None
     if type(value) is Mirror:
         found = vars(type)["__dict__"].__get__(value).get("__tie__")
@@ -63,8 +64,8 @@ def _side(value: Any) -> Side:
 
 
 def _is_hidden(name: str) -> bool:
-    # numpy would take a memory address from these, or hand over the value that a test expects.
-    return name.startswith("__array_") or name == "__tie__"
+    # A library would take a memory address from these, or hand over the value that a test expects.
+    return name.startswith(("__array_", "__torch_", "__dlpack", "__jax_")) or name == "__tie__"
 
 
 def _method(name: str) -> Callable[..., Any]:
@@ -83,7 +84,7 @@ class Mirror(type):
         return _side(cls).ask("get", cls, name)
 
     def __setattr__(cls, name: str, value: Any) -> None:
-        _side(cls).ask("set", cls, name, value)
+        _side(cls).ask("set", cls, name, (value,))
 
     def __delattr__(cls, name: str) -> None:
         _side(cls).ask("delete", cls, name)
@@ -121,7 +122,7 @@ class Proxy:
         if issubclass(type(self), BaseException) and name[:2] == "__":
             BaseException.__setattr__(self, name, value)
         else:
-            _side(self).ask("set", self, name, value)
+            _side(self).ask("set", self, name, (value,))
 
     def __delattr__(self, name: str) -> None:
         _side(self).ask("delete", self, name)

@@ -39,7 +39,7 @@ def try_guards(sandbox: Sandbox) -> dict[str, bool]:
             "open a socket": ("socket", None),
             "signal the grader": ("signal", os.getpid()),
         }
-        worker = Remote(sandbox)
+        worker = Remote(sandbox.start(), sandbox)
         worker.allow(10, time.monotonic() + 60)
         worker.load(Program({"probe": (step,)}, {}), {})
         outcomes = {name: worker.call("probe", "allowed", args) for name, args in actions.items()}

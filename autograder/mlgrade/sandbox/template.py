@@ -20,8 +20,7 @@ from mlgrade.model.program import Program, Step
 from mlgrade.sandbox import scratch
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.confinement import Confinement
-from mlgrade.sandbox.object_server import Switching
-from mlgrade.sandbox.service import Service
+from mlgrade.sandbox.object_server import ObjectServer, serve
 from mlgrade.values import wire
 
 
@@ -101,12 +100,12 @@ def _fork_workers(descriptor: int, confinement: Confinement) -> None:
 
 def _warm_up() -> None:
     """Do once, before any fork, the first-use work that every worker would otherwise repeat."""
-    service = Service(lambda request: request)
+    server = ObjectServer(lambda request: request)
     source = "def product(x): return x @ x"
     step = Step(0, "", marshal.dumps(compile(source, "warm-up", "exec")))
     program = msgpack.encode(Program({"_warm_up": (step,)}, {}))
-    service.answer(wire.encode(("load", program, {})))
-    service.answer(wire.encode(("call", "_warm_up", "product", (np.eye(2),), {})))
+    server.answer(wire.encode(("load", program, "", ({}, ()), (), ())))
+    server.answer(wire.encode(("call", "_warm_up", "product", (np.eye(2),), (), ())))
 
 
 def _end(pid: int) -> int:
@@ -117,13 +116,10 @@ def _end(pid: int) -> int:
 
 
 def _serve(incoming: int, outgoing: int) -> NoReturn:
-    channel = Channel(incoming, outgoing)
-    service: Switching = Switching(lambda request: channel.ask(request, service.answer))
     os.dup2(1, 2)
-    sys.stdout = sys.stderr = service.printed.stream
     sys.breakpointhook = lambda *_, **__: None  # a forgotten breakpoint() costs nothing
     warnings.simplefilter("default", RuntimeWarning)
     try:
-        channel.serve(service.answer)
+        serve(Channel(incoming, outgoing))
     finally:
         os._exit(1)

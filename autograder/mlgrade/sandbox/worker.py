@@ -1,81 +1,54 @@
-"""The grader's side of the wire: calls into student code, and answers its callbacks."""
+"""The grader's end of the wire: calls into student code, and answers its callbacks."""
 
-import builtins
 import contextlib
 import os
 from collections import deque
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import Any, Protocol
 
 import msgspec
 
-from mlgrade.model.outcome import Failure, Outcome, StudentError
+from mlgrade.model.outcome import TRANSPORT, Failure, Outcome, StudentError
 from mlgrade.model.program import Program
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
-from mlgrade.sandbox.processes import Sandbox
+from mlgrade.sandbox.peer import GIVE_UP, Peer, Reply, Request, checked
+from mlgrade.sandbox.peer import Handle as Handle
+from mlgrade.sandbox.processes import Process
 from mlgrade.values import wire
+from mlgrade.values.registry import loaded_libraries
 
-_MAX_NESTING = 20
 _MAX_EXCERPT = 4000
 _MAX_AHEAD = 64 << 10
+_MESSAGE_MB = 80  # room to read the largest message, on top of a callback's own memory
+_RAISED = msgspec.structs.astuple(Failure("exception", ""))
 
 
-class _Reply(msgspec.Struct, array_like=True):
-    value: Any
-    failure: Failure | None
-    changed: dict[int | str, Any]
-    output: str
+def plain_call(
+    module: str, name: str, args: tuple[Any, ...], keep: Collection[str] = ()
+) -> bytes | None:
+    """A message for `Worker.send` that suits any worker, if the arguments hold no function."""
+    peer = Peer(print, in_worker=False)
+    with contextlib.suppress(wire.WireError):
+        message = peer.write(("call", module, name, args, (), keep))
+        return None if peer.lent else message
+    return None
 
 
-class _Callback(msgspec.Struct, array_like=True):
-    operation: str
-    index: int
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
-
-
-def plain_call(module: str, name: str, args: tuple[Any, ...]) -> bytes | None:
-    """A message for `Worker.send` that suits any worker, if the arguments are plain data."""
-    try:
-        return wire.encode(("call", module, name, args, {}))
-    except wire.WireError:
-        return None
-
-
-class Handle:
-    """An object that stays in the worker. It equals itself and nothing else."""
-
-    def __init__(self, worker: "Worker", index: int, kind: str) -> None:
-        self._worker, self._index, self._kind = worker, index, kind
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return _value(self._worker.call(self, "", args, kwargs))
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):  # numpy probes for these, and must not be led into the worker
-            raise AttributeError(name)
-        return _value(self._worker.request("get", self, name, (), {}))
-
-    def __repr__(self) -> str:
-        return f"<{self._kind} object>"
-
-
-def _value(outcome: Outcome) -> Any:
-    if outcome.failure:
-        raise StudentError(outcome.failure)
-    return outcome.value
+def raise_if_ours(failure: Failure | None) -> None:
+    """Keep a fault in moving a value from being taken for the student's."""
+    if failure and failure.id == TRANSPORT:
+        raise wire.CodecError(failure.message)
 
 
 class Worker:
     """One copy of a student's code. Subclasses say where it runs."""
 
     def __init__(self) -> None:
+        self.peer = Peer(self._ask, in_worker=False)  # a suite puts its own here
         self.dead: Failure | None = None
         self.step: int | None = None  # the last risky top-level statement that it began
-        self._callbacks: list[Callable[..., Any]] = []
-        self._handles: dict[int, Handle] = {}
-        self._depth = 0
+        self.depth = 0  # how many requests are under way
 
     def allow(self, seconds: float, deadline: float) -> None:
         """Give the calls from now on this much CPU time, ending by `deadline` (monotonic)."""
@@ -92,156 +65,166 @@ class Worker:
         kwargs: Mapping[str, Any] | None = None,
     ) -> Outcome:
         """Call the attribute `name` of a module or of an object; with no name, the object."""
-        return self.request("call", target, name, args, dict(kwargs or {}))
+        return self.request("call", target, name, args, tuple(kwargs.items()) if kwargs else ())
 
-    def foresee(self, messages: list[bytes]) -> None:
-        """These calls come next, in order. A worker may start on them, to save round trips."""
+    def pipeline_calls(self, messages: list[bytes]) -> None:
+        """Send calls without waiting, if it can. `send` then reads their replies, in order."""
 
     def request(self, *request: Any) -> Outcome:
-        return self.send(wire.encode(request, self._refer))
+        """Send a request, given by its fields but the last, and wait for what comes of it."""
+        return self.send(self.write(*request))
+
+    def write(
+        self, operation: str, target: Any, name: str = "", args: Any = (), kwargs: Any = ()
+    ) -> bytes:
+        """A request as a message for `send`."""
+        return self.peer.write((operation, target, name, args, kwargs, self.peer.context()))
 
     def send(self, message: bytes) -> Outcome:
-        if self.dead:
-            return Outcome(failure=self.dead)
-        self._depth += 1
-        try:
-            if self._depth > _MAX_NESTING:
-                raise wire.WireError("callbacks are nested too deeply")
-            return self._outcome(self._exchange(message))
-        except (EOFError, OutOfTime, wire.WireError) as error:
-            self.dead = self.dead or self._abandon(error)
-            return Outcome(failure=self.dead)
-        finally:
-            self._depth -= 1
+        """What comes of an encoded request. Whatever the worker does, this does not raise."""
+        reply, size = self.exchange(message)
+        output = reply.context[:_MAX_EXCERPT] if type(reply.context) is str else ""
+        return Outcome(reply.value, reply.failure, reply.arguments, output, size)
 
-    def _exchange(self, request: bytes) -> bytes:
+    def exchange(self, message: bytes) -> tuple[Reply, int]:
+        """The reply to an encoded request, and its size in bytes."""
+        if self.dead:
+            return Reply(None, self.dead, (), None), 0
+        self.depth += 1
+        try:
+            if self.depth > self.peer.max_nesting:
+                raise wire.WireError("callbacks are nested too deeply")
+            data = self._transmit(message)
+            if data[:1] == GIVE_UP:
+                reply = Reply(
+                    None, checked(wire.decode(data[1:], admit=_no_codec), Failure), (), ""
+                )
+            else:
+                reply = checked(self.peer.read(data), Reply)
+            if reply.failure and len(repr(reply.failure)) > 2 * _MAX_EXCERPT:
+                raise wire.WireError("the message is too large")
+            return reply, len(data)
+        except (EOFError, OutOfTime, wire.WireError) as error:
+            if not self.dead:
+                ending = self._abandon(error)
+                ours = isinstance(error, wire.CodecError)
+                self.dead = Failure(TRANSPORT, str(error)) if ours else ending
+            return Reply(None, self.dead, (), None), 0
+        finally:
+            self.depth -= 1
+
+    def _transmit(self, message: bytes) -> bytes:
         raise NotImplementedError
 
     def _abandon(self, error: BaseException) -> Failure:
         raise NotImplementedError
 
-    def _outcome(self, reply: bytes) -> Outcome:
-        parts = _checked(wire.decode(reply, self._resolve), _Reply)
-        value, failure, changed, output = msgspec.structs.astuple(parts)
-        if failure and len(repr(failure)) > 2 * _MAX_EXCERPT:
-            raise wire.WireError("the message is too large")
-        return Outcome(value, failure, changed, output[:_MAX_EXCERPT], len(reply))
+    def _ask(self, *request: Any) -> Any:
+        outcome = self.request(*request)
+        raise_if_ours(outcome.failure)
+        if outcome.failure:
+            raise StudentError(outcome.failure)
+        return outcome.value
 
-    def _answer(self, request: bytes) -> bytes:
-        message = wire.decode(request, self._resolve)
-        if isinstance(message, tuple) and len(message) == 2:
-            _, self.step = _checked(message, tuple[str, int])
-            return wire.encode((None, None))
-        _, index, args, kwargs = msgspec.structs.astuple(_checked(message, _Callback))
-        callback = self._callback(index)
+    def _answer(self, message: bytes) -> bytes:
+        """Answer a request of the worker's."""
+        request = checked(self.peer.read(message), Request)
+        value, failure, arguments = None, None, tuple[Any, ...]()
+        if request.operation == "step":
+            self.step = checked(request.target, int)
+        else:
+            try:
+                value, arguments = self.peer.serve(request)
+            except Exception as error:  # the student passed it something that it cannot use
+                if self.dead:
+                    raise EOFError from None
+                value, failure = error, _RAISED
         try:
-            value = callback(*args, **kwargs)
-            return wire.encode(((value, wire.generators(args, kwargs)), None), self._refer)
-        except Exception as error:  # the student passed it something that it cannot use
-            if self.dead:
-                raise EOFError from None
-            kind = next(c for c in type(error).__mro__ if getattr(builtins, c.__name__, None) is c)
-            return wire.encode((str(error)[:500], kind.__name__))
-
-    def _refer(self, value: Any) -> Any:
-        if isinstance(value, Handle):
-            return wire.Reference(("handle", value._index, ""))
-        if isinstance(value, range):
-            return list(value)
-        if not callable(value):
-            raise wire.WireError(f"a {type(value).__name__} cannot be sent to a worker")
-        self._callbacks.append(value)
-        return wire.Reference(("callback", len(self._callbacks) - 1, ""))
-
-    def _resolve(self, key: Any) -> Any:
-        kind, index, name = _checked(key, tuple[str, int, str])
-        if kind != "callback":
-            return self._handles.setdefault(index, Handle(self, index, name[:60]))
-        return self._callback(index)
-
-    def _callback(self, index: int) -> Callable[..., Any]:
-        if not 0 <= index < len(self._callbacks):
-            raise wire.WireError("the message names an unknown callback")
-        return self._callbacks[index]
+            return self.peer.write((value, failure, arguments, None))
+        except wire.WireError as error:
+            raise wire.CodecError(f"a callback's result ({error})") from None
 
 
-def _checked(message: Any, shape: Any) -> Any:
-    try:
-        return msgspec.convert(message, shape)
-    except (msgspec.ValidationError, UnicodeError):
-        raise wire.WireError("the message is not of the expected form") from None
+def _no_codec(_: object) -> None:
+    raise wire.WireError("the message is not of the expected form")
+
+
+class Owner(Protocol):
+    """Whoever started a worker's process, and so can end it."""
+
+    spawns: bool  # whether it talks through pipes, whose buffers may be small
+    memory_mb: int
+
+    def finish(self, *, reusable: bool = False) -> None: ...
+    def ending(self, *, patient: bool) -> str: ...
 
 
 class Remote(Worker):
-    """Student code in a confined process."""
+    """Student code in a confined process that has been started already."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
+    def __init__(self, process: Process, owner: Owner) -> None:
         super().__init__()
-        self._sandbox = sandbox
-        self._owner = os.getpid()  # a suite's test may fork, and only its parent may end the worker
-        self._process = sandbox.start()
-        self._channel = Channel(self._process.incoming, self._process.outgoing)
+        self._watch, self._owner = process.watch, owner
+        self._pid = os.getpid()  # a suite's test may fork, and only its parent may end the worker
+        self._channel = Channel(process.incoming, process.outgoing)
         self._ahead: deque[bytes] = deque()  # sent already, with their replies still to be read
         self._early: deque[tuple[bytes, bytes]] = deque()  # read to make way for another call
+        self._limits: contextlib.ExitStack | None = None
 
     def load(self, program: Program, overrides: Mapping[str, Mapping[str, Any]]) -> Outcome:
-        return self.request("load", msgspec.msgpack.encode(program), overrides)
+        """Run a program's top level. The value lists why any of its statements failed."""
+        libraries = loaded_libraries() if overrides else ()  # which those functions may be passed
+        return self.request("load", msgspec.msgpack.encode(program), "", (overrides, libraries))
 
     def allow(self, seconds: float, deadline: float) -> None:
-        self._process.watch.allow(seconds, deadline)
+        self._watch.allow(seconds, deadline)
 
     def close(self, *, reusable: bool = False) -> None:
-        if not self.dead and os.getpid() == self._owner:
+        if not self.dead and os.getpid() == self._pid:
             self.dead = Failure("crash", "its worker has been closed")
-            self._sandbox.finish(reusable=reusable)
+            self._owner.finish(reusable=reusable)
 
-    def foresee(self, messages: list[bytes]) -> None:
+    def pipeline_calls(self, messages: list[bytes]) -> None:
         # A callback would meet the next request, and a full buffer would leave both sides writing.
-        fits = not self._sandbox.spawns and sum(map(len, messages)) <= _MAX_AHEAD
-        if fits and not (self.dead or self._callbacks or self._ahead or self._early):
+        fits = not self._owner.spawns and sum(map(len, messages)) <= _MAX_AHEAD
+        if fits and not (self.dead or self.peer.lent or self._ahead or self._early):
             with contextlib.suppress(EOFError):
                 self._channel.post(messages)
                 self._ahead.extend(messages)
 
-    def _exchange(self, request: bytes) -> bytes:
-        with self._process.watch.waiting():
-            if self._early and self._early[0][0] is request:
-                return self._early.popleft()[1]
-            while self._ahead:
-                sent, reply = self._ahead.popleft(), self._channel.serve(self._timed_answer)
-                if sent is request:
-                    return reply
-                if sum(len(kept) for _, kept in self._early) > wire.MAX_BYTES:
-                    raise wire.WireError("the replies are too large")
-                self._early.append((sent, reply))
-            return self._channel.ask(request, self._timed_answer)
-
-    def exchange(self, request: bytes, answer: Callable[[bytes], bytes]) -> bytes | None:
-        """Send a message of a suite's own protocol. None means that the worker is now dead."""
-        watch = self._process.watch
-
-        def served(question: bytes) -> bytes:
-            with watch.serving():
-                return answer(question)
-
+    def _transmit(self, message: bytes) -> bytes:
+        if self._early and self._early[0][0] is message:
+            return self._early.popleft()[1]
         try:
-            with watch.waiting():
-                return None if self.dead else self._channel.ask(request, served)
-        except (EOFError, OutOfTime, wire.WireError) as error:
-            self.dead = self.dead or self._abandon(error)
-            return None
+            with self._watch.waiting():
+                while self._ahead:
+                    sent, reply = self._ahead.popleft(), self._channel.serve(self._timed_answer)
+                    if sent is message:
+                        return reply
+                    if sum(len(kept) for _, kept in self._early) > wire.MAX_BYTES:
+                        raise wire.WireError("the replies are too large")
+                    self._early.append((sent, reply))
+                return self._channel.ask(message, self._timed_answer)
+        finally:
+            if self._limits and self.depth == 1:
+                limits, self._limits = self._limits, None
+                limits.close()
 
-    def _timed_answer(self, request: bytes) -> bytes:
-        # The callback is trusted, but the student chose its arguments.
-        watch = self._process.watch
-        with watch.serving(), cpu_limit(watch.seconds), memory_limit(self._sandbox.memory_mb):
-            return self._answer(request)
+    def _timed_answer(self, message: bytes) -> bytes:
+        # The callback is trusted, but the student chose its arguments. Limits cost more than most
+        # callbacks do, so they stay until the call ends. A suite's test is within its own already.
+        if not self._limits and self.peer.lent and not self.peer.shares:
+            self._limits = contextlib.ExitStack()
+            self._limits.enter_context(cpu_limit(self._watch.seconds))
+            self._limits.enter_context(memory_limit(self._owner.memory_mb + _MESSAGE_MB))
+        with self._watch.serving():
+            return self._answer(message)
 
     def _abandon(self, error: BaseException) -> Failure:
-        if os.getpid() != self._owner:
+        if os.getpid() != self._pid:
             return Failure("crash", "its worker has gone")
-        exceeded = self._process.watch.exceeded
-        ending = self._sandbox.ending(patient=isinstance(error, EOFError))
+        exceeded = self._watch.exceeded
+        ending = self._owner.ending(patient=isinstance(error, EOFError))
         if exceeded or isinstance(error, OutOfTime):
             return Failure("time_limit", exceeded or str(error))
         if isinstance(error, wire.WireError):

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from msgspec import Struct
 
 from mlgrade.assignment.model import Question
 from mlgrade.expectations.call import Call, Trace
 from mlgrade.model.outcome import Failure, Outcome, StudentError
-from mlgrade.sandbox.worker import Handle, Worker
+from mlgrade.sandbox.worker import Handle, Worker, raise_if_ours
 from mlgrade.values import wire
 
 _KEPT_CALLS, _KEPT_BYTES = 10_000, 16 << 20
@@ -37,6 +38,7 @@ def attempt(
         own, names = names[:count], names[count:]
         keywords = {} if method else {name: sent[name] for name in kwargs or ()}
         outcome = worker.call(target, method or question.name, (*map(sent.get, own),), keywords)
+        raise_if_ours(outcome.failure)
         changed += [name for n, name in enumerate(own) if n in outcome.changed]
         changed += [name for name in keywords if name in outcome.changed]
         output += outcome.output
@@ -52,6 +54,7 @@ def attempt_plain(
 ) -> Attempt:
     """The same, for a call that `plain_call` has already encoded."""
     outcome, names = worker.send(message), _names(question, args)
+    raise_if_ours(outcome.failure)
     changed = tuple(name for n, name in enumerate(names) if n in outcome.changed)
     call = Call(dict(zip(names, args, strict=True)), outcome.value, changed)
     return Attempt(call, outcome.failure, outcome.output, outcome.size)
@@ -71,14 +74,20 @@ def _traced(function: Callable[..., Any], trace: Trace) -> Callable[..., Any]:
         trace.count += 1
         if trace.count <= _KEPT_CALLS and trace.size <= _KEPT_BYTES:
             seen = (*args, *kwargs.values())
-            trace.size += len(wire.encode(seen, repr))
+            trace.size += sum(map(_size, seen))
             trace.calls.append(seen)
         return function(*args, **kwargs)
 
     return traced
 
 
-class Student:
+def _size(value: Any) -> int:
+    if type(value) is np.ndarray and not value.dtype.hasobject:
+        return value.nbytes
+    return 8 if type(value) is float else len(wire.encode(value, repr))
+
+
+class StudentFunction:
     """The student's function or class, as a property check receives it."""
 
     def __init__(self, worker: Worker, question: Question) -> None:

@@ -12,7 +12,7 @@ from mlgrade.expectations.values import Mismatch, show
 from mlgrade.grading.trials import LARGE, Trial, as_mismatch, judge, refusal
 from mlgrade.model.outcome import LIMITS, StudentError
 from mlgrade.model.report import LeaderboardEntry
-from mlgrade.runners.authored.calls import Student, attempt, attempt_plain
+from mlgrade.runners.authored.calls import StudentFunction, attempt, attempt_plain
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.sandbox.local import Local
 from mlgrade.sandbox.worker import Worker, plain_call
@@ -28,7 +28,7 @@ class Run(Struct, frozen=True):
 
 def run_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) -> Run:
     cases, messages = key.cases(question, check), _messages(key, question, check)
-    worker.foresee(_stretch(key, question, check))
+    worker.pipeline_calls(_stretch(key, question, check))
     trials = []
     for index, case in enumerate(cases):
         if messages:
@@ -92,7 +92,7 @@ def _prove(key: Key, question: Question, check: PropertyCheck) -> bool:
 def _run_property(
     key: Key, question: Question, check: PropertyCheck, worker: Worker
 ) -> tuple[Run, Exception | None]:
-    student = Student(worker, question)
+    student = StudentFunction(worker, question)
     share, failure, mismatch = 0.0, None, None
     raised: Exception | None = None
     try:

@@ -156,8 +156,6 @@ def pack(value: Any, assignment: Assignment) -> bytes:
             return wire.Reference(("record", type(item).__name__, fields))
         if isinstance(item, functools.partial):
             return wire.Reference(("partial", item.func, (item.args, item.keywords)))
-        if isinstance(item, range):
-            return list(item)
         if isinstance(item, Handle):
             return repr(item)
         name = getattr(item, "__name__", type(item).__name__)
@@ -182,7 +180,7 @@ def unpack(data: bytes, modules: Mapping[str, ModuleType]) -> Any:
             return getattr(_module(name, modules), details)
         return _RECORDS[name](**details) if isinstance(details, dict) else _RECORDS[name](*details)
 
-    return wire.decode(data, resolve)
+    return wire.decode(data, resolve, wire.trusted)
 
 
 def _module(name: str, modules: Mapping[str, ModuleType]) -> ModuleType | None:

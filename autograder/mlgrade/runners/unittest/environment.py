@@ -243,9 +243,8 @@ def _relay(module: ModuleType, name: str) -> Callable[..., Any]:
         first = args[0] if args else None
         first = first.__proxy__ if type(first) is StudentModule else first
         if link := tie(first):
-            return link.side.ask(
-                "apply", first, module.__name__, name, args[1:], (*kwargs.items(),)
-            )
+            function = f"{module.__name__}.{name}"
+            return link.side.ask("apply", first, function, args[1:], (*kwargs.items(),))
         return real(*args, **kwargs)
 
     return relayed

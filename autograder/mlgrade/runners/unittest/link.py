@@ -23,17 +23,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from mlgrade.assignment.secret import SECRET_FILE
-from mlgrade.model.outcome import Failure
+from mlgrade.model.outcome import TRANSPORT, Failure
 from mlgrade.runners.unittest import fairness
 from mlgrade.runners.unittest.trouble import UNSUPPORTED, Trouble
 from mlgrade.sandbox import proxy
-from mlgrade.sandbox.object_server import GIVE_UP
-from mlgrade.sandbox.peer import Peer
-from mlgrade.sandbox.worker import Remote
-from mlgrade.values import copies, wire
+from mlgrade.sandbox.peer import Reply, Request
+from mlgrade.sandbox.sharing import SCALARS, Sharing
+from mlgrade.sandbox.worker import Worker
+from mlgrade.values import wire
+from mlgrade.values.registry import codec_for
 
-_MAX_NESTING = 50
-_DATA = {*copies.SCALARS, *copies.MUTABLE.values(), object, np.str_, inspect.Parameter.empty}
+_DATA = {*SCALARS, object, inspect.Parameter.empty}
 # Raising one of their exceptions would steer the test run.
 _STEERING = ("unittest", "mlgrade", "_pytest", "bdb")
 _UNNAMED = {kind.__name__: kind for kind in vars(types).values() if isinstance(kind, type)}
@@ -45,10 +45,12 @@ _OBSTACLES = ("syntax_error", "load_error", "missing_import", "forbidden_import"
 _CLAIMS = (*_OBSTACLES, "not_implemented", "recursion_limit")
 
 
-class Link(Peer):
+class Link(Sharing):
+    """Turns a worker's connection into a suite's, and ends a test that the worker fails."""
+
     def __init__(
         self,
-        worker: Remote,
+        worker: Worker,
         trouble: Trouble,
         is_suites: Callable[[str], bool],
         patches: Callable[[], tuple[Any, ...]],
@@ -58,18 +60,21 @@ class Link(Peer):
 
         Each side has its own copy of the `provided` modules.
         """
-        super().__init__()
+        super().__init__(self._ask, in_worker=False)
         self.worker, self.trouble = worker, trouble
         self._is_suites, self._patches, self._provided = is_suites, patches, provided
-        self._depth = 0
         self._lock, self._pid = threading.RLock(), os.getpid()
         self._functions: list[Any] = []
         self.returned: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._heard: set[str] = set()
-        worker.exchange(b"", self._answer)
+        worker.request("share", None)
+        worker.peer = self
 
-    def ask(self, operation: str, *details: Any) -> Any:
-        failure, value = self.attempt(operation, *details)
+    def context(self) -> Any:
+        return self._patches()
+
+    def _ask(self, *request: Any) -> Any:
+        failure, value = self.attempt(*request)
         if not failure:
             if type(value) is np.ndarray:
                 self.returned[id(value)] = value
@@ -79,27 +84,30 @@ class Link(Peer):
         self.trouble.raised = (value, failure)
         raise value
 
-    def attempt(self, operation: str, *details: Any) -> tuple[Failure | None, Any]:
+    def attempt(
+        self, operation: str, target: Any, name: str = "", args: Any = (), kwargs: Any = ()
+    ) -> tuple[Failure | None, Any]:
         """A value; or a failure, and the exception that goes with it."""
         if self._pid != os.getpid():
             self._adopt()
         with self._lock:
             if self.worker.dead:
-                self.trouble.halt(self.worker.dead)
-            self._depth += 1
+                self._stop(self.worker.dead)
             try:
-                failure, value, warned = self._exchange(operation, details)
+                reply = self._exchange(operation, target, name, args, kwargs)
             except BaseException:  # the two sides are out of step
                 self.worker.close()
                 raise
-            finally:
-                self._depth -= 1
-        self._warn(warned)
-        return failure, value
+        self._replay(reply.context)
+        if reply.failure:
+            return _students(reply.failure), reply.value
+        # A tuple or a string that is returned as it came is the test's own object.
+        same = [n for n in reply.arguments[:1] if type(n) is int and 0 <= n < len(args)]
+        return None, args[same[0]] if same else reply.value
 
     def settle(self, forked: bool) -> None:
         """End a test. If it left a call to a thread or a process, the next needs a new worker."""
-        abandoned = self._depth > 0
+        abandoned = self.worker.depth > 0
         with self._lock:  # the worker's time limit bounds the wait
             if forked or abandoned:
                 self.worker.close()
@@ -109,34 +117,32 @@ class Link(Peer):
         self._pid = os.getpid()
         self._numbers = itertools.count(self._pid << 32, 2)  # its siblings use the worker too
 
-    def _exchange(self, operation: str, details: Any) -> tuple[Failure | None, Any, Any]:
-        if self._depth > _MAX_NESTING:
-            self.refuse(f"a chain of more than {_MAX_NESTING} callbacks")
-        sent = details
-        if operation == "operate" and details[1] == "__call__":
-            named = tuple((name, self._with_file(value)) for name, value in details[3])
-            sent = (*details[:2], tuple(map(self._with_file, details[2])), named)
+    def _exchange(self, operation: str, target: Any, name: str, args: Any, kwargs: Any) -> Reply:
+        if self.worker.depth >= self.max_nesting:
+            self.refuse(f"a chain of more than {self.max_nesting} callbacks")
+        if name == "__call__":
+            args = tuple(map(self._with_file, args))
+            kwargs = tuple((key, self._with_file(value)) for key, value in kwargs)
         try:
-            request = self.write((self._patches(), operation, *sent))
-        except (wire.WireError, RecursionError) as error:
+            message = self.worker.write(operation, target, name, args, kwargs)
+        except wire.WireError as error:
             self.refuse(f"an argument ({error})")
-        reply = self.worker.exchange(request, self._answer)
-        if reply is None:
-            self.trouble.halt(self.worker.dead or Failure("crash", "its worker has gone"))
-        try:
-            if reply[:1] == GIVE_UP:
-                raise wire.WireError(reply[1:200].decode("utf-8", "replace"))
-            out, err, warned, failure, value, same = self.read(reply)
-            self._print(out, err)
-            if failure is None:
-                return None, value if same is None else details[2][same], warned
-            if not issubclass(type(value), BaseException):
-                raise wire.WireError("the message is not of the expected form")
-            return _students(msgspec.convert(failure, Failure)), value, warned
-        except (wire.WireError, ValueError, TypeError, LookupError) as error:
-            self.trouble.halt(Failure("unsendable", str(error)))
+        reply, _ = self.worker.exchange(message)
+        if self.worker.dead:
+            self._stop(self.worker.dead)
+        if reply.failure and not issubclass(type(reply.value), BaseException):  # it gave up
+            kind = TRANSPORT if reply.failure.id == TRANSPORT else "unsendable"
+            self._stop(Failure(kind, reply.failure.message[:200]))
+        return reply
+
+    def _stop(self, failure: Failure) -> NoReturn:
+        if failure.id == TRANSPORT:
+            self.refuse(failure.message)
+        self.trouble.halt(failure)
 
     def _with_file(self, value: Any) -> Any:
+        if type(value) is np.ndarray:
+            return value
         named = type(value) is str or (not proxy.tie(value) and isinstance(value, os.PathLike))
         # A path that the student's code chose is not the test's to hand over.
         if not named or os.fspath(value) in self._heard or not _is_data_file(os.fspath(value)):
@@ -148,37 +154,27 @@ class Link(Peer):
         self._heard.update(node for node in nodes if type(node) is str and len(node) < 1000)
         return super()._unpack_all(nodes)
 
-    def _print(self, out: str, err: str) -> None:
+    def _replay(self, context: Any) -> None:
+        """Print and warn here as the student's code did there."""
+        if type(context) is not tuple or len(context) != 3:
+            return
+        out, err, warned = context
         for stream, text in ((sys.stdout, out), (sys.stderr, err)):
             if type(text) is str and text and stream is not None:
                 stream.write(text)
-
-    def _warn(self, warned: Any) -> None:
         for warning in warned if type(warned) is tuple else ():
             if issubclass(type(warning), Warning):
                 warnings.warn_explicit(warning, type(warning), "your code", 0)
 
-    def _answer(self, request: bytes) -> bytes:
-        try:
-            out, err, warned, operation, target, name, *rest = self.read(request)
-        except (ValueError, TypeError):
-            raise wire.WireError("the message is not of the expected form") from None
-        try:
-            self._print(out, err)
-            self._warn(warned)
-            if not self._allows(operation, target, name):
-                raise AttributeError(f"the test's object has no attribute {name!r} for you")
-            reply = (False, self.perform(operation, target, name, *rest))
-        except Exception as error:
-            reply = (True, error)
-        try:
-            return self.write(reply)
-        except (wire.WireError, RecursionError) as error:
-            self.refuse(f"a callback's result ({error})")
+    def serve(self, request: Request) -> tuple[Any, tuple[Any, ...]]:
+        self._replay(request.context)
+        if not self._allows(request.operation, request.target, request.name):
+            raise AttributeError(f"the test's object has no attribute {request.name!r} for you")
+        return self.perform(request), ()
 
     def _allows(self, operation: str, target: Any, name: str) -> bool:
         """A worker may use what a test gave it, and may not climb from there into the grader."""
-        if type(name) is not str or self._number_of.get(id(target)) not in self._lent:
+        if type(name) is not str or not self.has_lent(target):
             return False
         is_class = isinstance(target, type)
         if is_class and (not self.is_local(target) or _is_mock(target)):
@@ -221,7 +217,7 @@ class Link(Peer):
         if issubclass(kind, BaseException):
             harmless = issubclass(kind, Exception) or kind in (BaseException, SystemExit)
             return (kind, True) if harmless else (None, False)
-        return kind, kind in _DATA or f"{module}.{name}" in copies.FROZEN
+        return kind, kind in _DATA or codec_for(kind) is not None
 
     def receive(self, node: tuple[Any, ...]) -> Any:
         return self._functions[node[1]] if node[0] == "function" else super().receive(node)
@@ -250,7 +246,7 @@ class Link(Peer):
                 return ("pickle", data, None)
             if not (callable(value) or isinstance(value, Collection)):
                 self.refuse(f"a {kind.__name__}")
-        return self._lend(value)
+        return super().export(value)
 
 
 class _File(msgspec.Struct):
