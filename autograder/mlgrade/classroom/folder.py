@@ -21,6 +21,7 @@ from mlgrade.classroom.stamps import digest
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
 from mlgrade.model.report import Report, from_fields, to_json
+from mlgrade.submission import Files
 
 T = TypeVar("T")
 _PAGE = b"<!doctype html><!-- mlgrade "
@@ -33,6 +34,8 @@ class Saved(Struct, frozen=True):
     files: str  # the digest of the submission
     key: str  # the key's stamp; empty when the next full run must grade it again
     report: Report
+    preferred: tuple[str, ...] = ()  # the files that staff had chosen among rivals
+    attached: dict[str, str] = {}  # by written question: a digest of its images and documents
 
 
 class Published(Struct, frozen=True):
@@ -50,11 +53,22 @@ class Folder:
         self.overview = path / "report.html"
         self._results, self._pages = path / "results", path / "feedback"
         self._cache = path / ".mlgrade-cache"
+        self.record, self._files = self._cache / "class", self._cache / "files"
+        self.store = path / "marking.sqlite"
+        self.feedback_zip, self.mail_merge = path / "feedback.zip", path / "feedback.csv"
+        # Whatever speaks of the whole class, and so goes when one result does.
+        self._summaries = (self.grades, self.overview, self.feedback_zip, self.mail_merge)
 
     @property
     def written_to(self) -> tuple[Path, ...]:
-        files = (self.grades, self.upload, self.marks, self.changes, self.overview)
-        return (*files, self.path / "marks-new-rows.txt", self._results, self._pages)
+        files = (*self._summaries, self.upload, self.marks, self.changes, self.store)
+        sheets = (self.path / "marks-new-rows.txt", *self.further_sheets())
+        return (*files, *sheets, self._results, self._pages)
+
+    def further_sheets(self) -> list[Path]:
+        """Other markers' copies of marks.csv, such as marks-bo.csv."""
+        names = (n for n in _names(self.path) if re.fullmatch(r"marks[-_ (].*\.csv", n, re.I))
+        return [self.path / name for name in sorted(names)]
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -77,15 +91,28 @@ class Folder:
     def load(self, student: str) -> Saved | None:
         fields = _load(self._cache / digest(student)[:32], dict) or {}
         with suppress(msgspec.ValidationError, LookupError, TypeError):
-            return (
-                Saved(fields["files"], fields["key"], from_fields(fields["report"]))
-                if fields
-                else None
-            )
+            report = from_fields(fields.pop("report"))
+            return msgspec.convert({**fields, "report": report}, Saved)
         return None
 
     def save(self, student: str, saved: Saved) -> None:
         write_atomic(self._cache / digest(student)[:32], msgspec.msgpack.encode(saved))
+
+    def keep_files(self, content: str, files: Files) -> None:
+        """Copy a submission, under its digest, so that marking does not need the download."""
+        if not (self._files / content).exists():
+            write_atomic(self._files / content, msgspec.msgpack.encode(files))
+
+    def load_files(self, content: str) -> Files:
+        """The submission with this digest."""
+        if files := _load(self._files / content, Files):
+            return files
+        remove(self._files / content)  # if it is damaged, the next run must not take it as kept
+        raise StaffError(f"{self.path} lacks a student's files. Run grade-class again.")
+
+    def sweep_files(self, contents: Collection[str]) -> None:
+        """Remove the copy of every other submission."""
+        remove(*(self._files / name for name in _names(self._files) if name not in contents))
 
     def published(self) -> Published | None:
         return _load(self._cache / "published", Published)
@@ -97,7 +124,7 @@ class Folder:
         path = self._results / f"{self.stems[student]}.json"
         data = to_json(report) if report else b""
         if _start(path, len(data) + 1) != data:
-            remove(self.page(student), self.grades, self.overview)
+            remove(self.page(student), *self._summaries)
             write_atomic(path, data) if data else remove(path)
 
     def write_page(self, path: Path, stamp: str, render: Callable[[], str]) -> None:
@@ -116,7 +143,7 @@ class Folder:
             for name in _names(folder):
                 gone = name.endswith(suffix) and name.removesuffix(suffix) not in stems
                 if gone and _start(folder / name, len(mark)) == mark:  # and so not staff's own
-                    remove(folder / name, self.grades, self.overview)
+                    remove(folder / name, *self._summaries)
         for folder in (self.path, self._results, self._pages, self._cache):
             remove(*(folder / n for n in _names(folder) if re.fullmatch(r"\.[0-9a-f]{16}\.tmp", n)))
 

@@ -8,7 +8,8 @@ from msgspec import Struct
 
 from mlgrade.assignment.config import Written
 from mlgrade.classroom.gradebook import Grade
-from mlgrade.model.report import QuestionResult, Report
+from mlgrade.classroom.tally import Tally
+from mlgrade.model.report import Flag, QuestionResult, Report
 
 # Causes that say nothing about what a student misunderstands.
 _UNATTEMPTED = ("not_implemented", "missing", "no_submission")
@@ -21,7 +22,7 @@ class Bin(Struct, frozen=True):
     count: int
 
 
-class Tally(Struct):
+class Outcome(Struct):
     """How the class did on one question."""
 
     name: str
@@ -53,7 +54,7 @@ class Overview(Struct, frozen=True, kw_only=True):
     mean: float | None
     median: float | None
     bins: list[Bin]
-    questions: list[Tally]
+    questions: list[Outcome]
     mistakes: list[Group]
     undiagnosed: list[Group]
     causes: dict[str, list[str]]  # each student's diagnosis ids
@@ -62,11 +63,12 @@ class Overview(Struct, frozen=True, kw_only=True):
 
 
 def survey(
-    grades: Sequence[Grade],
+    tallied: Tally,
     reports: Mapping[str, Report],
     written: Sequence[Written],
     unreadable: Mapping[str, str],
 ) -> Overview:
+    grades = tallied.book.grades
     scores = [grade.score for grade in grades if grade.score is not None]
     results = [
         (grade.student, question)
@@ -76,8 +78,9 @@ def survey(
     ]
     failed = [(who, q) for who, q in results if q.status == "failed" and not _is_unattempted(q)]
     reasons = {
-        g.student: list(_reasons(g, reports.get(g.student), unreadable.get(g.student)))
+        who: list(_reasons(g, tallied.flags.get(who, []), reports.get(who), unreadable.get(who)))
         for g in grades
+        for who in [g.student]
     }
     causes: dict[str, list[str]] = defaultdict(list)
     for who, question in failed:
@@ -86,7 +89,7 @@ def survey(
         mean=statistics.fmean(scores) if scores else None,
         median=statistics.median(scores) if scores else None,
         bins=_bins(scores, max((grade.max_score for grade in grades), default=0.0)),
-        questions=_tallies(results),
+        questions=_outcomes(results),
         mistakes=_grouped(
             (question.name, cause, cause, message, who)
             for who, question in failed
@@ -120,21 +123,21 @@ def _bins(scores: list[float], most: float) -> list[Bin]:
     return [Bin(most * n / _BINS, most * (n + 1) / _BINS, counts[n]) for n in range(_BINS)]
 
 
-def _tallies(results: list[tuple[str, QuestionResult]]) -> list[Tally]:
-    tallies: dict[str, Tally] = {}
+def _outcomes(results: list[tuple[str, QuestionResult]]) -> list[Outcome]:
+    outcomes: dict[str, Outcome] = {}
     for student, question in results:
-        tally = tallies.setdefault(question.name, Tally(question.name, question.max_score))
+        outcome = outcomes.setdefault(question.name, Outcome(question.name, question.max_score))
         if question.status == "error":
-            tally.faults += 1
+            outcome.faults += 1
             continue
-        tally.scores.append(question.score)
+        outcome.scores.append(question.score)
         if question.status == "passed":
-            tally.passed += 1
+            outcome.passed += 1
         elif _is_unattempted(question):
-            tally.unattempted.append(student)
+            outcome.unattempted.append(student)
         else:
-            tally.wrong += 1
-    return list(tallies.values())
+            outcome.wrong += 1
+    return list(outcomes.values())
 
 
 def _grouped(failures: Iterable[tuple[str, str, str, str, str]]) -> list[Group]:
@@ -154,8 +157,10 @@ def _grouped(failures: Iterable[tuple[str, str, str, str, str]]) -> list[Group]:
     return sorted(groups, key=lambda group: -len(group.students))
 
 
-def _reasons(grade: Grade, report: Report | None, unreadable: str | None) -> Iterator[str]:
-    yield from grade.review
+def _reasons(
+    grade: Grade, flags: list[Flag], report: Report | None, unreadable: str | None
+) -> Iterator[str]:
+    yield from (flag.message for flag in flags)
     if unreadable or grade.status == "not graded":
         yield unreadable or "Not graded yet. Run without --student."
     elif grade.status == "grader error":

@@ -1,80 +1,113 @@
 """The feedback pages and the staff report. Only those whose content has changed are rendered."""
 
-import html
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import partial
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from mlgrade.assignment.model import Assignment
-from mlgrade.classroom.download import Download
-from mlgrade.classroom.folder import Folder
-from mlgrade.classroom.gradebook import Grade, Gradebook
-from mlgrade.classroom.roster import Enrolment
+from mlgrade.classroom.exhibits import Exhibits, shows_images
+from mlgrade.classroom.folder import Folder, Saved
+from mlgrade.classroom.gradebook import Grade
+from mlgrade.classroom.graded import GradedClass
+from mlgrade.classroom.remarks import Remarks
 from mlgrade.classroom.run import Results
 from mlgrade.classroom.stamps import digest
+from mlgrade.classroom.tally import Tally
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import NO_SECRET
+from mlgrade.model.report import Report
+from mlgrade.report.images import data_address
 
 
 def write_pages(
-    folder: Folder,
-    engine: str,
-    assignment: Assignment,
-    download: Download,
-    enrolment: Enrolment,
-    results: Results,
-    book: Gradebook,
-    notes: Sequence[str],
-) -> None:
+    folder: Folder, engine: str, graded: GradedClass, results: Results, tallied: Tally
+) -> dict[str, str]:
+    """Returns the stamp of each student's page."""
     stamps = {}
-    for grade in book.grades:
-        if grade.student in results.digests:
+    for grade in tallied.book.grades:
+        if (student := grade.student) in results.digests:
             # The template never sees what is meant for staff.
-            own = replace(grade, review=(), reason="")
-            stamps[grade.student] = stamp = digest(engine, own, results.digests[grade.student])
-            render = partial(_feedback, folder, assignment, own)
-            folder.write_page(folder.page(grade.student), stamp, render)
+            own = replace(grade, review=(), open_flags=(), reason="")
+            remarks = tallied.remarks.get(student, Remarks())
+            stamps[student] = stamp = digest(engine, own, remarks, results.digests[student])
+            render = partial(_feedback, folder, graded, own, remarks)
+            folder.write_page(folder.page(student), stamp, render)
 
-    def overview() -> str:
-        from mlgrade.classroom.overview import survey
-        from mlgrade.report.html import render
-
-        return render(
-            "class.html",
-            title=assignment.config.title,
-            book=book,
-            overview=survey(book.grades, results.briefs, assignment.written, results.unreadable),
-            names={person.id: person.name or person.id for person in enrolment.everyone},
-            links={who: f"feedback/{quote(folder.page(who).name)}" for who in stamps},
-            enrolment=enrolment,
-            unassigned=download.unassigned,
-            notes=notes,
-            markdown=partial(_markdown, assignment),
-        )
-
-    shown = (assignment.written, book, stamps, results.unreadable, download.unassigned, list(notes))
-    stamp = digest(engine, shown, enrolment.absent, enrolment.not_enrolled)
-    folder.write_page(folder.overview, stamp, overview)
+    enrolment, links = (
+        graded.enrolment,
+        {s: f"feedback/{quote(folder.page(s).name)}" for s in stamps},
+    )
+    shown = (graded.written, graded.images, graded.notes, graded.download.unassigned, tallied)
+    stamp = digest(
+        engine, shown, stamps, results.unreadable, enrolment.absent, enrolment.not_enrolled
+    )
+    folder.write_page(folder.overview, stamp, partial(overview, graded, results, tallied, links))
+    return stamps
 
 
-def _markdown(assignment: Assignment, text: str) -> str:
-    """A slip in a rubric is for `mlgrade build` to report. It must not hold up the grades."""
-    from mlgrade.report.html.markdown import renderer
-
-    try:
-        return renderer(assignment.folder)(text)
-    except StaffError:
-        return f"<pre>{html.escape(text)}</pre>"
-
-
-def _feedback(folder: Folder, assignment: Assignment, grade: Grade) -> str:
+def overview(
+    graded: GradedClass,
+    results: Results,
+    tallied: Tally,
+    links: Mapping[str, str],
+    app: Mapping[str, str] | None = None,
+) -> str:
+    """The class report. `links` lead to each student, and `app` to the marking app's pages."""
+    from mlgrade.classroom.overview import survey
     from mlgrade.report.html import render
+
+    return render(
+        "class.html",
+        title=graded.config.title,
+        book=tallied.book,
+        overview=survey(tallied, results.briefs, graded.written, results.unreadable),
+        names={person.id: person.name or person.id for person in graded.enrolment.everyone},
+        links=links,
+        app=app,
+        enrolment=graded.enrolment,
+        unassigned=graded.download.unassigned,
+        notes=[*graded.notes, *tallied.notes],
+        markdown=partial(staff_prose, graded),
+    )
+
+
+def staff_prose(graded: GradedClass, text: str, inline: bool = False) -> str:
+    """A question, a rubric, a model answer or a comment, as HTML."""
+    from mlgrade.report.html.prose import prose
+
+    return prose(text, lambda source: data_address(graded.images.get(source, b"")), inline=inline)
+
+
+def returned_report(folder: Folder, graded: GradedClass, student: str) -> tuple[Saved, Report]:
+    """A student's last grading, and the part of its report that is for them."""
     from mlgrade.report.html.returned import for_student
 
-    if not (saved := folder.load(grade.student)):
+    if not (saved := folder.load(student)):
         raise StaffError(f"Something changed {folder.path} during the run. Run again.")
     notes = tuple(note for note in saved.report.notes if note != NO_SECRET)
-    report = for_student(replace(saved.report, notes=notes), suite=assignment.suite)
-    return render("feedback.html", report=report, grade=grade)
+    return saved, for_student(replace(saved.report, notes=notes), suite=graded.suite)
+
+
+def _feedback(folder: Folder, graded: GradedClass, grade: Grade, remarks: Remarks) -> str:
+    from mlgrade.report.html import render
+
+    saved, report = returned_report(folder, graded, grade.student)
+
+    def typeset(question: str, text: str) -> str:
+        from mlgrade.report.html.prose import prose
+
+        if not shows_images(text):
+            return prose(text)
+        images = iter(Exhibits(folder.load_files(saved.files), report.written).images(question))
+        return prose(text, lambda _: data_address(next(images)[1] or b""))
+
+    return render(
+        "feedback.html",
+        report=report,
+        grade=grade,
+        remarks=remarks,
+        attached=saved.attached,
+        typeset=typeset,
+        markdown=partial(staff_prose, graded),
+    )

@@ -8,13 +8,16 @@ from msgspec.structs import replace
 
 from mlgrade.assignment.config import suggestion
 from mlgrade.classroom.download import Handin, read_handin
+from mlgrade.classroom.exhibits import Exhibits
 from mlgrade.classroom.folder import Folder, Saved
+from mlgrade.classroom.graded import GradedClass
 from mlgrade.classroom.people import finder, some
 from mlgrade.classroom.pool import Job, grade_all
 from mlgrade.classroom.stamps import digest
+from mlgrade.classroom.store import Store
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import outline
-from mlgrade.model.report import CheckResult, Flag, QuestionResult, Report, total
+from mlgrade.model.report import CheckResult, Flag, QuestionResult, Report, WrittenAnswer, total
 from mlgrade.runners.authored.key import Key
 
 STALE = Flag(
@@ -32,12 +35,57 @@ class Scope(Struct, frozen=True):
     force: bool = False
 
 
+class Answer(Struct, frozen=True):
+    """A written answer, without its content."""
+
+    stamp: str  # it changes with the text and with any image or document
+    blank: bool
+
+
+class Handed(Struct, frozen=True):
+    """What a student's result was made from."""
+
+    files: str  # the digest of the submission
+    preferred: tuple[str, ...]
+    answers: dict[str, Answer]
+
+
 class Results(Struct):
     briefs: dict[str, Report] = {}  # by student: enough for the gradebook and the staff report
     digests: dict[str, str] = {}  # of each full report
+    handed: dict[str, Handed] = {}
     graded: list[str] = []
     stale: list[str] = []
     unreadable: dict[str, str] = {}  # why
+
+    def add(self, student: str, saved: Saved, stale: bool) -> None:
+        """Take in a student's last grading."""
+        self.briefs[student] = brief = _brief(saved)
+        self.digests[student] = digest(saved.report, saved.attached)
+        answers = {
+            a.id: Answer(digest(a.text.split(), extra)[:16], not (a.text.strip() or extra))
+            for a in saved.report.written
+            for extra in [saved.attached.get(a.id)]
+        }
+        self.handed[student] = Handed(saved.files, saved.preferred, answers)
+        if stale:
+            self.stale.append(student)
+            self.briefs[student] = replace(brief, flags=(*brief.flags, STALE))
+
+
+def saved_results(folder: Folder, graded: GradedClass) -> Results:
+    """The results as the last run left them."""
+    results = Results(unreadable=graded.unreadable)
+    for handin in graded.enrolment.submitted:
+        if handin.id not in graded.unreadable and (saved := folder.load(handin.id)):
+            results.add(handin.id, saved, handin.id in graded.stale)
+    return results
+
+
+def preferred(store: Store, student: str, files: str) -> tuple[str, ...]:
+    """The rival files that staff have chosen, in the submission with this digest."""
+    choices = store.every("file").items()
+    return tuple(sorted(c.path for key, c in choices if (key.student, c.files) == (student, files)))
 
 
 def choose(
@@ -84,17 +132,14 @@ def update_results(
     advance: Callable[[], None],
 ) -> Results:
     """Each result is saved as it arrives, so a run that is killed loses only those under way."""
-    results = Results()
-    under_way: dict[tuple[str, ...], tuple[str, Saved | None]] = {}
+    results, store = Results(), Store(folder.store)
+    under_way: dict[tuple[str, ...], tuple[str, tuple[str, ...], Saved | None]] = {}
 
     def settle(student: str, saved: Saved | None, files: str = "") -> None:
         folder.write_result(student, saved.report if saved else None)
         if saved:
-            results.briefs[student] = brief = _brief(saved.report)
-            results.digests[student] = digest(saved.report)
-            if (saved.files, saved.key) != (files, stamp) and not _is_faulty(saved.report):
-                results.stale.append(student)
-                results.briefs[student] = replace(brief, flags=(*brief.flags, STALE))
+            stale = (saved.files, saved.key) != (files, stamp) and not _is_faulty(saved.report)
+            results.add(student, saved, stale)
         advance()
 
     def jobs() -> Iterator[Job]:
@@ -107,8 +152,10 @@ def update_results(
                     settle(student, None)
                 continue
             content, earlier = digest(files), [folder.load(student) for student in team]
-            old = earlier[0]
-            if old and (old.files != content or any(other != old for other in earlier)):
+            folder.keep_files(content, files)
+            old, chosen = earlier[0], preferred(store, team[0], content)
+            same = old and (old.files, old.preferred) == (content, chosen)
+            if not same or any(other != old for other in earlier):
                 old = None
             if scope.students and scope.students.isdisjoint(team):
                 wanted = False
@@ -117,7 +164,7 @@ def update_results(
             if wanted:
                 # A new submission is graded whole: no score is made up of two of them.
                 only = _to_regrade(key, scope, old.report) if old and scope.questions else None
-                under_way[team] = content, old if only else None
+                under_way[team] = content, chosen, old if only else None
                 yield Job(team, files, only)
             else:
                 for student, saved in zip(team, earlier, strict=True):
@@ -125,16 +172,19 @@ def update_results(
 
     with closing(grade_all(key, name, jobs(), processes)) as finished:
         for job, outcome in finished:
-            content, old = under_way.pop(job.students)
+            content, chosen, old = under_way.pop(job.students)
             report = _fault(key, job, outcome) if isinstance(outcome, str) else outcome
             whole = not old or old.key == stamp
             report = _merge(list(outline(key)), old.report, report) if old else report
-            saved = Saved(content, stamp if whole and not _is_faulty(report) else "", report)
+            current = stamp if whole and not _is_faulty(report) else ""
+            attached = Exhibits(job.files, report.written).stamps()
+            saved = Saved(content, current, report, chosen, attached)
             for student in job.students:
                 folder.save(student, saved)
                 results.graded.append(student)
                 settle(student, saved, content)
     results.stale.sort()
+    folder.sweep_files({handed.files for handed in results.handed.values()})
     return results
 
 
@@ -197,7 +247,7 @@ def _fault(key: Key, job: Job, cause: str) -> Report:
     )
 
 
-def _brief(report: Report) -> Report:
+def _brief(saved: Saved) -> Report:
     """Without the long texts, so that thousands fit in memory. The feedback page has them all."""
 
     def shorten(question: QuestionResult) -> QuestionResult:
@@ -208,13 +258,15 @@ def _brief(report: Report) -> Report:
         )
         return replace(question, checks=tuple(checks))
 
+    def abridge(answer: WrittenAnswer) -> WrittenAnswer:
+        if len(answer.text) > 8000:
+            return replace(answer, text=answer.text[:8000] + " [continued on the feedback page]")
+        if answer.id in saved.attached and not answer.text.strip():
+            return replace(answer, text="[No text, but a file or a figure that may be the answer.]")
+        return answer
+
     return replace(
-        report,
-        questions=tuple(map(shorten, report.questions)),
-        written=tuple(
-            replace(answer, text=answer.text[:8000] + " [continued on the feedback page]")
-            if len(answer.text) > 8000
-            else answer
-            for answer in report.written
-        ),
+        saved.report,
+        questions=tuple(map(shorten, saved.report.questions)),
+        written=tuple(map(abridge, saved.report.written)),
     )

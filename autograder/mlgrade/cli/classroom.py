@@ -55,22 +55,23 @@ def grade_class(
     force: Annotated[bool, typer.Option("--force", help="Regrade unchanged work too.")] = False,
 ) -> None:
     """Grade a whole class: from the LMS's download to its upload."""
-    from mlgrade.classroom import gradebook, run, stamps
+    from msgspec.structs import replace
+
+    from mlgrade.classroom import run, stamps
     from mlgrade.classroom.changes import record_changes
     from mlgrade.classroom.download import read_source
     from mlgrade.classroom.folder import Folder, remove
-    from mlgrade.classroom.marks import load_marks
-    from mlgrade.classroom.pages import write_pages
+    from mlgrade.classroom.graded import Command, GradedClass, images_of, save_class
     from mlgrade.classroom.pool import usable_cores
-    from mlgrade.classroom.reviews import apply_clearances
+    from mlgrade.classroom.publish import publish
     from mlgrade.classroom.roster import enrol, read_roster
-    from mlgrade.classroom.upload import write_upload
+    from mlgrade.classroom.tally import tally
     from mlgrade.grading.grade import NO_SECRET
     from mlgrade.runners.open_assignment import open_key
 
     _check_paths(source, roster, Folder(out))
     with open_key(assignment) as key:
-        name, config, written = key.assignment.name, key.assignment.config, key.assignment.written
+        name, config = key.assignment.name, key.assignment.config
         listed = read_roster(roster) if roster else None
         ours = [out, *([roster] if roster else [])]
         canvas_ids = [row.lms_id for row in listed.students] if listed else []
@@ -93,7 +94,7 @@ def grade_class(
             warn(f"{NO_SECRET} For Gradescope's scores, give the built autograder.zip.")
             notes.append(NO_SECRET)
 
-        remove(folder.upload)
+        remove(folder.upload, folder.record)
         folder.sweep([handin.id for handin in handins])
         engine = stamps.engine_stamp()
         stamp = stamps.key_stamp(key, engine, [source, *ours, *folder.written_to])
@@ -105,34 +106,46 @@ def grade_class(
         except KeyboardInterrupt:
             print("Stopped. What was graded is kept; run again to finish.", file=sys.stderr)
             raise
-    notes += _say(_outcome(results, len(handins)))
-
-    most = max((report.max_score for report in results.briefs.values()), default=None)
-    sheet = load_marks(folder.marks, enrolment.everyone, written, most)
-    sheet = apply_clearances(folder, sheet, handins, results.briefs)
-    book = gradebook.build_gradebook(enrolment, results.briefs, sheet, written, config.late)
-    gradebook.write_grades(folder.grades, book)
-    _list(record_changes(folder, name, book), folder)
-    notes += _say([*sheet.notes, *book.notes])
-    write_pages(folder, engine, key.assignment, download, enrolment, results, book, notes)
-    if listed:
-        said = write_upload(
-            folder.upload,
-            listed,
-            enrolment,
-            book,
+        notes += _say(_outcome(results, len(handins)))
+        options = {"roster": roster, "pattern": pattern, "column": column}
+        arguments = [f"--{option}={value}" for option, value in options.items() if value]
+        arguments += [] if scale is None else ["--scale" if scale else "--no-scale"]
+        graded = GradedClass(
             name=name,
-            title=config.title,
+            config=config,
+            written=key.assignment.written,
+            suite=key.assignment.suite,
+            images=images_of(key.assignment),
+            download=replace(download, handins=()),  # the enrolment has them
+            enrolment=enrolment,
+            roster=listed,
             column=column,
             scale=scale,
+            notes=tuple(notes),
+            stale=tuple(results.stale),
+            unreadable=results.unreadable,
+            command=Command(
+                (*arguments, "--", assignment, str(source)),
+                os.getcwd(),
+                os.environ.get("MLGRADE_SECRET_FILE"),
+            ),
         )
-        _say(said)
+    save_class(folder, graded)
+
+    tallied = tally(folder, graded, results)
+    _list(record_changes(folder, name, tallied.book), folder)
+    _say(tallied.notes)
+    _say(publish(folder, graded, results, tallied, engine))
     if (column or scale is not None) and not folder.upload.exists():
         warn("--column and --scale need a Canvas or Moodle export as the --roster.")
     print(f"\nGrades:    {folder.grades}\nMarks:     {folder.marks}")
     if folder.upload.exists():
         print(f"Upload:    {folder.upload}")
-    print(f"Feedback:  {out / 'feedback'}\nReport:    {folder.overview}")
+    print(f"Feedback:  {out / 'feedback'}")
+    print(
+        f"Return:    {folder.feedback_zip if folder.feedback_zip.exists() else folder.mail_merge}"
+    )
+    print(f"Report:    {folder.overview}")
 
 
 def _check_paths(source: Path, roster: Path | None, folder: "Folder") -> None:

@@ -10,6 +10,7 @@ import textwrap
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from mlgrade.assignment.model import Check, Question, in_kit
 from mlgrade.expectations.values import numbers, show
@@ -52,8 +53,8 @@ def result(
     else:
         message = _withheld(question, failed, run)
     if diagnosis:
-        diagnosis = Diagnosis(
-            diagnosis.id, *map(printable, (diagnosis.message, diagnosis.evidence))
+        diagnosis = replace(
+            diagnosis, message=printable(diagnosis.message), evidence=printable(diagnosis.evidence)
         )
     shown = failed[0] if failed else run.trials[0] if run.trials else None
     return CheckResult(

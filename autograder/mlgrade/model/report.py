@@ -21,6 +21,10 @@ class Diagnosis(Struct, frozen=True):
     id: str
     message: str
     evidence: str = ""
+    # Where it is in the student's own work, when that is known.
+    file: str | None = None
+    line: int | None = None  # from 1; in a notebook, within the cell
+    cell: int | None = None  # from 1, counting cells of every kind
 
 
 class Series(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Written answers, from answers.md or a notebook's Markdown cells."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Mapping
 
@@ -9,6 +10,8 @@ _HEADING = re.compile(
 )
 _HANDOUT = re.compile(r"<!--\s*handout\s*-->", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"[*_]{0,3}YOUR ANSWER HERE[*_]{0,3}")
+PASTED = re.compile(r"data:image/[\w.+-]+;base64,([A-Za-z0-9+/=]+)")
+_DEFINITION = re.compile(r"^ {0,3}\[([^\]\n]+)\]: *<?(pasted-image:\w+)>?.*$", re.MULTILINE)
 
 
 def read_answers(
@@ -23,7 +26,8 @@ def read_answers(
     warnings = []
     headings: dict[str, set[str]] = {}
     loose: list[tuple[str, str]] = []
-    for path, text in texts.items():
+    for path, whole in texts.items():
+        text = _without_pasted_images(whole)
         sections = _sections(text, known)
         for heading, body in sections:
             if body and _key(heading) in known:
@@ -57,6 +61,23 @@ def read_answers(
         elif versions:
             answers[name] = next(iter(versions))
     return answers, warnings
+
+
+def pasted_name(encoded: str) -> str:
+    """What stands in an answer for an image that was pasted into it as base64."""
+    return f"pasted-image:{hashlib.sha256(encoded.encode()).hexdigest()[:16]}"
+
+
+def _without_pasted_images(text: str) -> str:
+    """A report keeps only each image's name, since one image may run to megabytes."""
+    text = PASTED.sub(lambda found: pasted_name(found[1]), text)
+    # Google Docs defines its images at the end, where they would fall into the last answer.
+    defined = dict(_DEFINITION.findall(text))
+
+    def in_place(found: re.Match[str]) -> str:
+        return f"![]({defined[found[1]]})" if found[1] in defined else found[0]
+
+    return re.sub(r"!\[[^\]\n]{0,500}\]\[([^\]\n]{1,100})\]", in_place, _DEFINITION.sub("", text))
 
 
 def _key(name: str) -> str:

@@ -14,6 +14,7 @@ _OPENING, _CLOSING, _BARS = (*"([{⟨⌈⌊",), (*")]}⟩⌉⌋!",), ("|", "‖"
 _LIMITS = ("max", "min", "sup", "inf", "lim", "argmax", "argmin")
 _SCRIPTED = ("msub", "msup", "msubsup", "munder", "munderover")
 _ROWS = ("math", "mrow", "mtd", "msqrt", "mstyle")
+_UNSAFE = ("href", "style", "class", "id")  # with which a student's formula could leave its place
 
 
 def mathml(latex: str, *, display: bool) -> str:
@@ -27,6 +28,8 @@ def mathml(latex: str, *, display: bool) -> str:
         element.text = element.text and html.unescape(element.text)
         if element.tag == "mi" and re.match(r"\\[A-Za-z]", element.text or ""):
             raise ValueError(f"unknown command {element.text}")
+        for name in _UNSAFE:
+            element.attrib.pop(name, None)
         _fix_symbol(element)
         _fence_matrices(element)
     for element in list(root.iter()):

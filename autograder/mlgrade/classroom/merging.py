@@ -1,0 +1,160 @@
+"""One set of marks out of several sources: the marking app, marks.csv and further sheets.
+
+Where they disagree, no value counts until a person has chosen.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mlgrade.assignment.policy import parse_extension
+from mlgrade.classroom.folder import Folder
+from mlgrade.classroom.graded import GradedClass
+from mlgrade.classroom.marks import Marks, MarkSheet, load_marks, read_marks
+from mlgrade.classroom.people import some
+from mlgrade.classroom.rubric import Rubric
+from mlgrade.classroom.run import Results
+from mlgrade.classroom.store import Ruling, Store
+from mlgrade.classroom.tables import format_number
+
+APP = "the marking app"
+_FIELDS = {"override": "override", "extension": "extension", "days_late": "number of days late"}
+_NOTHING = Marks()
+
+
+class Dispute(Struct, frozen=True):
+    """A value on which the sources disagree."""
+
+    student: str
+    subject: str  # a column of grades.csv: 'written_' and a question's id, or one of `_FIELDS`
+    values: dict[str, str]  # by source
+    ruling: str | None  # the source that a person has chosen
+
+    @property
+    def label(self) -> str:
+        """What the value is, for a sentence."""
+        return _FIELDS.get(self.subject) or f"mark for {self.subject.removeprefix('written_')}"
+
+    @property
+    def message(self) -> str:
+        """Every value, with its source."""
+        said = " but ".join(f"{value} in {source}" for source, value in self.values.items())
+        return f"The {self.label} is {said}."
+
+
+class Merged(Struct, frozen=True):
+    """The marks that count."""
+
+    sheet: MarkSheet
+    disputes: dict[str, list[Dispute]]  # by student, the settled ones too
+
+
+def read_sheets(folder: Folder, graded: GradedClass, results: Results) -> dict[str, MarkSheet]:
+    """marks.csv, which is made if need be, and then each further sheet, by file name."""
+    most = max((report.max_score for report in results.briefs.values()), default=None)
+    about = (graded.enrolment.everyone, graded.written, most)
+    further = {path.name: read_marks(path, *about) for path in folder.further_sheets()}
+    return {folder.marks.name: load_marks(folder.marks, *about), **further}
+
+
+def merge(
+    graded: GradedClass,
+    sheets: Mapping[str, MarkSheet],
+    store: Store,
+    rubrics: Mapping[str, Rubric],
+) -> Merged:
+    """`sheets` are as `read_sheets` gives them."""
+    own = _from_store(store, rubrics)
+    sources = {APP: own, **{name: sheet.marks for name, sheet in sheets.items()}}
+    marks: dict[str, Marks] = {}
+    disputes: dict[str, list[Dispute]] = {}
+    for person in graded.enrolment.everyone:
+        given = {
+            source: typed
+            for source, students in sources.items()
+            if (typed := students.get(person.id, _NOTHING)) != _NOTHING
+        }
+        if len(given) > 1:
+            marks[person.id], disputes[person.id] = _reconcile(person.id, given, store)
+        else:
+            marks[person.id] = next(iter(given.values()), _NOTHING)
+
+    first, *further = sheets
+    notes = [note for sheet in sheets.values() for note in sheet.notes]
+    if further:
+        notes.append(f"Marks were also read from {some(further)}.")
+    if gone := own.keys() - marks.keys():
+        notes.append(f"Marked in the app, but no longer in the class: {some(sorted(gone))}.")
+    if lost := {key.subject for key in store.every("mark")} - rubrics.keys():
+        notes.append(f"Marked in the app, but no longer in written.toml: {some(sorted(lost))}.")
+    notes += [
+        f"written.toml no longer has the item '{rubric.items[name].text}' of {question}. It still "
+        "counts for those who were given it, until you remove it in the app."
+        for question, rubric in rubrics.items()
+        for name in rubric.dropped
+    ]
+    return Merged(replace(sheets[first], marks=marks, notes=tuple(notes)), disputes)
+
+
+def _from_store(store: Store, rubrics: Mapping[str, Rubric]) -> dict[str, Marks]:
+    fields: dict[str, dict[str, Any]] = defaultdict(dict)
+    for key, mark in store.every("mark").items():
+        if key.subject in rubrics and (score := rubrics[key.subject].score(mark)) is not None:
+            fields[key.student].setdefault("written", {})[key.subject] = score
+    for key, comment in store.every("comment").items():
+        if not key.subject:
+            fields[key.student]["comment"] = comment
+    for key, override in store.every("override").items():
+        fields[key.student].update(override=override.points, reason=override.reason)
+    for key, extension in store.every("extension").items():
+        fields[key.student]["extension"] = parse_extension(extension)
+    for key, days in store.every("days_late").items():
+        fields[key.student]["days_late"] = days
+    return {student: Marks(**own) for student, own in fields.items()}
+
+
+def _reconcile(student: str, given: dict[str, Marks], store: Store) -> tuple[Marks, list[Dispute]]:
+    offers: dict[str, dict[str, Any]] = defaultdict(dict)  # by subject, then by source
+    for source, marks in given.items():
+        for question, score in marks.written.items():
+            offers[f"written_{question}"][source] = score
+        for field in _FIELDS:
+            if (value := getattr(marks, field)) is not None:
+                offers[field][source] = value
+
+    agreed: dict[str, Any] = {}
+    disputes = []
+    for subject, values in offers.items():
+        shown = {source: _shown(value) for source, value in values.items()}
+        chosen: str | None = next(iter(values))
+        if len(set(shown.values())) > 1:
+            chosen = _upheld(store.get("ruling", student, subject), shown)
+            disputes.append(Dispute(student, subject, shown, chosen))
+        if chosen:
+            agreed[subject] = values[chosen]
+
+    def joined(texts: list[str]) -> str:
+        return "\n\n".join(dict.fromkeys(filter(None, texts)))
+
+    everyone = given.values()
+    merged = Marks(
+        written={s.removeprefix("written_"): v for s, v in agreed.items() if s not in _FIELDS},
+        comment=joined([marks.comment for marks in everyone]),
+        reason=joined([m.reason for m in everyone if m.override == agreed.get("override")]),
+        reviewed=tuple(text for marks in everyone for text in marks.reviewed),
+    )
+    return replace(merged, **{field: agreed.get(field) for field in _FIELDS}), disputes
+
+
+def _upheld(ruling: Ruling | None, values: dict[str, str]) -> str | None:
+    if ruling is None or ruling.source not in values:
+        return None
+    others = {source: value for source, value in values.items() if source != ruling.source}
+    return ruling.source if others.items() <= ruling.overruled.items() else None
+
+
+def _shown(value: object) -> str:
+    return format_number(value) if isinstance(value, int | float) else str(value)

@@ -1,0 +1,109 @@
+"""Everyone's grade, from the results and from all that staff have entered anywhere."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mlgrade.classroom.download import Handin
+from mlgrade.classroom.folder import Folder
+from mlgrade.classroom.gradebook import Gradebook, build_gradebook
+from mlgrade.classroom.graded import GradedClass
+from mlgrade.classroom.marks import MarkSheet
+from mlgrade.classroom.merging import Merged, merge, read_sheets
+from mlgrade.classroom.people import some
+from mlgrade.classroom.remarks import Remarks, collect_remarks
+from mlgrade.classroom.reviews import apply_clearances, flags_of
+from mlgrade.classroom.rubric import Rubric, read_rubric
+from mlgrade.classroom.run import Results, preferred
+from mlgrade.classroom.stamps import digest
+from mlgrade.classroom.store import Key, Store
+from mlgrade.model.report import Flag
+
+# The kinds of flag that marking itself raises. They go when their cause does, and not before.
+UNSETTLED = ("disputed", "answer_changed", "not_regraded")
+_LISTED = 20
+
+
+class Tally(Struct, frozen=True):
+    """The grades, what goes back to students with them, and what staff should be told."""
+
+    book: Gradebook
+    flags: dict[str, list[Flag]]  # by student: those that nobody has settled, holding or not
+    remarks: dict[str, Remarks]
+    notes: tuple[str, ...]
+
+
+def tally(folder: Folder, graded: GradedClass, results: Results) -> Tally:
+    """Read the folder's marks, wherever they were entered, and add everything up."""
+    store = Store(folder.store)
+    rubrics = {question.id: read_rubric(question, store) for question in graded.written}
+    merged = merge(graded, read_sheets(folder, graded, results), store, rubrics)
+    return add_up(folder, graded, results, store, rubrics, merged)
+
+
+def add_up(
+    folder: Folder,
+    graded: GradedClass,
+    results: Results,
+    store: Store,
+    rubrics: Mapping[str, Rubric],
+    merged: Merged,
+) -> Tally:
+    """`tally`, for marks that have been read already."""
+    sheet = apply_clearances(folder, merged.sheet, graded.enrolment.submitted, results.briefs)
+    sheet = _with_accepted_flags(sheet, graded, results, store)
+    unsettled: dict[str, list[Flag]] = defaultdict(list)
+    for student, flag in _unsettled(results, store, rubrics, merged):
+        unsettled[student].append(flag)
+    reports = {
+        student: replace(report, flags=(*report.flags, *unsettled.get(student, ())))
+        for student, report in results.briefs.items()
+    }
+    book = build_gradebook(graded.enrolment, reports, sheet, graded.written, graded.config.late)
+    said = [f"{student}: {flag.message}" for student, own in unsettled.items() for flag in own]
+    if unsettled:
+        said[_LISTED:] = [f"Settle these under 'Flags' in `mlgrade mark`: {some(unsettled)}."]
+    flags = {
+        h.id: [f for f in flags_of(h, reports.get(h.id)) if f not in sheet.marks[h.id].cleared]
+        for h in graded.enrolment.submitted
+    }
+    remarks = collect_remarks(store, rubrics, book)
+    return Tally(book, flags, remarks, (*sheet.notes, *said, *book.notes))
+
+
+def flag_key(handin: Handin, flag: Flag, results: Results) -> Key:
+    """Where a flag's acceptance is stored. It does not carry over to other files."""
+    handed = results.handed.get(handin.id)
+    work = (handed.files, handed.preferred) if handed else ()
+    return Key("flag", handin.id, digest(work, handin.submitted, flag.kind, flag.message)[:16])
+
+
+def _with_accepted_flags(
+    sheet: MarkSheet, graded: GradedClass, results: Results, store: Store
+) -> MarkSheet:
+    marks = dict(sheet.marks)
+    for handin in graded.enrolment.submitted if store.every("flag") else ():
+        flags = flags_of(handin, results.briefs.get(handin.id))
+        if accepted := [flag for flag in flags if store.get(*flag_key(handin, flag, results))]:
+            own = marks[handin.id]
+            marks[handin.id] = replace(own, cleared=(*own.cleared, *accepted))
+    return replace(sheet, marks=marks)
+
+
+def _unsettled(
+    results: Results, store: Store, rubrics: Mapping[str, Rubric], merged: Merged
+) -> Iterator[tuple[str, Flag]]:
+    for student, disputes in merged.disputes.items():
+        yield from ((student, Flag("disputed", d.message)) for d in disputes if not d.ruling)
+    for (_, student, question), mark in store.every("mark").items():
+        handed, rubric = results.handed.get(student), rubrics.get(question)
+        answer = handed.answers.get(question) if handed else None
+        if rubric and answer and answer.stamp != mark.answer and rubric.score(mark) is not None:
+            message = f"The answer to {question} has changed since it was marked."
+            yield student, Flag("answer_changed", message, question)
+    for student, handed in results.handed.items():
+        if handed.preferred != preferred(store, student, handed.files):
+            message = "The choice of which file to grade has not been applied. Run grade-class."
+            yield student, Flag("not_regraded", message)
