@@ -17,7 +17,7 @@ from mlgrade.grading.work import InProcess
 from mlgrade.model.report import QuestionResult
 from mlgrade.runners.authored.key import Key
 from mlgrade.runners.authored.question import grade_question
-from mlgrade.runners.open_assignment import open_key
+from mlgrade.runners.open_assignment import open_assignment
 
 SLIPS = Path(__file__).with_name("slips")
 # These say what happened, and nothing of why.
@@ -26,7 +26,7 @@ SYMPTOMS = {"wrong_shape", "not_finite", "imprecise", "exception", "constant"}
 
 def graded(name: str, secret: str) -> Iterator[tuple[str, str, QuestionResult]]:
     """Each solution's name, docstring and result."""
-    with open_key(name) as opened:
+    with open_assignment(name) as opened:
         key = Key(opened.assignment, secret)
         questions = {question.name: question for question in key.assignment.questions}
         for title, function in runpy.run_path(str(SLIPS / f"{name}.py")).items():

@@ -13,7 +13,7 @@ from mlgrade.audit.questions import try_reference
 from mlgrade.build.sources import solution_files
 from mlgrade.cli.new import new
 from mlgrade.errors import StaffError
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from mlgrade.sandbox.processes import Sandbox
 from support.assignments import SECRET, by_name, grade_source, make_key, run
 
@@ -36,7 +36,7 @@ def example(tmp_path_factory):
     }
     for name, text in (EXAMPLE | extras).items():
         (folder / name).write_text(text, encoding="utf-8")
-    return Key(load(folder), SECRET)
+    return open_folder(folder, SECRET)
 
 
 def test_the_guide_gets_thirty_checks_on_six_questions_from_forty_lines(example):
@@ -173,7 +173,7 @@ def test_a_slip_that_shows_only_when_run_fails_the_audit(tmp_path, file, old, sl
     with (tmp_path / TOML).open("a", encoding="utf-8") as settings:
         other = "standardize" if line in (13, 14, 18) else "mean_absolute_error"
         settings.write(f"questions.{other}.drop = true\n")
-    result = audit(Key(load(tmp_path), SECRET))
+    result = audit(open_folder(tmp_path, SECRET))
     text = result.findings[0].message + result.findings[0].detail
     assert not result.passed
     assert f"{Path(file).name}, line {line}" in text and said in text
@@ -184,7 +184,9 @@ def test_a_check_that_returns_a_complaint_does_not_pass_the_answer(tmp_path):
         tmp_path, CHECKS, FIRST, "    return 'Wrong' if student(table(rng)).mean() > 1 else None\n"
     )
     with Sandbox() as sandbox:
-        report = grade_source(Key(load(tmp_path), SECRET), sandbox, "def standardize(X): return X")
+        report = grade_source(
+            open_folder(tmp_path, SECRET), sandbox, "def standardize(X): return X"
+        )
     assert report.score == 0
 
 
@@ -211,7 +213,7 @@ def test_an_argument_that_no_method_takes_fails_the_audit(tmp_path):
     asked = "question(preparing.Echo, points=1, inputs=pairs, methods=['say'])"
     with (tmp_path / CHECKS).open("a", encoding="utf-8") as checks:
         checks.write(asked)
-    key = Key(load(tmp_path), None)
+    key = open_folder(tmp_path, None)
     _, failures = try_reference(key, key.assignment.questions[-1])
     assert "give 2 arguments, for only (x)" in failures[0].detail
 
@@ -226,5 +228,5 @@ def test_the_graded_file_may_be_a_packages_init(tmp_path):
     (tmp_path / "solution/shapes").mkdir(parents=True)
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
-    result = audit(Key(load(tmp_path), SECRET))
+    result = audit(open_folder(tmp_path, SECRET))
     assert (result.passed, result.solution_score, result.stub_score) == (True, 2, 0)

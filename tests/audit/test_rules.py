@@ -5,9 +5,8 @@ import sys
 
 import pytest
 
-from mlgrade.assignment.load import load
 from mlgrade.audit import audit
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from support.assignments import SECRET, run, write_assignment
 
 SOLUTION = """
@@ -35,7 +34,7 @@ def assignment(folder, checks=SOUND, solution=SOLUTION, toml="", files=None):
     for name, text in (files or {}).items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
-    return Key(load(folder), SECRET)
+    return open_folder(folder, SECRET)
 
 
 def rules(result, level):
@@ -250,7 +249,7 @@ def test_a_sample_of_mutants_is_the_same_each_time_and_says_so(tmp_path):
     first, second = run("audit", tmp_path), run("audit", tmp_path)
     assert "A fixed sample: 10 of 56 mutants" in first.stdout and "+ return" in first.stdout
     assert first.stdout.partition("A fixed")[2] == second.stdout.partition("A fixed")[2]
-    (deep,) = audit(Key(load(tmp_path), None), deep=True).questions
+    (deep,) = audit(open_folder(tmp_path, None), deep=True).questions
     assert (deep.mutants.tried, deep.seeds) == (56, 20)
 
 
@@ -271,7 +270,7 @@ def suite(folder, *assertions):
     (folder / "checks.py").unlink()
     (folder / "tests").mkdir()
     (folder / "tests" / "test_work.py").write_text(tests, encoding="utf-8")
-    return audit(Key(load(folder), SECRET))
+    return audit(open_folder(folder, SECRET))
 
 
 def test_a_weak_suite_passes_with_warnings(tmp_path):

@@ -3,12 +3,12 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from mlgrade.assignment.load import built_in, load
+from mlgrade.assignment.load import built_in
 from mlgrade.build.handout import read_handout
 from mlgrade.build.pages import handout_page, rubric_page
 from mlgrade.errors import StaffError
 from mlgrade.report.html.maths import mathml
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from support.kits import small_key
 
 
@@ -18,7 +18,7 @@ def page(key):
 
 @pytest.mark.parametrize("name", built_in())
 def test_a_built_in_handout_is_whole_and_offline(name):
-    key = Key(load(built_in()[name], variants=False), None)
+    key = open_folder(built_in()[name], None, variants=False)
     html = page(key)
     for question in key.assignment.questions:
         assert html.count(f"<h3>Problem: <code>{question.name}</code>") == 1

@@ -7,7 +7,7 @@ from mlgrade.assignment.load import built_in, load
 from mlgrade.audit import audit
 from mlgrade.cli.new import new
 from mlgrade.errors import StaffError
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from mlgrade.sandbox.processes import Sandbox
 from support.assignments import SECRET, by_name, grade_source, run, write_assignment
 
@@ -65,7 +65,7 @@ def test_editing_a_copys_solution_changes_the_answers(tmp_path):
     original = file.read_text(encoding="utf-8")
     halved = original.replace("float(residuals @ residuals)", "float(residuals @ residuals) / 2")
     file.write_text(halved, encoding="utf-8")
-    key = Key(load(tmp_path), SECRET)
+    key = open_folder(tmp_path, SECRET)
     with Sandbox() as sandbox:
         reports = [
             grade_source(key, sandbox, s, only=["squared_error"]) for s in (halved, original)
@@ -97,4 +97,4 @@ def test_a_copy_passes_the_audit(tmp_path):
     dropped = [q.name for q in load(tmp_path).questions if q.name not in kept]
     with (tmp_path / "assignment.toml").open("a", encoding="utf-8") as settings:
         settings.writelines(f"[questions.{name}]\ndrop = true\n" for name in dropped)
-    assert audit(Key(load(tmp_path), SECRET)).passed
+    assert audit(open_folder(tmp_path, SECRET)).passed

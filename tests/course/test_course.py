@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from mlgrade.assignment.load import built_in, load
+from mlgrade.assignment.load import built_in
 from mlgrade.audit import audit
 from mlgrade.build.kit import kit_files
 from mlgrade.build.sources import stub_files
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from support.assignments import SECRET, by_name, grade_source
 
 SOLUTIONS = Path(__file__).parent / "solutions"
@@ -26,7 +26,7 @@ QUESTIONS = {
 
 
 def course_key(name):
-    return Key(load(built_in()[name]), SECRET)
+    return open_folder(built_in()[name], SECRET)
 
 
 @pytest.mark.parametrize("name", QUESTIONS)
@@ -87,6 +87,6 @@ def test_a_central_step_is_judged_alike_under_any_secret(secret, step, earns_all
     def numerical_gradient(f, w):
         return [(f(w + e) - f(w - e)) / {2 * step} for e in {step} * np.eye(len(w))]
     """
-    key = Key(load(built_in()["losses"]), secret)
+    key = open_folder(built_in()["losses"], secret)
     report = grade_source(key, sandbox, source, only=["numerical_gradient"])
     assert (report.score == 10) == earns_all

@@ -5,8 +5,7 @@ from textwrap import dedent
 
 import pytest
 
-from mlgrade.assignment.load import load
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from support.assignments import SECRET
 from support.gradescope import Container
 
@@ -74,7 +73,7 @@ def test_a_suites_results_are_those_of_gradescope_utils(tmp_path):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
-    container = Container(tmp_path / "autograder", Key(load(folder), SECRET))
+    container = Container(tmp_path / "autograder", open_folder(folder, SECRET))
     ours = container.run(WRONG)
     (folder / "work.py").write_text(WRONG, encoding="utf-8")
     stock = json.loads(subprocess.check_output([sys.executable, "-c", STOCK_RUNNER], cwd=folder))

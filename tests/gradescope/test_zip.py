@@ -5,13 +5,12 @@ import zipfile
 
 import pytest
 
-from mlgrade.assignment.load import built_in, load
+from mlgrade.assignment.load import built_in
 from mlgrade.build.archive import zip_bytes
 from mlgrade.build.autograder import autograder_files
 from mlgrade.errors import StaffError
-from mlgrade.runners.authored.key import Key
-from mlgrade.runners.open_assignment import open_key
-from support.assignments import SECRET, make_key, run
+from mlgrade.runners.open_assignment import open_assignment, open_folder
+from support.assignments import SECRET, make_key, run, write_assignment
 from support.gradescope import metadata, strict_json
 
 HALF_RIGHT = "def double(x):\n    return 2 * x\n"
@@ -34,7 +33,7 @@ def test_the_two_scripts_are_at_the_top_executable_and_with_lf_line_ends(built):
 
 
 def test_a_zip_keeps_its_name_and_rebuilds_to_the_same_bytes(built):
-    with open_key(str(built)) as key:
+    with open_assignment(str(built)) as key:
         assert (key.assignment.name, key.secret) == ("week 1", SECRET)
         assert zip_bytes(autograder_files(key)) == built.read_bytes()
 
@@ -62,7 +61,7 @@ def test_linked_data_is_packed_and_a_circle_of_links_ends(tmp_path):
 
 
 def test_a_built_in_assignment_brings_its_reference_and_no_other_assignment():
-    files = autograder_files(Key(load(built_in()["losses"]), SECRET))
+    files = autograder_files(open_folder(built_in()["losses"], SECRET))
     assert "engine/mlref/losses.py" in files and b"mlref" not in files["solution/losses.py"]
     assert [name for name in files if name.endswith("assignment.toml")] == [
         "assignment/assignment.toml"
@@ -78,7 +77,7 @@ def test_every_package_is_pinned_unless_the_assignment_chooses_its_version(tmp_p
 
 def test_no_zip_is_made_without_a_secret(tmp_path):
     with pytest.raises(StaffError, match="secret"):
-        autograder_files(Key(make_key(tmp_path).assignment, None))
+        autograder_files(open_folder(write_assignment(tmp_path), None))
 
 
 def test_a_rehearsal_gives_the_scores_of_grading_with_the_zip_and_leaves_nothing(built, tmp_path):

@@ -2,9 +2,8 @@
 
 import pytest
 
-from mlgrade.assignment.load import load
 from mlgrade.model.report import to_json
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from support.assignments import PAIR, by_name, grade_source, make_key
 
 HEAD = """
@@ -92,7 +91,7 @@ def test_modifying_an_argument_costs_that_check_alone(tmp_path, sandbox):
 
 def test_the_secret_changes_hidden_inputs_and_no_public_one(tmp_path):
     first = make_key(tmp_path)
-    second = Key(load(tmp_path), "0" * 32)
+    second = open_folder(tmp_path, "0" * 32)
     drawn = [
         [repr(key.cases(q, check)) for q in key.assignment.questions[:1] for check in q.checks[::2]]
         for key in (first, second)

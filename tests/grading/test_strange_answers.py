@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from mlgrade.assignment.load import built_in, load
+from mlgrade.assignment.load import built_in
 from mlgrade.grading.grade import assemble, grade_questions
 from mlgrade.grading.work import InProcess
 from mlgrade.model.report import from_json, to_json
 from mlgrade.report import terminal
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from support.assignments import PAIR, grade_source, make_key
 
 answers = st.recursive(
@@ -35,7 +35,7 @@ answers = st.recursive(
 
 @pytest.mark.parametrize("name", built_in())
 def test_no_answer_breaks_a_check_of_the_course(name):
-    key = Key(load(built_in()[name]), None)
+    key = open_folder(built_in()[name], None)
     questions = [question.name for question in key.assignment.questions]
 
     @settings(max_examples=25)

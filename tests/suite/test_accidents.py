@@ -5,11 +5,10 @@ import sys
 
 import pytest
 
-from mlgrade.assignment.load import load
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import outline
 from mlgrade.model.report import to_json
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from support.handin import notebook
 from support.suites import assignment, by_name, graded, passed, write
 
@@ -329,7 +328,7 @@ def test_a_package_of_two_files_loses_only_the_one_that_is_missing(tmp_path, san
     write(tmp_path, {f"solution/{name}": text for name, text in files.items()})
     write(tmp_path, {"tests/test_it.py": suite, "tests/shared.py": "THREE = 3\n"})
     write(tmp_path, {"assignment.toml": f'title = "Two"\nfiles = {list(files)}\n'})
-    key = Key(load(tmp_path), None)
+    key = open_folder(tmp_path, None)
     assert passed(graded(key, sandbox, files)) == {"test_f", "test_g"}
     assert passed(graded(key, sandbox, {"first.py": F})) == {"test_f"}
 

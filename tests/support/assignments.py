@@ -4,9 +4,8 @@ import subprocess
 import sys
 from textwrap import dedent
 
-from mlgrade.assignment.load import load
 from mlgrade.grading.grade import grade
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from mlgrade.submission import gather
 
 MLGRADE = [sys.executable, "-m", "mlgrade"]
@@ -47,7 +46,7 @@ def write_assignment(folder, solution=PAIR, checks=PAIR_CHECKS, toml="", **files
 
 
 def make_key(folder, *args, **kwargs):
-    return Key(load(write_assignment(folder, *args, **kwargs)), SECRET)
+    return open_folder(write_assignment(folder, *args, **kwargs), SECRET)
 
 
 def grade_source(key, sandbox, *parts, **options):

@@ -6,9 +6,8 @@ import subprocess
 import sys
 from textwrap import dedent
 
-from mlgrade.assignment.load import load
 from mlgrade.files import write_atomic
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 
 SECRET = "c0ffee" * 8
 SOLUTION = '''\
@@ -113,7 +112,7 @@ def write_folder(folder, files):
 
 def small_key(parent, changes=None):
     """`changes` replaces files; None removes one."""
-    return Key(load(write_folder(parent / "stats", FILES | (changes or {}))), SECRET)
+    return open_folder(write_folder(parent / "stats", FILES | (changes or {})), SECRET)
 
 
 def fill_notebook(path, solution, answer="Signs cancel."):

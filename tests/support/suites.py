@@ -5,9 +5,8 @@ import subprocess
 import sys
 import textwrap
 
-from mlgrade.assignment.load import load
 from mlgrade.grading.grade import grade
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 from mlgrade.submission import gather
 
 HEADER = """\
@@ -45,7 +44,7 @@ def assignment(folder, tests, solution, *, toml="", files=None):
     write(folder, {"tests/test_work.py": HEADER + textwrap.dedent(tests), **(files or {})})
     config = f'title = "Work"\nfiles = ["work.py"]\n{toml}'
     write(folder, {"assignment.toml": config, "solution/work.py": solution})
-    return Key(load(folder), None)
+    return open_folder(folder, None)
 
 
 def graded(key, sandbox, work, **options):

@@ -1,4 +1,4 @@
-"""Processes that grade one submission at a time, each with its own key and sandbox.
+"""Processes that grade one submission at a time, each with its own assignment and sandbox.
 
 The standard pools give up on every job when one process dies. This one knows whose job it was.
 """
@@ -21,9 +21,9 @@ from msgspec import Struct
 
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import grade
+from mlgrade.grading.runner import Opened
 from mlgrade.model.report import Report
-from mlgrade.runners.authored.key import Key
-from mlgrade.runners.open_assignment import open_key
+from mlgrade.runners.open_assignment import open_assignment
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import Files
 
@@ -46,18 +46,18 @@ class _Reply(Struct, frozen=True):
 class _Grader:
     """One process, and the job that it is working on."""
 
-    def __init__(self, key: Key, name: str, others: "list[_Grader]") -> None:
+    def __init__(self, opened: Opened, name: str, others: "list[_Grader]") -> None:
         forks = sys.platform == "linux" and os.environ.get("MLGRADE_WORKER") != "spawn"
         context: Any = multiprocessing.get_context("fork" if forks else "spawn")
         self.pipe, theirs = context.Pipe()
         # A forked copy of this end would keep a grader waiting after the run has been killed.
         inherited = [grader.pipe for grader in (self, *others)] if forks else []
         self.process = context.Process(
-            target=_serve, args=(theirs, key if forks else name, inherited)
+            target=_serve, args=(theirs, opened if forks else name, inherited)
         )
         self.process.start()
         theirs.close()
-        self._seconds = key.assignment.config.limits.total_seconds + _SPARE_SECONDS
+        self._seconds = opened.assignment.config.limits.total_seconds + _SPARE_SECONDS
 
     def begin(self, job: Job, tries: int = 1) -> None:
         self.job, self.tries, self.deadline = job, tries, time.monotonic() + self._seconds
@@ -87,9 +87,9 @@ def usable_cores() -> int:
 
 
 def grade_all(
-    key: Key, name: str, jobs: Iterator[Job], processes: int
+    opened: Opened, name: str, jobs: Iterator[Job], processes: int
 ) -> Generator[tuple[Job, Report | str], None, None]:
-    """Each job with its report, or with what went wrong twice. `name` opens the same key.
+    """Each job with its report, or with what went wrong twice. `name` opens the same assignment.
 
     No process starts until there is a job for it. Call it from a program without threads.
     """
@@ -98,7 +98,7 @@ def grade_all(
 
     def assign(job: Job, grader: _Grader | None = None, tries: int = 1) -> None:
         if grader is None:
-            graders.append(grader := _Grader(key, name, graders))
+            graders.append(grader := _Grader(opened, name, graders))
         grader.begin(job, tries)
         busy[grader.pipe] = grader
 
@@ -139,7 +139,7 @@ def _stop(graders: list[_Grader]) -> None:
         grader.process.join()
 
 
-def _serve(pipe: Any, key: Key | str, inherited: list[Any]) -> None:
+def _serve(pipe: Any, opened: Opened | str, inherited: list[Any]) -> None:
     stoppable = False
 
     def stop(*_: object) -> None:
@@ -157,12 +157,14 @@ def _serve(pipe: Any, key: Key | str, inherited: list[Any]) -> None:
     with contextlib.suppress(KeyboardInterrupt, EOFError, OSError), contextlib.ExitStack() as stack:
         try:
             sandbox = stack.enter_context(Sandbox())
-            key = stack.enter_context(open_key(key)) if isinstance(key, str) else key
+            opened = (
+                stack.enter_context(open_assignment(opened)) if isinstance(opened, str) else opened
+            )
             while True:
                 job = msgspec.msgpack.decode(pipe.recv_bytes(), type=Job)
                 try:
                     stoppable = True
-                    report = grade(key, job.files, sandbox, only=job.only)
+                    report = grade(opened, job.files, sandbox, only=job.only)
                 finally:
                     stoppable = False
                 pipe.send_bytes(msgspec.msgpack.encode(_Reply(report)))

@@ -16,9 +16,9 @@ from mlgrade.classroom.pool import Job, grade_all
 from mlgrade.classroom.stamps import digest
 from mlgrade.classroom.store import Store
 from mlgrade.errors import StaffError
-from mlgrade.grading.grade import outline
-from mlgrade.model.report import CheckResult, Flag, QuestionResult, Report, WrittenAnswer, total
-from mlgrade.runners.authored.key import Key
+from mlgrade.grading.points import blank_report
+from mlgrade.grading.runner import Opened
+from mlgrade.model.report import Flag, QuestionResult, Report, WrittenAnswer, total
 
 STALE = Flag(
     "stale",
@@ -89,17 +89,17 @@ def preferred(store: Store, student: str, files: str) -> tuple[str, ...]:
 
 
 def choose(
-    key: Key,
+    opened: Opened,
     handins: Sequence[Handin],
     students: Collection[str],
     questions: Collection[str],
     force: bool,
 ) -> Scope:
-    known = list(outline(key)) if questions else []
+    known = list(opened.outline.points) if questions else []
     for name in questions:
         if name not in known:
             raise StaffError(
-                f"{key.assignment.name} has no question '{name}'.{suggestion(name, known)}"
+                f"{opened.assignment.name} has no question '{name}'.{suggestion(name, known)}"
             )
     return Scope(frozenset(h.id for h in named(handins, students)), tuple(questions), force)
 
@@ -122,7 +122,7 @@ def named(handins: Sequence[Handin], students: Collection[str]) -> list[Handin]:
 
 
 def update_results(
-    key: Key,
+    opened: Opened,
     name: str,
     stamp: str,
     handins: Sequence[Handin],
@@ -163,19 +163,19 @@ def update_results(
                 wanted = scope != Scope() or not old or old.key != stamp
             if wanted:
                 # A new submission is graded whole: no score is made up of two of them.
-                only = _to_regrade(key, scope, old.report) if old and scope.questions else None
+                only = _to_regrade(opened, scope, old.report) if old and scope.questions else None
                 under_way[team] = content, chosen, old if only else None
                 yield Job(team, files, only)
             else:
                 for student, saved in zip(team, earlier, strict=True):
                     settle(student, saved, content)
 
-    with closing(grade_all(key, name, jobs(), processes)) as finished:
+    with closing(grade_all(opened, name, jobs(), processes)) as finished:
         for job, outcome in finished:
             content, chosen, old = under_way.pop(job.students)
-            report = _fault(key, job, outcome) if isinstance(outcome, str) else outcome
+            report = _fault(opened, job, outcome) if isinstance(outcome, str) else outcome
             whole = not old or old.key == stamp
-            report = _merge(list(outline(key)), old.report, report) if old else report
+            report = _merge(list(opened.outline.points), old.report, report) if old else report
             current = stamp if whole and not _is_faulty(report) else ""
             attached = Exhibits(job.files, report.written).stamps()
             saved = Saved(content, current, report, chosen, attached)
@@ -195,10 +195,10 @@ def _is_faulty(report: Report) -> bool:
     )
 
 
-def _to_regrade(key: Key, scope: Scope, old: Report) -> tuple[str, ...] | None:
+def _to_regrade(opened: Opened, scope: Scope, old: Report) -> tuple[str, ...] | None:
     """The chosen questions, and any that have no result to keep. None if that is all of them."""
     kept = {q.name for q in old.questions if q.status != "error"} - set(scope.questions)
-    names = outline(key)
+    names = opened.outline.points
     return None if kept.isdisjoint(names) else tuple(name for name in names if name not in kept)
 
 
@@ -220,31 +220,9 @@ def _merge(order: list[str], old: Report, new: Report) -> Report:
     )
 
 
-def _fault(key: Key, job: Job, cause: str) -> Report:
-    def unscored(name: str, points: float) -> QuestionResult:
-        check = CheckResult(
-            title="Not run",
-            # A suite's test may be one whose very name is hidden.
-            visibility="hidden" if key.assignment.suite else "visible",
-            score=0.0,
-            max_score=points,
-            status="error",
-            message=_FAULT,
-        )
-        return QuestionResult(
-            name=name, score=0.0, max_score=points, status="error", checks=(check,)
-        )
-
-    asked = {name: p for name, p in outline(key).items() if job.only is None or name in job.only}
-    return Report(
-        assignment=key.assignment.name,
-        title=key.assignment.config.title,
-        score=0.0,
-        max_score=total(asked.values()),
-        questions=tuple(unscored(name, points) for name, points in asked.items()),
-        flags=(Flag("grader_failed", f"The grader failed twice on this submission: {cause}."),),
-        secret_fingerprint=key.fingerprint,
-    )
+def _fault(opened: Opened, job: Job, cause: str) -> Report:
+    flag = Flag("grader_failed", f"The grader failed twice on this submission: {cause}.")
+    return replace(blank_report(opened, job.only, _FAULT), flags=(flag,))
 
 
 def _brief(saved: Saved) -> Report:

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from mlgrade.runners.authored.key import Key
+from mlgrade.grading.runner import Opened
 
 _UNUSED = (".", "__pycache__")
 
@@ -26,9 +26,9 @@ def engine_stamp() -> str:
     return digest(list(_hashes(engine, {engine.resolve() / "course"})))
 
 
-def key_stamp(key: Key, engine: str, exclude: Collection[Path]) -> str:
+def key_stamp(opened: Opened, engine: str, exclude: Collection[Path]) -> str:
     """All but the submission. `exclude` is what may lie in the assignment's folder by chance."""
-    assignment, folder = key.assignment, key.assignment.folder
+    assignment, folder = opened.assignment, opened.assignment.folder
     # These two files count by their meaning, so that policy and rubrics can change freely.
     skip = {folder / "assignment.toml", folder / "written.toml", *(p.resolve() for p in exclude)}
     return digest(
@@ -38,7 +38,7 @@ def key_stamp(key: Key, engine: str, exclude: Collection[Path]) -> str:
         [(question.id, question.title, question.points) for question in assignment.written],
         list(_hashes(folder, skip)),
         [list(_hashes(Path(home), set())) for home in _homes(assignment.config.reference)],
-        key.fingerprint,
+        opened.fingerprint,
         (sys.version, np.__version__),
         [os.environ.get(name) for name in ("MLGRADE_CONFINE", "MLGRADE_WORKER")],
     )

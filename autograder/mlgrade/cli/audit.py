@@ -21,12 +21,12 @@ def audit(
     from mlgrade.assignment.load import built_in
     from mlgrade.audit import audit
     from mlgrade.audit.table import show
-    from mlgrade.runners.open_assignment import open_key
+    from mlgrade.runners.open_assignment import open_assignment
 
     results = []
     for name in map(str, built_in().values()) if assignment is None else [assignment]:
-        with contextlib.redirect_stdout(sys.stderr), open_key(name, variants=True) as key:
-            results.append(audit(key, deep=deep))
+        with contextlib.redirect_stdout(sys.stderr), open_assignment(name, variants=True) as opened:
+            results.append(audit(opened, deep=deep))
         if not json:
             print(end="\n" * (len(results) > 1))
             show(results[-1])

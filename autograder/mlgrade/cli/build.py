@@ -8,7 +8,7 @@ import typer
 from mlgrade.cli.common import AssignmentName, warn
 
 if TYPE_CHECKING:
-    from mlgrade.runners.authored.key import Key
+    from mlgrade.grading.runner import Opened
 
 _OUTPUTS = {
     "autograder.zip": "for Gradescope and for TAs; staff only",
@@ -28,13 +28,13 @@ def build(
     from mlgrade.build import build
     from mlgrade.build.handout import read_handout
     from mlgrade.build.outputs import check_destination
-    from mlgrade.runners.open_assignment import open_key
+    from mlgrade.runners.open_assignment import open_assignment
 
-    with open_key(assignment, variants=True) as found:
+    with open_assignment(assignment, variants=True) as found:
         check_destination(found.assignment, out)
         read_handout(found)  # a slip there need not wait for the audit
-        key = _with_secret(found)
-        result = audit(key)
+        opened = _with_secret(found)
+        result = audit(opened)
         if not result.passed:
             show(result)
             print("The audit failed, so nothing was built.")
@@ -42,36 +42,36 @@ def build(
         doubts = len(result.findings)
         listed = f" `mlgrade audit` shows {doubts} warning{'s' * (doubts != 1)} to judge."
         print(f"The audit passed.{listed * bool(doubts)}")
-        _warn_of_other_secret(key, out / "autograder.zip")
-        notes = build(key, out)
-        print(f"\nBuilt {key.assignment.name} with the secret {key.fingerprint}:")
+        _warn_of_other_secret(opened, out / "autograder.zip")
+        notes = build(opened, out)
+        print(f"\nBuilt {opened.assignment.name} with the secret {opened.fingerprint}:")
         for name, purpose in _OUTPUTS.items():
             if (out / name).exists():
                 print(f"  {out / name}: {purpose}")
         for note in notes:
             print(f"Note: {note}")
-        _show_outline(key)
+        _show_outline(opened)
         for name in ("percent_per_day", "max_percent"):
-            if 0 < (share := getattr(key.assignment.config.late, name, 0)) < 1:
+            if 0 < (share := getattr(opened.assignment.config.late, name, 0)) < 1:
                 warn(f"{name} = {share:g} means {share:g}%, and not {100 * share:g}%.")
 
 
-def _with_secret(key: "Key") -> "Key":
+def _with_secret(opened: "Opened") -> "Opened":
     from mlgrade.assignment.secret import create_secret, read_secret
-    from mlgrade.runners.authored.key import Key
+    from mlgrade.grading.runner import Opened
     from mlgrade.runners.open_assignment import secret_homes
 
-    if key.secret:
-        return key
-    path = create_secret(secret_homes(key.assignment.folder)[0])
+    if opened.secret:
+        return opened
+    path = create_secret(secret_homes(opened.assignment.folder)[0])
     print(
         f"Created the course secret {path}. Keep it, and keep it from students: "
         "with another, the hidden inputs change, and so may scores."
     )
-    return Key(key.assignment, read_secret(path))
+    return Opened(opened.assignment, read_secret(path))
 
 
-def _warn_of_other_secret(key: "Key", autograder: Path) -> None:
+def _warn_of_other_secret(opened: "Opened", autograder: Path) -> None:
     import zipfile
 
     from mlgrade.assignment.secret import SECRET_FILE, fingerprint
@@ -83,7 +83,7 @@ def _warn_of_other_secret(key: "Key", autograder: Path) -> None:
             old = archive.read(f"{PACKED}/{SECRET_FILE.as_posix()}").decode().strip()
     except (OSError, KeyError, ValueError, zipfile.BadZipFile):
         return
-    if old != key.secret:
+    if old != opened.secret:
         # It may be the last copy of the secret that students have been graded with.
         kept = autograder.with_name(f"autograder-{fingerprint(old)}.zip")
         write_atomic(kept, autograder.read_bytes())
@@ -93,11 +93,10 @@ def _warn_of_other_secret(key: "Key", autograder: Path) -> None:
         )
 
 
-def _show_outline(key: "Key") -> None:
-    from mlgrade.grading.grade import outline
+def _show_outline(opened: "Opened") -> None:
     from mlgrade.model.report import total
 
-    questions, written = outline(key), key.assignment.written
+    questions, written = opened.outline.points, opened.assignment.written
     automatic = total(questions.values())
     rows = [("Autograder", automatic), *((f"  {name}", p) for name, p in questions.items())]
     if written:

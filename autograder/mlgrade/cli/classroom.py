@@ -67,11 +67,11 @@ def grade_class(
     from mlgrade.classroom.roster import enrol, read_roster
     from mlgrade.classroom.tally import tally
     from mlgrade.grading.grade import NO_SECRET
-    from mlgrade.runners.open_assignment import open_key
+    from mlgrade.runners.open_assignment import open_assignment
 
     _check_paths(source, roster, Folder(out))
-    with open_key(assignment) as key:
-        name, config = key.assignment.name, key.assignment.config
+    with open_assignment(assignment) as opened:
+        name, config = opened.assignment.name, opened.assignment.config
         listed = read_roster(roster) if roster else None
         ours = [out, *([roster] if roster else [])]
         canvas_ids = [row.lms_id for row in listed.students] if listed else []
@@ -80,7 +80,7 @@ def grade_class(
         )
         enrolment = enrol(download, listed)
         handins = enrolment.submitted
-        scope = run.choose(key, handins, student or (), question or (), force)
+        scope = run.choose(opened, handins, student or (), question or (), force)
         folder = Folder(out, [person.id for person in enrolment.everyone])
         context.with_resource(folder.held())
         if (earlier := folder.published()) and earlier.assignment != name and not force:
@@ -90,18 +90,25 @@ def grade_class(
             )
         _say(_leftovers(download, enrolment))
         notes = _say([*download.notes, *enrolment.notes])
-        if key.secret is None and not key.assignment.suite:
+        if opened.secret is None and opened.outline.uses_secret:
             warn(f"{NO_SECRET} For Gradescope's scores, give the built autograder.zip.")
             notes.append(NO_SECRET)
 
         remove(folder.upload, folder.record)
         folder.sweep([handin.id for handin in handins])
         engine = stamps.engine_stamp()
-        stamp = stamps.key_stamp(key, engine, [source, *ours, *folder.written_to])
+        stamp = stamps.key_stamp(opened, engine, [source, *ours, *folder.written_to])
         try:
             with _progress(len(handins)) as advance:
                 results = run.update_results(
-                    key, assignment, stamp, handins, folder, scope, jobs or usable_cores(), advance
+                    opened,
+                    assignment,
+                    stamp,
+                    handins,
+                    folder,
+                    scope,
+                    jobs or usable_cores(),
+                    advance,
                 )
         except KeyboardInterrupt:
             print("Stopped. What was graded is kept; run again to finish.", file=sys.stderr)
@@ -113,9 +120,9 @@ def grade_class(
         graded = GradedClass(
             name=name,
             config=config,
-            written=key.assignment.written,
-            suite=key.assignment.suite,
-            images=images_of(key.assignment),
+            written=opened.assignment.written,
+            suite=opened.outline.tests_are_questions,
+            images=images_of(opened.assignment),
             download=replace(download, handins=()),  # the enrolment has them
             enrolment=enrolment,
             roster=listed,

@@ -15,13 +15,12 @@ def list_assignments(
 ) -> None:
     """Show the assignments, their questions and their points."""
     from mlgrade.assignment.load import built_in
-    from mlgrade.grading.grade import outline
     from mlgrade.model.report import total
-    from mlgrade.runners.open_assignment import open_key
+    from mlgrade.runners.open_assignment import open_assignment
 
     for name in names or map(str, built_in().values()):
-        with open_key(name) as key:
-            assignment, questions = key.assignment, outline(key)
+        with open_assignment(name) as opened:
+            assignment, questions = opened.assignment, opened.outline.points
         rows = [*questions.items(), *((f"{w.id} (written)", w.points) for w in assignment.written)]
         print(f"{assignment.name}: {assignment.config.title}, {total(questions.values()):g} points")
         for question, points in rows:
@@ -45,11 +44,11 @@ def grade(
         from mlgrade.grading.grade import grade
         from mlgrade.model.report import to_json
         from mlgrade.report import terminal
-        from mlgrade.runners.open_assignment import open_key
+        from mlgrade.runners.open_assignment import open_assignment
         from mlgrade.submission import read_files
 
-        with open_key(assignment) as key:
-            report = grade(key, read_files(submission), sandbox, only=question)
+        with open_assignment(assignment) as opened:
+            report = grade(opened, read_files(submission), sandbox, only=question)
     warn_if_unconfined(report.confinement)
     if any(result.status == "error" for result in report.questions):
         warn("some checks are broken, so this score is not final. Run `mlgrade audit`.")

@@ -42,29 +42,29 @@ def replay(
         raise StaffError("Give --save to record cases or --cases to run them, but not both.")
     with Sandbox() as sandbox:
         from mlgrade.classroom import replay
-        from mlgrade.runners.open_assignment import open_key
+        from mlgrade.runners.open_assignment import open_assignment
 
         saved = replay.load(cases) if cases else None
         if save and os.path.lexists(save):
             raise StaffError(f"{save} exists. Name a new file, or run it again with --cases.")
-        with open_key(assignment) as key:
-            files = _files(key.assignment, submission, student, pattern)
+        with open_assignment(assignment) as opened:
+            files = _files(opened.assignment, submission, student, pattern)
             warn_if_unconfined(sandbox.layers)
-            for doubt in replay.doubts(key, files)[:3]:
+            for doubt in replay.doubts(opened, files)[:3]:
                 warn(doubt)
             if saved:
                 chosen = [old for old in saved.cases if not question or old.question in question]
                 if not chosen:
                     raise StaffError(f"{cases} holds no such case.")
                 for old in chosen:
-                    new = replay.replay(key, files, sandbox, saved, old)
+                    new = replay.replay(opened, files, sandbox, saved, old)
                     since = " now" if new.passed else ", but not as it did when saved"
                     same = (new.passed, new.detail) == (old.passed, old.detail)
                     _show(new, ", exactly as when saved" if same else since)
                 return
-            found = replay.failures(key, files, sandbox, question)
+            found = replay.failures(opened, files, sandbox, question)
             if found and save:
-                replay.save(save, key, found)  # first, as `| head` ends the program
+                replay.save(save, opened, found)  # first, as `| head` ends the program
             for finding in found:
                 _show(finding)
             if not found:

@@ -69,13 +69,13 @@ def run(home: str, sandbox: Sandbox | None) -> None:
 def _grade(folder: Path, submission: Path, sandbox: Sandbox, end: float) -> Report:
     with sandbox:
         from mlgrade.grading.grade import grade
-        from mlgrade.runners.open_assignment import packed_key
+        from mlgrade.runners.open_assignment import open_packed
         from mlgrade.submission import read_files
 
-        key, files = packed_key(folder), read_files(submission)
+        opened, files = open_packed(folder), read_files(submission)
         gc.freeze()
         gc.enable()
-        return grade(key, files, sandbox, seconds=max(end - time.monotonic(), 0.01))
+        return grade(opened, files, sandbox, seconds=max(end - time.monotonic(), 0.01))
 
 
 def _timeout(config: Config) -> float:

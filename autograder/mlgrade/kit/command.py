@@ -69,27 +69,27 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
     from mlgrade.kit import contents, feedback
     from mlgrade.submission import read_files
 
-    key = contents.open_kit(kit)
+    opened = contents.open_kit(kit)
     gc.freeze()
     gc.enable()
-    if not key.assignment.questions:
+    if not opened.assignment.questions:
         print(feedback.NO_CHECKS)
         return 0
-    only = [contents.named_question(key, name).name for name in names] or None
+    only = [contents.named_question(opened, name).name for name in names] or None
     if only:
-        key.assignment = replace(key.assignment, written=())
+        opened.assignment = replace(opened.assignment, written=())
     report: Report
     if sandbox:
-        report = grade(key, read_files(path), sandbox, only=only)
+        report = grade(opened, read_files(path), sandbox, only=only)
     else:
         from bdb import BdbQuit
 
         from mlgrade.kit.live import debug
 
-        submission = contents.find_work(key, path)
+        submission = contents.find_work(opened, path)
         os.chdir(kit)  # where data/ is
         try:
-            report = debug(key, submission, only)
+            report = debug(opened, submission, only)
         except BdbQuit:
             return 1
     unwritten = {

@@ -11,8 +11,8 @@ from mlgrade.assignment.config import Written, suggestion
 from mlgrade.assignment.model import Question
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import wanted
+from mlgrade.grading.runner import Opened
 from mlgrade.runners.authored import recording
-from mlgrade.runners.authored.key import Key
 from mlgrade.submission import Submission, find, read_files
 
 if TYPE_CHECKING:
@@ -31,12 +31,12 @@ def manifest(kit: Path) -> Manifest:
     return msgspec.json.decode(_read(kit / CHECKER / MANIFEST), type=Manifest)
 
 
-def open_kit(kit: Path) -> Key:
+def open_kit(kit: Path) -> Opened:
     written = manifest(kit).written
     _read(kit / CHECKER / recording.FILE)
-    key = recording.kit_key(kit / CHECKER, kit)
-    key.assignment = replace(key.assignment, written=written)
-    return key
+    opened = recording.kit_key(kit / CHECKER, kit)
+    opened.assignment = replace(opened.assignment, written=written)
+    return opened
 
 
 def _read(path: Path) -> bytes:
@@ -53,13 +53,13 @@ def pick(kind: str, name: str, known: list[str]) -> str:
     return name
 
 
-def named_question(key: Key, name: str) -> Question:
-    questions = {question.name: question for question in key.assignment.questions}
+def named_question(opened: Opened, name: str) -> Question:
+    questions = {question.name: question for question in opened.assignment.questions}
     return questions[pick("question", name, list(questions))]
 
 
-def find_work(key: Key, path: Path) -> Submission:
-    return find(read_files(path), wanted(key.assignment))
+def find_work(opened: Opened, path: Path) -> Submission:
+    return find(read_files(path), wanted(opened.assignment))
 
 
 def load_here(submission: Submission, names: dict[str, list[str]]) -> "Loaded":

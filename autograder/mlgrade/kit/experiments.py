@@ -92,9 +92,9 @@ def _save_all(kit: Path, path: Path, names: list[str]) -> int:
 
 
 def _work_on_disk(kit: Path, path: Path) -> Functions:
-    key = open_kit(kit)
-    key.assignment = replace(key.assignment, written=())
-    submission = find_work(key, path)
+    opened = open_kit(kit)
+    opened.assignment = replace(opened.assignment, written=())
+    submission = find_work(opened, path)
     if submission.problem:
         raise StaffError(submission.problem)
     said: set[str] = set()
@@ -109,8 +109,8 @@ def _work_on_disk(kit: Path, path: Path) -> Functions:
     say(submission.notes)
     modules = [module_name(file) for file in submission.found if file.endswith(".py")]
     homes = {name: module for module in modules[::-1] for name in submission.defined(module)}
-    homes |= {question.name: question.module for question in key.assignment.questions}
-    asked = {question.name for question in key.assignment.questions}
+    homes |= {question.name: question.module for question in opened.assignment.questions}
+    asked = {question.name for question in opened.assignment.questions}
     functions: dict[str, Any] = {}
 
     def get(name: str) -> Any:

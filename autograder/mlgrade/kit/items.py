@@ -16,13 +16,13 @@ from mlgrade.submission import read_files
 
 
 def make_test(kit: Path) -> Callable[[str, str], None]:
-    key = open_kit(kit)
-    checks = [(q.name, check.title) for q in key.assignment.questions for check in q.checks]
+    opened = open_kit(kit)
+    checks = [(q.name, check.title) for q in opened.assignment.questions for check in q.checks]
 
     @cache
     def report(name: str) -> Report:
         with start_sandbox() as sandbox:
-            return grade(key, read_files(kit), sandbox, only=[name])
+            return grade(opened, read_files(kit), sandbox, only=[name])
 
     def test_public(name: str, title: str) -> None:
         whole = report(name)

@@ -8,11 +8,11 @@ from typing import Any
 
 from mlgrade.assignment.model import Question
 from mlgrade.grading.grade import assemble, grade_questions
+from mlgrade.grading.runner import Opened
 from mlgrade.grading.work import Overrides
 from mlgrade.kit.contents import load_here
 from mlgrade.model.outcome import Failure
 from mlgrade.model.report import Report
-from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.local import Local
 from mlgrade.sandbox.worker import Worker
 from mlgrade.submission import Submission
@@ -38,12 +38,12 @@ class _Live:
         return Local(self._names(question), interactive=True, errors=errors)
 
 
-def check_names(key: Key, names: Mapping[str, Any], only: Collection[str] | None) -> Report:
+def check_names(opened: Opened, names: Mapping[str, Any], only: Collection[str] | None) -> Report:
     """Check the functions that a notebook has defined."""
-    return _check(key, _Live(lambda question: names, None), only, None, [])
+    return _check(opened, _Live(lambda question: names, None), only, None, [])
 
 
-def debug(key: Key, submission: Submission, only: Collection[str] | None) -> Report:
+def debug(opened: Opened, submission: Submission, only: Collection[str] | None) -> Report:
     """Check the work on disk, loaded as the grader loads it."""
     failures: list[str] = []
 
@@ -52,17 +52,17 @@ def debug(key: Key, submission: Submission, only: Collection[str] | None) -> Rep
         failures.extend(loaded.failures)
         return vars(loaded.modules[question.module])
 
-    return _check(key, _Live(names, submission), only, submission, failures)
+    return _check(opened, _Live(names, submission), only, submission, failures)
 
 
 def _check(
-    key: Key,
+    opened: Opened,
     work: _Live,
     only: Collection[str] | None,
     submission: Submission | None,
     notes: list[str],
 ) -> Report:
-    report = assemble(key, grade_questions(key, work, only), submission, notes)
+    report = assemble(opened, grade_questions(opened, work, only), submission, notes)
     for question in report.questions:
         errors = work.errors.get(question.name) if question.status == "failed" else None
         if errors and not isinstance(errors[0], NotImplementedError):

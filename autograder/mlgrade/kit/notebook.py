@@ -14,21 +14,21 @@ from mlgrade.kit.live import check_names
 
 def check(kit: Path, name: str | None, names: Mapping[str, Any]) -> None:
     try:
-        key = open_kit(kit)
-        question = named_question(key, name) if name else None
+        opened = open_kit(kit)
+        question = named_question(opened, name) if name else None
     except StaffError as error:
         print(error)
         return
     if question and not question.checks:
         print(f"There is no public check of {name}.")
     elif question:
-        report = check_names(key, names, [question.name])
+        report = check_names(opened, names, [question.name])
         print(feedback.about_one(report))
         if feedback.passed(report):
             print(f"Passed. {feedback.PUBLIC_ONLY}")
     else:
         # Without a file to read, the written answers cannot be counted.
-        print(feedback.render(replace(check_names(key, names, None), written=())), end="")
+        print(feedback.render(replace(check_names(opened, names, None), written=())), end="")
 
 
 def experiment(kit: Path, name: str, names: Mapping[str, Any], settings: dict[str, Any]) -> None:

@@ -16,7 +16,7 @@ PACKED = "assignment"
 
 
 @contextlib.contextmanager
-def open_key(name: str, *, variants: bool = False) -> Iterator[Key]:
+def open_assignment(name: str, *, variants: bool = False) -> Iterator[Key]:
     """`name` is a built-in name, a folder or a built zip. Only the audit needs the `variants`."""
     path = locate(name)
     if path.is_dir():
@@ -25,7 +25,7 @@ def open_key(name: str, *, variants: bool = False) -> Iterator[Key]:
         return
     with tempfile.TemporaryDirectory(prefix="mlgrade-") as folder:
         _unzip(path, folder)
-        yield packed_key(Path(folder, PACKED), variants=variants)
+        yield open_packed(Path(folder, PACKED), variants=variants)
 
 
 def secret_homes(folder: Path) -> list[Path]:
@@ -34,7 +34,7 @@ def secret_homes(folder: Path) -> list[Path]:
     return [Path.cwd()] if folder in built_in().values() else [folder, Path.cwd()]
 
 
-def packed_key(folder: Path, *, variants: bool = False) -> Key:
+def open_packed(folder: Path, *, variants: bool = False) -> Key:
     assignment = load(folder, variants=variants)
     cases = (folder / recording.FILE).read_bytes()
     return recording.recorded_key(assignment, read_secret(folder / SECRET_FILE), cases)
@@ -52,3 +52,8 @@ def _unzip(path: Path, folder: str) -> None:
             archive.extractall(folder, names)
     except (zipfile.BadZipFile, zlib.error, OSError):
         raise StaffError(f"{path} is neither an assignment's folder nor a readable zip.") from None
+
+
+def open_folder(folder: Path, secret: str | None, *, variants: bool = True) -> Key:
+    """The assignment in this folder, with this secret."""
+    return Key(load(folder, variants=variants), secret)

@@ -15,6 +15,7 @@ from mlgrade.assignment.model import Assignment, CaseCheck, Check, Function, Mis
 from mlgrade.assignment.secret import fingerprint, seed
 from mlgrade.errors import blame
 from mlgrade.grading.trials import Behaviour, Case, behaviour, judge, refusal
+from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
 from mlgrade.runners.authored.calls import Attempt, attempt
 from mlgrade.sandbox.local import Local
 
@@ -48,6 +49,23 @@ class Key:
         questions = (*self.assignment.questions, *self.assignment.dropped)
         asked = [(q.name, q.parameters, (q.reference.__doc__ or "").split()) for q in questions]
         return f"{seed(self.assignment.name, repr(sorted(asked))):064x}"[:8]
+
+    @property
+    def outline(self) -> Outline:
+        from mlgrade.grading.grade import outline
+
+        suite = self.assignment.suite
+        check = CheckOutline(
+            title="Not run",
+            points=0,
+            visibility="hidden" if suite else "visible",
+            uses_secret=not suite,
+        )
+        questions = tuple(
+            QuestionOutline(name=name, points=points, checks=(replace(check, points=points),))
+            for name, points in outline(self).items()
+        )
+        return Outline(questions=questions, tests_are_questions=suite, kit_id=self.kit)
 
     def rng(self, question: Question, check: Check) -> np.random.Generator:
         public = isinstance(check, CaseCheck) and check.visibility == "visible"

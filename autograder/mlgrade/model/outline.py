@@ -1,0 +1,46 @@
+"""What an assignment asks and what each part is worth, whatever form its tests take."""
+
+from msgspec import Struct
+
+from mlgrade.model.report import Visibility
+
+
+class CheckOutline(Struct, frozen=True, kw_only=True):
+    """One check: the smallest thing that passes or fails."""
+
+    title: str
+    points: float
+    visibility: Visibility
+    in_kit: bool = False  # whether `python check.py` runs it too
+    uses_secret: bool = False  # whether its inputs may be drawn from the course secret
+
+
+class QuestionOutline(Struct, frozen=True, kw_only=True):
+    """One question, with its checks in the order in which they run."""
+
+    name: str
+    points: float
+    checks: tuple[CheckOutline, ...]
+    number: str | None = None
+    tags: tuple[str, ...] = ()
+    leaderboard_only: bool = False  # it posts a value, and Gradescope does not list it as a test
+
+
+class Outline(Struct, frozen=True, kw_only=True):
+    """The graded questions, and the names that students must define for them."""
+
+    questions: tuple[QuestionOutline, ...] = ()  # without the dropped ones
+    definitions: dict[str, tuple[str, ...]] = {}  # functions and classes, by module
+    # Whether each question is a single test, whose very name may then be hidden.
+    tests_are_questions: bool = False
+    kit_id: str = ""  # stamped on the stubs, so that work from an older kit is noticed
+
+    @property
+    def points(self) -> dict[str, float]:
+        """Each question's points, by its name."""
+        return {question.name: question.points for question in self.questions}
+
+    @property
+    def uses_secret(self) -> bool:
+        """Whether another course secret could give another score."""
+        return any(check.uses_secret for question in self.questions for check in question.checks)
