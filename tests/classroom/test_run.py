@@ -59,12 +59,13 @@ def test_a_second_run_regrades_what_changed_and_nothing_else(tmp_path):
     assert "no course secret" not in said
 
 
-def test_a_change_to_mlgrade_or_to_an_installed_reference_regrades(tmp_path):
+def test_a_change_to_mlgrade_a_package_or_an_installed_reference_regrades(tmp_path):
     import mlgrade
 
     library = tmp_path / "library"
     shutil.copytree(mlgrade.__path__[0], library / "mlgrade")
     (library / "answers.py").write_text(RIGHT)
+    (library / "frames-1.0.dist-info").mkdir()
     course = Course(tmp_path, {"ada": RIGHT}, toml='reference = "answers"')
     course.edit("checks.py", "import work", "import answers as work")
     env = {**os.environ, "PYTHONPATH": str(library)}
@@ -76,6 +77,8 @@ def test_a_change_to_mlgrade_or_to_an_installed_reference_regrades(tmp_path):
         with (library / changed).open("a") as file:
             file.write("# changed\n")
         assert "Graded 1 of 1" in course.grade(env=env)
+    (library / "frames-1.0.dist-info").rename(library / "frames-1.1.dist-info")
+    assert "Graded 1 of 1" in course.grade(env=env)
 
 
 def test_a_narrowed_regrade_keeps_the_rest_and_leaves_it_stale(tmp_path):

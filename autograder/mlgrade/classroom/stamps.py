@@ -8,7 +8,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import msgspec
-import numpy as np
 from msgspec.structs import replace
 
 from mlgrade.grading.runner import Opened
@@ -39,9 +38,18 @@ def key_stamp(opened: Opened, engine: str, exclude: Collection[Path]) -> str:
         list(_hashes(folder, skip)),
         [list(_hashes(Path(home), set())) for home in _homes(assignment.config.reference)],
         opened.fingerprint,
-        (sys.version, np.__version__),
+        (sys.version, _installed()),
         [os.environ.get(name) for name in ("MLGRADE_CONFINE", "MLGRADE_WORKER")],
     )
+
+
+def _installed() -> list[str]:
+    """Every package's name and version, from the folder that installing it leaves.
+
+    Not only the assignment's requirements count: so do theirs, and whatever a student imports.
+    """
+    records = (record.name for entry in sys.path for record in Path(entry).glob("*.*-info"))
+    return sorted(set(records))
 
 
 def _homes(reference: str | None) -> list[str]:
