@@ -222,8 +222,10 @@ def test_a_class_is_mutated_too(tmp_path):
     assert result.questions[0].mutants.good == 3
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
-def test_mutants_that_hang_fill_memory_or_crash_count_as_caught(tmp_path):
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits a mutant's memory")
+@pytest.mark.parametrize("worker", ["fork", "spawn"])
+def test_mutants_that_hang_fill_memory_or_crash_count_as_caught(tmp_path, monkeypatch, worker):
+    monkeypatch.setenv("MLGRADE_WORKER", worker)
     solution = """
         import os
         import numpy as np

@@ -1,83 +1,71 @@
-"""Runs jobs in forked copies of this process: on every core, and unharmed if one crashes."""
+"""Runs the audit's jobs in other processes: on every core, and unharmed if one crashes or hangs."""
 
 import contextlib
-import multiprocessing
+import faulthandler
 import os
 import signal
 import sys
-import warnings
-from collections.abc import Callable, Sequence
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
 
-T = TypeVar("T")
+from msgspec import Struct
+
+from mlgrade import parallel
+from mlgrade.assignment.load import load
+from mlgrade.assignment.model import Question
+from mlgrade.runners.authored.key import Key
+
 _MOST_PROCESSES = 8
+_START_SECONDS = 120  # for a spawned process to open the assignment
 
 
-def run_all(jobs: Sequence[tuple[Callable[[], T], float]]) -> list[T | None]:
-    """Each job's result, or None if it crashed or overran the CPU seconds that come with it."""
-    if sys.platform != "linux":  # no fork, or no safe one
-        return [job() for job, _ in jobs]
-    results: list[T | None] = [None] * len(jobs)
-    waiting = list(reversed(range(len(jobs))))
-    processes: dict[Any, BaseProcess] = {}
-    busy: dict[Any, int] = {}
-    idle: list[Connection] = []
-    cores = min(len(os.sched_getaffinity(0)), _MOST_PROCESSES)
-    try:
-        while waiting or busy:
-            while waiting and len(busy) < cores:
-                link = idle.pop() if idle else _start(jobs, processes)
-                busy[link] = waiting.pop()
-                link.send(busy[link])
-            ready: list[Any] = wait(list(busy))
-            for link in ready:
-                index = busy.pop(link)
-                with contextlib.suppress(EOFError, ConnectionError):
-                    results[index], error = link.recv()
-                    if error:
-                        raise error
-                    idle.append(link)
-    finally:
-        for link, process in processes.items():
-            process.kill()
-            process.join()
-            link.close()
-    return results
+class Job(Struct, frozen=True, eq=False):
+    """Something to try on one question. `run` is pickled, and is given the key and the question."""
+
+    question: str
+    run: Callable[[Key, Question], Any]
+    cpu_seconds: float
 
 
-def _start(jobs: Sequence[tuple[Any, float]], processes: dict[Any, BaseProcess]) -> Connection:
-    ours, theirs = multiprocessing.Pipe()
-    process = multiprocessing.get_context("fork").Process(
-        target=_serve, args=(jobs, theirs, [ours, *processes])
-    )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)  # a job shares no lock with a thread
-        process.start()
-    theirs.close()
-    processes[ours] = process
-    return ours
+def run_all(key: Key, jobs: Sequence[Job]) -> list[Any]:
+    """Each job's result, or None if it crashed or overran its time."""
+    setup = partial(_auditor, key if parallel.forks() else (key.assignment.folder, key.secret))
+    processes = min(parallel.usable_cores(), _MOST_PROCESSES)
+    finished = parallel.run_jobs(setup, jobs, lambda job: _START_SECONDS + _clock(job), processes)
+    results = {}
+    with contextlib.closing(finished):
+        for job, result in finished:
+            if not isinstance(result, parallel.Failed):
+                results[job] = result
+            elif result.traceback:
+                raise RuntimeError(f"The audit of {job.question} failed.\n{result.traceback}")
+    return [results.get(job) for job in jobs]
 
 
-def _serve(
-    jobs: Sequence[tuple[Any, float]], link: Connection, inherited: list[Connection]
-) -> None:
-    for other in inherited:  # or this process would not notice that its parent has gone
-        other.close()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for fatal in (signal.SIGPROF, signal.SIGALRM, signal.SIGTERM):
-        signal.signal(fatal, signal.SIG_DFL)
-    reply: tuple[Any, Exception | None]
-    with contextlib.suppress(EOFError, ConnectionError):
-        while True:
-            job, seconds = jobs[link.recv()]
-            # These end the process, so they work on code that catches or never sees an exception.
-            signal.setitimer(signal.ITIMER_PROF, seconds)
-            signal.setitimer(signal.ITIMER_REAL, 20 * seconds)
+def _clock(job: Job) -> float:
+    """Its seconds on the clock. Where CPU time cannot be limited, these are the only limit."""
+    return job.cpu_seconds * (20 if hasattr(signal, "setitimer") else 2)
+
+
+@contextlib.contextmanager
+def _auditor(source: Key | tuple[Path, str | None]) -> Iterator[Callable[[Job], Any]]:
+    """A forked process has the key already. A spawned one opens the folder with the secret."""
+    with contextlib.redirect_stdout(sys.stderr), open(os.devnull, "wb") as nowhere:
+        key = source if isinstance(source, Key) else Key(load(source[0], variants=True), source[1])
+        questions = {question.name: question for question in key.assignment.questions}
+
+        def run(job: Job) -> Any:
+            # Both end the process, so they work on code that catches or never sees an exception,
+            # and also once the audit itself has been killed.
+            faulthandler.dump_traceback_later(_clock(job), exit=True, file=nowhere)
+            if hasattr(signal, "setitimer"):
+                signal.signal(signal.SIGPROF, signal.SIG_DFL)
+                signal.setitimer(signal.ITIMER_PROF, job.cpu_seconds)
             try:
-                reply = (job(), None)
-            except Exception as error:
-                reply = (None, error)
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            link.send(reply)
+                return job.run(key, questions[job.question])
+            finally:
+                faulthandler.cancel_dump_traceback_later()
+
+        yield run

@@ -1,8 +1,7 @@
-"""Audits the questions of checks.py, in this process and in forks of it."""
+"""Audits the questions of checks.py, in this process and in others."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +9,7 @@ from msgspec.structs import replace
 from mlgrade.assignment.model import Assignment, Question
 from mlgrade.audit import correct, mutants, mutation
 from mlgrade.audit.impostors import Impostors
-from mlgrade.audit.jobs import run_all
+from mlgrade.audit.jobs import Job, run_all
 from mlgrade.audit.record import Finding, Row, Tally, failure, warning
 from mlgrade.audit.running import Verdict, broken, calling_checks, named, other_keys, try_check
 from mlgrade.audit.wrong import Trials
@@ -60,13 +59,14 @@ def audit_questions(
     """Audit the questions in `spent`, whose references pass. `files` is the solution."""
     assignment = key.assignment
     questions = [question for question in assignment.questions if question.name in spent]
-    jobs: list[tuple[Callable[[], Any], float]] = []
+    jobs = []
     for question in questions:
         count = _effort(assignment, question, deep).secrets
         seconds = (count + 1) * (_AUTHOR_SECONDS + 5 * question.seconds)
-        jobs.append((partial(_right_answers, key, question, count), seconds))
-        jobs.append((partial(_wrong_answers, key, question, count, deep), 4 * seconds))
-    results = run_all(jobs)
+        jobs.append(Job(question.name, partial(_right_answers, secrets=count), seconds))
+        run = partial(_wrong_answers, secrets=count, deep=deep)
+        jobs.append(Job(question.name, run, 4 * seconds))
+    results = run_all(key, jobs)
     rows, findings, idle = {}, [], {}
     for question, right, wrong in zip(questions, results[::2], results[1::2], strict=True):
         if right is None or wrong is None:
@@ -82,9 +82,11 @@ def audit_questions(
     for q in questions:
         code, limits = sources[q.name], mutants.time_limits(q, spent[q.name])
         chosen[q.name] = mutation.sample(code.mutants, _effort(assignment, q, deep).mutants, q.name)
-        run = partial(mutants.fate, key, q, code, limits=limits, idle=idle[q.name])
-        jobs += [(partial(run, mutant), 2 + 2 * sum(limits.values())) for mutant in chosen[q.name]]
-    fates = iter(run_all(jobs))
+        code = replace(code, mutants=[])  # each job is sent its own mutant alone
+        attempt = partial(mutants.fate, code=code, limits=limits, idle=idle[q.name])
+        seconds = 2 + 2 * sum(limits.values())
+        jobs += [Job(q.name, partial(attempt, mutant=mutant), seconds) for mutant in chosen[q.name]]
+    fates = iter(run_all(key, jobs))
     for q in questions:
         code = sources[q.name]
         own = [(mutant, next(fates) or mutants.Fate(True)) for mutant in chosen[q.name]]

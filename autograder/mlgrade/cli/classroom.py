@@ -62,11 +62,11 @@ def grade_class(
     from mlgrade.classroom.download import read_source
     from mlgrade.classroom.folder import Folder, remove
     from mlgrade.classroom.graded import Command, GradedClass, images_of, save_class
-    from mlgrade.classroom.pool import usable_cores
     from mlgrade.classroom.publish import publish
     from mlgrade.classroom.roster import enrol, read_roster
     from mlgrade.classroom.tally import tally
     from mlgrade.grading.grade import NO_SECRET
+    from mlgrade.parallel import usable_cores
     from mlgrade.runners.open_assignment import open_assignment
 
     _check_paths(source, roster, Folder(out))

@@ -1,18 +1,17 @@
 """Grades in a child process, so that results are written whatever becomes of the grader."""
 
 import contextlib
-import json
 import os
-import select
 import signal
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
 
 import msgspec
 
+from mlgrade import parallel
+from mlgrade.errors import StaffError
 from mlgrade.model.report import Report
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -25,58 +24,30 @@ class Failed(Exception):
 
 def supervise(grade: Callable[[], Report], meanwhile: Callable[[], None], end: float) -> Report:
     """The report, by `end` on the monotonic clock. Every process below this one has then ended."""
-    _adopt_orphans()
-    reader, writer = os.pipe()
-    sys.stdout.flush()
-    pid = os.fork()
-    if pid == 0:
-        os.close(reader)
-        _send(grade, writer)
-    os.close(writer)
-    try:
-        meanwhile()
-        data = _receive(reader, end)
-    finally:
-        os.close(reader)
-        os.kill(pid, signal.SIGKILL)
-        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        _end_orphans()
-    if data.endswith(b"\n"):
-        return msgspec.convert(json.loads(data), Report)
-    if time.monotonic() >= end:
-        raise Failed("it did not finish in time")
-    if status == -signal.SIGKILL:
-        raise Failed("it was killed, perhaps for want of memory")
-    raise Failed(f"it ended with status {status}")
 
-
-def _send(grade: Callable[[], Report], writer: int) -> NoReturn:
-    status = 1
-    try:
+    def report(_: None) -> Report:
         with contextlib.suppress(OSError):  # when memory runs out, the supervisor is the last to go
             Path("/proc/self/oom_score_adj").write_text("500", encoding="ascii")
-        # Unlike msgspec's JSON, the standard library's carries NaN and lone surrogates.
-        data = f"{json.dumps(msgspec.to_builtins(grade()))}\n".encode()
+        # A malformed report must fail here, and not when the results are written.
+        checked = msgspec.convert(msgspec.to_builtins(grade()), Report)
         sys.stdout.flush()
-        while data:
-            data = data[os.write(writer, data) :]
-        status = 0
-    except BaseException:
-        import traceback
+        return checked
 
-        traceback.print_exc()
+    _adopt_orphans()
+    grader = parallel.Process(lambda: contextlib.nullcontext(report), fork=True)
+    try:
+        grader.begin(None, end - time.monotonic())
+        meanwhile()
+        result = grader.result()
+    except StaffError as error:
+        raise Failed(str(error)) from None
     finally:
-        os._exit(status)
-
-
-def _receive(reader: int, end: float) -> bytes:
-    data = b""
-    while not data.endswith(b"\n") and (left := end - time.monotonic()) > 0:
-        if select.select([reader], [], [], min(left, 3600))[0]:
-            if not (chunk := os.read(reader, 1 << 20)):
-                break
-            data += chunk
-    return data
+        parallel.stop([grader])
+        _end_orphans()
+    if isinstance(result, parallel.Failed):
+        print(result.traceback, end="", file=sys.stderr)
+        raise Failed(result.reason)
+    return result
 
 
 def _adopt_orphans() -> None:

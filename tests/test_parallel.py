@@ -1,0 +1,64 @@
+import contextlib
+import multiprocessing
+import os
+import signal
+import time
+
+import pytest
+
+from mlgrade.audit.jobs import Job, run_all
+from mlgrade.errors import StaffError
+from mlgrade.parallel import Failed, run_jobs
+from support.assignments import SECRET, make_key
+
+
+def act(job):
+    if job == "exit":
+        os._exit(3)
+    if job == "hang":
+        time.sleep(60)
+    if job == "refuse":
+        raise StaffError("a bad setting")
+    return 12 // job
+
+
+def run(jobs):
+    def seconds(job):
+        return 0.1 if job == "hang" else 60
+
+    return run_jobs(lambda: contextlib.nullcontext(act), jobs, seconds, 2)
+
+
+def test_a_job_that_exits_hangs_or_raises_fails_alone():
+    results = dict(run([1, "exit", 2, "hang", 0, 3]))
+    failed = {job for job, result in results.items() if isinstance(result, Failed)}
+    assert failed == {"exit", "hang", 0}
+    assert [results[job] for job in (1, 2, 3)] == [12, 6, 4]
+    assert "ZeroDivisionError" in results[0].traceback
+
+
+def test_a_staff_error_ends_the_run_and_its_processes():
+    with pytest.raises(StaffError, match="a bad setting"):
+        list(run([1, "refuse", "hang"]))
+    assert multiprocessing.active_children() == []
+
+
+def spin(key, question):
+    end = time.monotonic() + 60
+    while time.monotonic() < end:
+        pass
+    return "it was not stopped"
+
+
+def name(key, question):
+    return question.name, key.secret
+
+
+@pytest.mark.parametrize("system", ["linux", "macos", "windows"])
+def test_the_audit_stops_an_endless_job_on_every_system(tmp_path, monkeypatch, system):
+    if system == "macos":
+        monkeypatch.setenv("MLGRADE_WORKER", "spawn")
+    if system == "windows":
+        monkeypatch.delattr(signal, "setitimer")
+    jobs = [Job("double", spin, 0.1), Job("total", name, 30)]
+    assert run_all(make_key(tmp_path), jobs) == [None, ("total", SECRET)]
