@@ -1,17 +1,25 @@
-# Every target sets up its own environment. `make test PYTHON=python3.13 VENV=.venv313` picks another.
+# Every target sets up its own environment. `make test-fast PYTHON=python3.13 VENV=.venv313` picks another.
 PYTHON ?= python3
 VENV ?= .venv
 PINS ?=
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test lint stubs bench debian
+# The tests start hundreds of interpreters, which must not each compile the engine.
+PYTEST := $(BIN)/python -m compileall -q autograder reference && \
+	$(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --quiet
+
+.PHONY: demo test test-fast lint stubs bench debian
 
 demo: $(VENV)/.core
 	$(BIN)/python examples/demo.py out/demo
 
-test: $(VENV)/.test
-	$(BIN)/python -m pytest --numprocesses=auto --quiet $(TESTS)
+# Only slow tests need torch, which is a large download.
+test: $(VENV)/.test $(VENV)/.torch
+	$(PYTEST) $(TESTS)
+
+test-fast: $(VENV)/.test
+	$(PYTEST) -m "not slow" $(TESTS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -32,6 +40,10 @@ debian: $(VENV)/.core
 $(VENV)/.core: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
 	$(INSTALL) --editable . $(PINS)
+	touch $@
+
+$(VENV)/.torch: $(VENV)/.core
+	$(INSTALL) torch==2.13.0
 	touch $@
 
 $(VENV)/.%: $(VENV)/.core

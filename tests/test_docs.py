@@ -34,6 +34,7 @@ def follow(page, folder):
     return printed
 
 
+@pytest.mark.slow
 def test_an_instructor_and_then_a_ta_can_follow_their_pages(tmp_path):
     listing, _, graded, rehearsed, *_ = follow("instructors.md", tmp_path)
     assert "sigmoid" in listing

@@ -10,6 +10,8 @@ import venv
 import zipfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 PIP = [sys.executable, "-m", "pip", "--quiet"]
 
@@ -41,6 +43,7 @@ def install(folder):
     return folder / "env/bin/mlgrade", packages
 
 
+@pytest.mark.slow
 def test_the_installed_commands_work_and_keep_the_installed_answers_from_students(tmp_path):
     mlgrade, packages = install(tmp_path)
     assert call(mlgrade, "list", cwd=tmp_path).count(", 100 points") == 6

@@ -21,13 +21,13 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { python: "3.10", pins: numpy==1.26.4 }
-          - { python: "3.11" }
-          - { python: "3.12" }
-          - { python: "3.13" }
+          - { python: "3.10", targets: test-fast, pins: numpy==1.26.4 }
+          - { python: "3.11", targets: test demo }
+          - { python: "3.12", targets: test-fast }
+          - { python: "3.13", targets: test-fast }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: make test demo PINS="${{ matrix.pins }}"
+      - run: make ${{ matrix.targets }} PINS="${{ matrix.pins }}"

@@ -48,6 +48,7 @@ def test_the_guide_gets_thirty_checks_on_six_questions_from_forty_lines(example)
     assert [name for name, _ in questions[-1].methods] == ["", "fit", "predict"]
 
 
+@pytest.mark.slow
 def test_the_guides_example_passes_the_audit(example):
     result = audit(example)
     assert {finding.rule for finding in result.findings} == {"no_variant"}
@@ -168,6 +169,7 @@ def test_a_slip_that_stops_loading_is_reported_at_its_line(tmp_path, file, old, 
         (SOLUTION, "np.abs", "numpy.abs", 18, "NameError"),
     ],
 )
+@pytest.mark.slow
 def test_a_slip_that_shows_only_when_run_fails_the_audit(tmp_path, file, old, slip, line, said):
     slipped(tmp_path, file, old, slip)
     with (tmp_path / TOML).open("a", encoding="utf-8") as settings:
@@ -208,6 +210,7 @@ def test_latex_that_double_quotes_would_spoil_is_refused(tmp_path, latex):
     assert latex in load(tmp_path / "b").written[-1].prompt
 
 
+@pytest.mark.slow
 def test_an_argument_that_no_method_takes_fails_the_audit(tmp_path):
     slipped(tmp_path, SOLUTION, "", "class Echo:\n    def say(self, x):\n        return -x\n")
     asked = "question(preparing.Echo, points=1, inputs=pairs, methods=['say'])"

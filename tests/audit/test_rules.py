@@ -9,6 +9,8 @@ from mlgrade.audit import audit
 from mlgrade.runners.open_assignment import open_folder
 from support.assignments import SECRET, run, write_assignment
 
+pytestmark = pytest.mark.slow
+
 SOLUTION = """
 import numpy as np
 

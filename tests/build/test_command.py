@@ -16,6 +16,7 @@ from support.assignments import run
 from support.kits import FILES, SECRET, SOLUTION, as_student, fill_notebook, small_key, write_folder
 
 
+@pytest.mark.slow
 def test_a_build_makes_a_secret_once_and_is_reproducible(tmp_path):
     late = {"assignment.toml": FILES["assignment.toml"] + "\n[late]\npercent_per_day = 0.1"}
     folder = write_folder(tmp_path / "stats", FILES | late)
@@ -38,6 +39,7 @@ def test_a_build_makes_a_secret_once_and_is_reproducible(tmp_path):
     assert folder_files(tmp_path / "a") == folder_files(tmp_path / "b")
 
 
+@pytest.mark.slow
 def test_nothing_is_built_past_a_failed_audit(tmp_path):
     right = FILES["mistakes.py"].replace("ddof=1", "ddof=0")
     folder = write_folder(tmp_path / "stats", FILES | {"mistakes.py": right})

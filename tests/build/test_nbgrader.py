@@ -18,6 +18,8 @@ from mlgrade.nbgrader import score
 from mlgrade.submission import read_files
 from support.kits import FILES, HALF_RIGHT, SECRET, SOLUTION, fill_notebook, small_key, write_folder
 
+pytestmark = pytest.mark.slow
+
 PARTLY = SOLUTION.replace("    return x - ", "    x -= 1\n    return x - ")
 
 

@@ -16,6 +16,7 @@ def names(folder):
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_starter_passes_the_audit_without_a_warning(tmp_path):
     assert run("new", "my homework", cwd=tmp_path).returncode == 0
     done = run("audit", "my homework", "--json", cwd=tmp_path)
@@ -23,6 +24,7 @@ def test_the_starter_passes_the_audit_without_a_warning(tmp_path):
     assert (done.returncode, result["passed"], result["findings"]) == (0, True, [])
 
 
+@pytest.mark.slow
 def test_the_starter_builds_and_a_copy_takes_neither_its_secret_nor_its_build(tmp_path):
     new(tmp_path / "first")
     before = names(tmp_path / "first")
@@ -91,6 +93,7 @@ def test_every_way_of_importing_the_reference_is_redirected(tmp_path, imports, f
     assert question.reference.__code__.co_filename == str(tmp_path / "copy/solution/work.py")
 
 
+@pytest.mark.slow
 def test_a_copy_passes_the_audit(tmp_path):
     new(tmp_path, "losses")
     kept = ("sigmoid", "cross_entropy_gradient")

@@ -156,6 +156,7 @@ def test_an_experiment_names_the_unfinished_function(kit):
     assert "heights needs centred, which is not implemented yet." in done.stdout
 
 
+@pytest.mark.slow
 def test_a_filled_in_notebook_runs_in_a_kernel_and_is_graded_alike(kit, key, sandbox):
     notebook = nbformat.from_dict(fill_notebook(kit / "stats.ipynb", HALF_RIGHT))
     notebook.cells.insert(0, nbformat.v4.new_code_cell("%matplotlib inline"))

@@ -75,6 +75,7 @@ def test_feedback_holds_nothing_for_staff_and_only_the_points_of_hidden_checks(c
     assert re.search(r"Hidden check\s*<td[^>]*>0 / 2", feedback(course, "gus"))
 
 
+@pytest.mark.slow
 def test_mistakes_are_grouped_with_who_made_them(page):
     first = page.locator("#mistakes .group").first
     assert "You tripled it." in first.inner_text()
@@ -88,6 +89,7 @@ def test_mistakes_are_grouped_with_who_made_them(page):
     assert page.locator("#written .rubric math").count() == 2
 
 
+@pytest.mark.slow
 def test_the_table_sorts_by_number_and_searches(page):
     def column(number):
         return page.locator(f"#students tbody tr:visible td:nth-child({number})").all_inner_texts()
@@ -102,6 +104,7 @@ def test_the_table_sorts_by_number_and_searches(page):
     assert column(1) == ["cy"]
 
 
+@pytest.mark.slow
 def test_every_link_works_and_no_page_runs_or_fetches_what_students_wrote(browser, course):
     # Without the pages' own security policy, which would hide a lapse in escaping.
     page = browser.new_page(offline=True, bypass_csp=True)
