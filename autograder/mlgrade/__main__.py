@@ -1,5 +1,7 @@
 """The `mlgrade` command."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -15,6 +17,9 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
+    # Imports make many objects and no garbage, and at exit the system takes all memory back.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     from mlgrade.cli import app
 
     try:

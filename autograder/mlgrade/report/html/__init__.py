@@ -1,11 +1,14 @@
 """Pages that are one file each and need no network. Every value is escaped unless marked safe."""
 
 import base64
+import contextlib
 import hashlib
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+import jinja2
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
+from jinja2.bccache import Bucket
 
 from mlgrade.report.html.svg import svg
 
@@ -16,10 +19,26 @@ def render(template: str, **context: object) -> str:
     return _environment().get_template(template).render(context)
 
 
+class _Compiled(FileSystemBytecodeCache):
+    """Compiled templates, kept beside Python's own bytecode wherever that folder can be written."""
+
+    def __init__(self) -> None:
+        # Jinja notices a changed template, but not a change to itself or to the settings below.
+        version = hashlib.sha256(jinja2.__version__.encode() + Path(__file__).read_bytes())
+        folder = Path(__file__).with_name("__pycache__")
+        super().__init__(str(folder), f"%s.{version.hexdigest()[:12]}.jinja")
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(OSError):
+            Path(self.directory).mkdir(exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
+        bytecode_cache=_Compiled(),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
