@@ -28,6 +28,10 @@ class _Compiled(FileSystemBytecodeCache):
         folder = Path(__file__).with_name("__pycache__")
         super().__init__(str(folder), f"%s.{version.hexdigest()[:12]}.jinja")
 
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with contextlib.suppress(Exception):  # whatever cannot be read is compiled again
+            super().load_bytecode(bucket)
+
     def dump_bytecode(self, bucket: Bucket) -> None:
         with contextlib.suppress(OSError):
             Path(self.directory).mkdir(exist_ok=True)
