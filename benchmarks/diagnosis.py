@@ -13,10 +13,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from mlgrade.grading.points import score_question
 from mlgrade.grading.work import InProcess
 from mlgrade.model.report import QuestionResult
 from mlgrade.runners.authored.key import Key
 from mlgrade.runners.authored.question import grade_question
+from mlgrade.runners.authored.runner import outline_of
 from mlgrade.runners.open_assignment import open_assignment
 
 SLIPS = Path(__file__).with_name("slips")
@@ -32,7 +34,11 @@ def graded(name: str, secret: str) -> Iterator[tuple[str, str, QuestionResult]]:
         for title, function in runpy.run_path(str(SLIPS / f"{name}.py")).items():
             if question := questions.get(title.partition("__")[0]):
                 work = InProcess({question.name: function})
-                yield title, function.__doc__, grade_question(key, question, work).result
+                yield (
+                    title,
+                    function.__doc__,
+                    score_question(outline_of(question), grade_question(key, question, work).run),
+                )
 
 
 def outcome(right: bool, result: QuestionResult) -> str:

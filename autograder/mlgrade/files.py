@@ -1,4 +1,4 @@
-"""Files: the module that one holds, and writing one so that nobody ever sees half of it."""
+"""Files: the module that one holds, reading a folder of them, and writing one in a single step."""
 
 import os
 import stat
@@ -7,9 +7,30 @@ from pathlib import Path
 
 from mlgrade.errors import StaffError
 
+_LITTER = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
+
 
 def module_name(file: str) -> str:
     return file.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def folder_files(folder: Path) -> dict[str, bytes]:
+    """The files under `folder` by relative path, without hidden files and caches."""
+    files = {}
+    for path in sorted(folder.rglob("*")):
+        relative = path.relative_to(folder)
+        litter = any(p[0] == "." or p[-1] == "~" or p in _LITTER for p in relative.parts)
+        if path.is_file() and not litter:
+            try:
+                files[relative.as_posix()] = path.read_bytes()
+            except OSError as error:
+                raise StaffError(f"Cannot read {path}: {error.strerror}.") from None
+    return files
+
+
+def read_data(folder: Path) -> dict[str, bytes]:
+    """The files of an assignment's data/, by their path from its `folder`."""
+    return {f"data/{path}": data for path, data in folder_files(folder / "data").items()}
 
 
 def write_atomic(path: Path, content: bytes | str) -> None:

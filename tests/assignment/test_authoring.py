@@ -217,7 +217,7 @@ def test_an_argument_that_no_method_takes_fails_the_audit(tmp_path):
     with (tmp_path / CHECKS).open("a", encoding="utf-8") as checks:
         checks.write(asked)
     key = open_folder(tmp_path, None)
-    _, failures = try_reference(key, key.assignment.questions[-1])
+    _, failures = try_reference(key.runner.key, key.assignment.questions[-1])
     assert "give 2 arguments, for only (x)" in failures[0].detail
 
 

@@ -185,7 +185,7 @@ def test_a_weakness_is_a_warning(tmp_path, rule, checks, options):
     key = assignment(tmp_path / "first", checks, **options)
     if "LENGTH" in checks:  # the length that this secret happens to draw
         (question,) = key.assignment.questions
-        (case,) = key.cases(question, question.checks[-1])
+        (case,) = key.runner.key.cases(question, question.checks[-1])
         key = assignment(tmp_path / "second", checks.replace("LENGTH", str(len(case.args[0]))))
     assert rule in rules(audit(key), "warning")
 
@@ -194,7 +194,9 @@ def test_a_hidden_input_in_the_kit_is_a_leak(tmp_path):
     key = assignment(tmp_path)
     (question,) = key.assignment.questions
     (tmp_path / "data").mkdir()
-    key.cases(question, question.checks[-1])[0].args[0].tofile(tmp_path / "data" / "sample.bin")
+    key.runner.key.cases(question, question.checks[-1])[0].args[0].tofile(
+        tmp_path / "data" / "sample.bin"
+    )
     (finding,) = audit(key).findings
     assert finding.rule == "leak" and "data/sample.bin holds an input" in finding.message
 
@@ -296,7 +298,9 @@ def test_mistakes_that_only_this_secret_confuses_do_not_stop_a_build(tmp_path):
     key = assignment(tmp_path / "a")
     (asked,) = key.assignment.questions
     checks = [check for check in asked.checks if hasattr(check, "inputs")]
-    seen = [float(case.args[0][0]) for check in checks for case in key.cases(asked, check)]
+    seen = [
+        float(case.args[0][0]) for check in checks for case in key.runner.key.cases(asked, check)
+    ]
     twins = mistake("a", "x.cumsum()") + mistake("b", f"x.cumsum() + (x[0] not in {seen})")
     result = audit(assignment(tmp_path / "again/a", SOUND + twins))
     confused = [finding.level for finding in result.findings if finding.rule == "misdiagnosed"]

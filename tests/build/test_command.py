@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from mlgrade.build import build
-from mlgrade.build.archive import folder_files
 from mlgrade.build.kit import kit_files
 from mlgrade.errors import StaffError
+from mlgrade.files import folder_files
 from mlgrade.grading.grade import grade
 from mlgrade.submission import read_files
 from support.assignments import run

@@ -12,7 +12,7 @@ from nbgrader.api import Gradebook
 from nbgrader.converters import Autograde
 
 from mlgrade.build import build
-from mlgrade.build.archive import folder_files
+from mlgrade.files import folder_files
 from mlgrade.grading.grade import grade
 from mlgrade.nbgrader import score
 from mlgrade.submission import read_files
@@ -85,7 +85,7 @@ def test_students_get_feedback_but_no_solution_or_hidden_input(course, key):
     assert b"nbgrader.score" not in release["stats/stats.ipynb"]
     question = key.assignment.questions[1]
     hidden = next(check for check in question.checks if check.visibility != "visible")
-    x = key.cases(question, hidden)[0].args[0]
+    x = key.runner.key.cases(question, hidden)[0].args[0]
     private = [SECRET, "_root_mean", "tell-tale", "add up to nothing", np.array2string(x[:3])[1:-1]]
     for path, data in (release | feedback).items():
         assert not path.endswith(".zip") and x.tobytes() not in data

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from mlgrade.assignment.load import built_in, load
+from mlgrade.assignment.load import built_in
 from mlgrade.build.sources import lengths, solution_files, stub_files
 from mlgrade.build.standalone import standalone
 from mlgrade.build.templates import template_files
 from mlgrade.errors import StaffError
+from mlgrade.runners.open_assignment import open_folder
 from support.kits import small_key, write_folder
 
 AS_SUITE = {"checks.py": None, "tests/test_it.py": ""}
@@ -82,7 +83,7 @@ def test_a_length_counts_private_helpers_but_not_other_questions(tmp_path):
 
 @pytest.mark.parametrize("name", built_in())
 def test_a_built_in_solution_stands_alone(name):
-    assignment = load(built_in()[name], variants=False)
+    assignment = open_folder(built_in()[name], None, variants=False).assignment
     (source,) = solution_files(assignment).values()
     names = {}
     exec(source, names)

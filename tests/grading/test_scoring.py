@@ -93,7 +93,11 @@ def test_the_secret_changes_hidden_inputs_and_no_public_one(tmp_path):
     first = make_key(tmp_path)
     second = open_folder(tmp_path, "0" * 32)
     drawn = [
-        [repr(key.cases(q, check)) for q in key.assignment.questions[:1] for check in q.checks[::2]]
+        [
+            repr(key.runner.key.cases(q, check))
+            for q in key.assignment.questions[:1]
+            for check in q.checks[::2]
+        ]
         for key in (first, second)
     ]
     assert drawn[0][0] == drawn[1][0]
@@ -116,7 +120,7 @@ def test_the_secret_changes_hidden_inputs_and_no_public_one(tmp_path):
 def test_no_hidden_input_reaches_the_report(tmp_path, sandbox, leak):
     key = make_key(tmp_path)
     question = key.assignment.questions[0]
-    public, hidden = (key.cases(question, check) for check in question.checks[::2])
+    public, hidden = (key.runner.key.cases(question, check) for check in question.checks[::2])
     source = f"""
     def double(x):
         if x[0] in {[float(case.args[0][0]) for case in public]}:

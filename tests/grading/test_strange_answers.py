@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from mlgrade.assignment.load import built_in
-from mlgrade.grading.grade import assemble, grade_questions
+from mlgrade.grading.grade import make_report, select
 from mlgrade.grading.work import InProcess
 from mlgrade.model.report import from_json, to_json
 from mlgrade.report import terminal
@@ -43,7 +43,7 @@ def test_no_answer_breaks_a_check_of_the_course(name):
     def grade_answers(asked, values):
         supply = iter(values * 10_000)
         work = InProcess({asked: lambda *args: next(supply)})
-        report = assemble(key, grade_questions(key, work, [asked]))
+        report = make_report(key, key.runner.run(work, select(key, [asked])))
         assert report.questions[0].status == "failed"
         assert from_json(to_json(report)) == report
         assert asked.encode() in terminal.render(report).encode()

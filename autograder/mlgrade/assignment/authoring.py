@@ -27,6 +27,7 @@ F = TypeVar("F", bound=Function)
 # The loader listens here, so that a question counts even if its author gave it no variable.
 drafts: ContextVar[list["Draft"] | None] = ContextVar("drafts", default=None)
 _PUBLIC_SHARE = 0.4
+_ROUNDING = 1e-6  # points are kept to six decimals
 
 
 class Draft:
@@ -124,17 +125,21 @@ class Draft:
         self._checks.append(check)
         if as_configured:
             self._as_configured.append(check)
-        spent = total(check.points for check in self._checks)
-        if spent > self._question.points or (self._main and spent == self._question.points):
-            raise ValueError(
-                f"the checks of {self.name} take {spent:g} of its {self._question.points:g} points"
-                + ", which leaves none for its `inputs`" * bool(self._main)
-            )
+        left, points = self._unclaimed(), self._question.points
+        if left < 0 or (self._main and not left):
+            starved = ", which leaves none for its `inputs`" if self._main else ""
+            taken = f"{points - left:g} of its {points:g} points"
+            raise ValueError(f"the checks of {self.name} take {taken}{starved}")
+
+    def _unclaimed(self) -> float:
+        """The points that no added check has. Three thirds leave none, though each was rounded."""
+        left = total([self._question.points, *(-check.points for check in self._checks)])
+        return left if abs(left) > _ROUNDING * len(self._checks) else 0.0
 
     def finish(self, config: Config) -> Question:
         """The question, with the points that no check claimed given to its ordinary inputs."""
         question = self._question
-        left = total([question.points, *(-check.points for check in self._checks)])
+        left = self._unclaimed()
         if not self._main and (left or not self._checks):
             raise ValueError(f"{left:g} points of {self.name} belong to no check; give it `inputs`")
         automatic: list[Check] = []
@@ -151,7 +156,14 @@ class Draft:
         ]
         checks.sort(key=lambda check: (check.visibility != "visible", not in_kit(check)))
         seconds = question.seconds or config.limits.seconds
-        return replace(question, checks=tuple(checks), seconds=seconds)
+        return replace(question, checks=adding_up(checks, question.points), seconds=seconds)
+
+
+def adding_up(checks: list[Check], points: float) -> tuple[Check, ...]:
+    """The checks, with what rounding took from their `points` given to the largest."""
+    largest = max(checks, key=lambda check: check.points)
+    rest = total([points, *(-check.points for check in checks if check is not largest)])
+    return tuple(replace(check, points=rest) if check is largest else check for check in checks)
 
 
 def question(

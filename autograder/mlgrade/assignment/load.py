@@ -10,12 +10,11 @@ from types import ModuleType
 
 from msgspec.structs import replace
 
-from mlgrade.assignment.authoring import Draft, drafts
+from mlgrade.assignment.authoring import Draft, adding_up, drafts
 from mlgrade.assignment.config import Config, read_config, read_written, suggestion
 from mlgrade.assignment.model import Assignment, Question
 from mlgrade.errors import StaffError, blame
-from mlgrade.files import module_name
-from mlgrade.model.report import total
+from mlgrade.files import module_name, read_data
 from mlgrade.text import decode
 
 _ENGINE = Path(__file__).resolve().parents[1]
@@ -48,20 +47,18 @@ def locate(name: str) -> Path:
 
 
 def load(folder: Path, *, variants: bool = True) -> Assignment:
-    """Read an assignment's folder. An error in an author's file is reported with its line."""
+    """Read a folder's settings, and its checks.py if it has one. An error comes with its line."""
     folder = folder.resolve()
     config = read_config(folder)
     assignment = Assignment(
         name=config.name or folder.name,
         folder=folder,
         config=config,
-        questions=(),
         written=read_written(folder),
+        data=read_data(folder),
     )
     if not (folder / "checks.py").is_file():
-        if not any(folder.glob("tests/test*.py")):
-            raise StaffError(f"{folder} has neither checks.py nor a suite in tests/test_*.py.")
-        return replace(assignment, suite=True)
+        return assignment
     heard: list[Draft] = []
     with _importing(folder, config, heard):
         modules = _solution(folder, config)
@@ -199,8 +196,8 @@ def _reweigh(question: Question, points: float) -> Question:
         check.points / question.points if question.points else 1 / len(question.checks)
         for check in question.checks
     ]
-    scaled = [round(share * points, 4) for share in shares]
-    largest = scaled.index(max(scaled))
-    scaled[largest] = total([scaled[largest], points, -total(scaled)])
-    checks = (replace(c, points=p) for c, p in zip(question.checks, scaled, strict=True))
-    return replace(question, points=round(points, 6), checks=tuple(checks))
+    checks = [
+        replace(check, points=round(share * points, 4))
+        for check, share in zip(question.checks, shares, strict=True)
+    ]
+    return replace(question, points=round(points, 6), checks=adding_up(checks, points))

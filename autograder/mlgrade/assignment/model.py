@@ -8,7 +8,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from mlgrade.assignment.config import Config, Written
-from mlgrade.model.report import Visibility, total
+from mlgrade.model.outline import Outline
+from mlgrade.model.report import Visibility
 
 Function = Callable[..., Any]
 
@@ -49,16 +50,21 @@ Check = CaseCheck | UnchangedCheck | PropertyCheck
 
 
 def in_kit(check: Check) -> bool:
+    """Whether students get this check, to run on their own machines."""
     return check.visibility == "visible" and not isinstance(check, PropertyCheck)
 
 
 class Mistake(Struct, frozen=True):
+    """A wrong solution, with what to tell a student whose work behaves like it."""
+
     id: str
     message: str
     function: Function | None = None  # absent in the kit
 
 
 class Question(Struct, frozen=True, kw_only=True):
+    """A function or class that checks.py asks for."""
+
     name: str
     module: str  # the student's module that defines it, such as "losses"
     points: float
@@ -75,15 +81,15 @@ class Question(Struct, frozen=True, kw_only=True):
 
 
 class Assignment(Struct, frozen=True, kw_only=True):
+    """An assignment of any form: its settings, and the outline of what it asks."""
+
     name: str
     folder: Path
     config: Config
-    questions: tuple[Question, ...]  # without the dropped ones; empty for a suite
     written: tuple[Written, ...] = ()
+    data: dict[str, bytes] = {}  # the files of data/, by their path from `folder`
+    outline: Outline = Outline()  # filled in when it is opened
+    # What checks.py declares. These are empty for any other form.
+    questions: tuple[Question, ...] = ()  # without the dropped ones
     dropped: tuple[Question, ...] = ()  # still in the stub, and still able to be a helper
     modules: dict[str, ModuleType] = {}  # the solution's modules, and `public`, by name
-    suite: bool = False  # whether tests/test_*.py, a gradescope-utils suite, does the grading
-
-    @property
-    def points(self) -> float:
-        return total(question.points for question in self.questions)

@@ -36,19 +36,19 @@ def solutions(key: Key, others: list[Key], question: Question) -> tuple[Row, lis
         for check in calling_checks(question):
             keys = [key, *others] if varies(check) else [key]
             for seed in keys if check.title not in faulty else ():
-                verdict = try_check(seed, question, check, function)
+                tryout = try_check(seed, question, check, function)
                 when = "" if seed is key else " with another course secret"
-                if verdict.fault:
+                if tryout.fault:
                     faulty.add(check.title)
-                    why = f"Tried on {who}{when}: {verdict.problem}"
+                    why = f"Tried on {who}{when}: {tryout.problem}"
                     findings.append(broken(assignment, question, check, why))
-                elif verdict.problem:
+                elif tryout.problem:
                     message = f"T{who[1:]} fails {named(assignment, question, check)}{when}."
-                    lost.append(failure("correct_fails", question.name, message, verdict.problem))
-                if verdict.problem:
+                    lost.append(failure("correct_fails", question.name, message, tryout.problem))
+                if tryout.problem:
                     break
-                tolerance = max(tolerance, Margin(verdict.tolerance, check.title, who))
-                time = max(time, Margin(verdict.seconds / question.seconds, check.title, who))
+                tolerance = max(tolerance, Margin(tryout.tolerance, check.title, who))
+                time = max(time, Margin(tryout.seconds / question.seconds, check.title, who))
         findings += lost[:1]
         good += not lost and not faulty
     for rule, margin, limit, what in (

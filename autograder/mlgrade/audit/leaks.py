@@ -18,6 +18,7 @@ from mlgrade.assignment.model import Assignment, CaseCheck, PropertyCheck, in_ki
 from mlgrade.audit.impostors import digest
 from mlgrade.audit.record import Finding, failure, warning
 from mlgrade.build.statements import reachable
+from mlgrade.grading.runner import Opened
 from mlgrade.runners.authored.key import Key
 from mlgrade.text import decode
 
@@ -27,10 +28,13 @@ _SHORT_LINE, _LONG_LINE, _MOST = 10, 45, 0.6
 _ENGINE = Path(mlgrade.__file__).parent
 
 
-def leaks(key: Key, kit: Mapping[str, bytes], solution: Mapping[str, str]) -> Iterator[Finding]:
+def leaks(
+    opened: Opened, kit: Mapping[str, bytes], solution: Mapping[str, str]
+) -> Iterator[Finding]:
+    """Staff's code, answers or secret in any file of the kit."""
     texts = {path: _squeezed(_text(path, data)) for path, data in kit.items()}
     texts = {path: text for path, text in texts.items() if not _is_engine(path, kit[path])}
-    for question, what, lines, least in _private(key.assignment, solution):
+    for question, what, lines, least in _private(opened.assignment, solution):
         telling = [line for line in lines if len(_squeezed(line)) >= _SHORT_LINE]
         for path, text in texts.items():
             found = [line for line in telling if _squeezed(line) in text]
@@ -39,6 +43,13 @@ def leaks(key: Key, kit: Mapping[str, bytes], solution: Mapping[str, str]) -> It
                 yield failure("leak", question, f"The kit's {path} holds {what}.", shown)
             elif any(len(_squeezed(line)) >= _LONG_LINE for line in found):
                 yield warning("leak", question, f"The kit's {path} holds part of {what}.", shown)
+    for path, data in kit.items():
+        if opened.secret and opened.secret.encode() in data:
+            yield failure("leak", "", f"The kit's {path} holds the course secret.")
+
+
+def leaked_inputs(key: Key, kit: Mapping[str, bytes]) -> Iterator[Finding]:
+    """An array of a hidden case in any file of the kit."""
     for question, what, needles in _private_bytes(key):
         for path, data in kit.items():
             if any(needle in data for needle in needles):
@@ -112,8 +123,6 @@ def _body(node: ast.AST, text: str) -> list[str]:
 
 
 def _private_bytes(key: Key) -> Iterator[tuple[str, str, list[bytes]]]:
-    if key.secret:
-        yield "", "the course secret", [key.secret.encode()]
     checks = [
         (question, check)
         for question in key.assignment.questions

@@ -71,12 +71,13 @@ def fate(
         for check in calling_checks(question):
             if caught and check.title not in idle:
                 continue
-            verdict = try_check(key, question, check, function, limits[check.title])
-            if verdict.fault:
-                why = f"Tried on a mutant: {verdict.problem}\n{mutant.diff()}"
+            tryout = try_check(key, question, check, function, limits[check.title])
+            if tryout.fault:
+                why = f"Tried on a mutant: {tryout.problem}\n{mutant.diff()}"
                 return Fate(True, fault=broken(key.assignment, question, check, why))
-            caught |= bool(verdict.problem)
-            judged += [check.title] * verdict.judged
+            caught |= bool(tryout.problem)
+            if tryout.judged:
+                judged.append(check.title)
     return Fate(caught, tuple(judged))
 
 

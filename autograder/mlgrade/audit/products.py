@@ -1,21 +1,47 @@
 """Tries what `build` makes, in the real sandbox: the solution, the stub and the kit."""
 
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from msgspec import Struct
+
 from mlgrade.audit.record import Finding, failure
+from mlgrade.build.kit import kit_files
+from mlgrade.build.sources import solution_files, stub_files
 from mlgrade.files import write_atomic
 from mlgrade.grading.grade import grade
+from mlgrade.grading.runner import Opened
 from mlgrade.model.report import QuestionResult, Report
 from mlgrade.runners.authored import recording
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.authored.runner import open_checker
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import gather
 
 
-def hand_in(key: Key, files: Mapping[str, str], sandbox: Sandbox) -> Report:
-    return grade(key, gather({name: text.encode() for name, text in files.items()}), sandbox)
+class Built(Struct, frozen=True):
+    """The kit, the stub and the solution, with the reports on the last two."""
+
+    kit: dict[str, bytes]
+    stub: dict[str, str]
+    solution: dict[str, str]
+    empty: Report
+    full: Report
+    seconds: float  # that the solution took
+
+
+def build_and_grade(opened: Opened, sandbox: Sandbox) -> Built:
+    """Make what students get, and hand in the stub and the solution."""
+    stub, kit, solution = stub_files(opened), kit_files(opened), solution_files(opened.assignment)
+    empty = hand_in(opened, stub, sandbox)
+    start = time.monotonic()
+    full = hand_in(opened, solution, sandbox)
+    return Built(kit, stub, solution, empty, full, time.monotonic() - start)
+
+
+def hand_in(opened: Opened, files: Mapping[str, str], sandbox: Sandbox) -> Report:
+    return grade(opened, gather({name: text.encode() for name, text in files.items()}), sandbox)
 
 
 def solution_losses(report: Report) -> Iterator[Finding]:
@@ -36,24 +62,21 @@ def earned(result: QuestionResult) -> str:
     return f"{result.score:g} of {result.max_score:g} points"
 
 
-def kit_disagreements(
-    kit: Mapping[str, bytes],
-    graded: Mapping[str, tuple[Mapping[str, str], Report]],
-    sandbox: Sandbox,
-) -> Iterator[Finding]:
-    """`graded` holds some files and the server's report on them, under a name for the message."""
+def kit_disagreements(built: Built, sandbox: Sandbox) -> Iterator[Finding]:
+    """Public checks on which the kit and the server differ, for the solution or the stub."""
+    graded = {"the solution": (built.solution, built.full), "the stub": (built.stub, built.empty)}
     with tempfile.TemporaryDirectory(prefix="mlgrade-") as folder:
-        for path, data in kit.items():
+        for path, data in built.kit.items():
             write_atomic(Path(folder, path), data)
         checker = min(Path(folder).rglob(recording.FILE), key=lambda path: len(path.parts)).parent
         try:
-            key = recording.kit_key(checker, checker.parent)
+            opened = open_checker(checker, checker.parent)
         except Exception as error:
             message = "The kit cannot load public.py, which may import only what students have."
             yield failure("kit_disagrees", "", message, f"{type(error).__name__}: {error}")
             return
         for who, (files, server) in graded.items():
-            report = hand_in(key, files, sandbox)
+            report = hand_in(opened, files, sandbox)
             theirs = {(q.name, c.title): c for q in report.questions for c in q.checks}
             for question in server.questions:
                 for check in (check for check in question.checks if check.in_kit):

@@ -11,7 +11,7 @@ from mlgrade.audit import correct, mutants, mutation
 from mlgrade.audit.impostors import Impostors
 from mlgrade.audit.jobs import Job, run_all
 from mlgrade.audit.record import Finding, Row, Tally, failure, warning
-from mlgrade.audit.running import Verdict, broken, calling_checks, named, other_keys, try_check
+from mlgrade.audit.running import Tryout, broken, calling_checks, named, other_keys, try_check
 from mlgrade.audit.wrong import Trials
 from mlgrade.errors import blame
 from mlgrade.runners.authored.key import Key
@@ -39,15 +39,15 @@ def try_reference(key: Key, question: Question) -> tuple[dict[str, float], list[
     for check in calling_checks(question):
         try:
             with cpu_limit(_AUTHOR_SECONDS + 3 * question.seconds):
-                verdict = try_check(key, question, check, question.reference)
+                tryout = try_check(key, question, check, question.reference)
         except OutOfTime as error:
-            verdict = Verdict(blame(error, key.assignment.folder), fault=True)
-        spent[check.title] = verdict.seconds
-        if verdict.fault:
-            findings.append(broken(key.assignment, question, check, verdict.problem))
-        elif verdict.problem:
+            tryout = Tryout(blame(error, key.assignment.folder), fault=True)
+        spent[check.title] = tryout.seconds
+        if tryout.fault:
+            findings.append(broken(key.assignment, question, check, tryout.problem))
+        elif tryout.problem:
             message = f"The reference fails {named(key.assignment, question, check)}."
-            findings.append(failure("correct_fails", question.name, message, verdict.problem))
+            findings.append(failure("correct_fails", question.name, message, tryout.problem))
         if findings:  # its other checks often share the cause
             break
     return spent, findings

@@ -24,16 +24,17 @@ from mlgrade.audit.record import Finding, failure
 from mlgrade.errors import blame
 from mlgrade.expectations.basic import margins
 from mlgrade.grading import feedback
-from mlgrade.grading.trials import Trial, judge
+from mlgrade.grading.deadlines import NEVER
+from mlgrade.grading.trials import Trial
 from mlgrade.model.outcome import Outcome
 from mlgrade.runners.authored.calls import attempt
 from mlgrade.runners.authored.checks import run_property
+from mlgrade.runners.authored.judging import judge
 from mlgrade.runners.authored.key import Fault, Key
-from mlgrade.runners.authored.question import NEVER
 from mlgrade.sandbox.local import Local
 
 
-class Verdict(Struct, frozen=True):
+class Tryout(Struct, frozen=True):
     """What one check made of one function."""
 
     problem: str = ""  # empty for a pass
@@ -74,7 +75,7 @@ def try_check(
     check: CaseCheck | PropertyCheck,
     function: Function | None,
     seconds: float | None = None,
-) -> Verdict:
+) -> Tryout:
     """Run one check as far as its first failing case."""
     worker = _Timed({question.name: function})
     worker.allow(seconds or question.seconds, NEVER)
@@ -85,12 +86,12 @@ def try_check(
             warnings.simplefilter("ignore")
             problem, judged = _first_problem(key, question, check, worker)
     except Fault as error:
-        return Verdict(str(error), fault=True)
+        return Tryout(str(error), fault=True)
     except (Exception, SystemExit) as error:
-        return Verdict(blame(error, key.assignment.folder), fault=True)
+        return Tryout(blame(error, key.assignment.folder), fault=True)
     finally:
         margins.reset(token)
-    return Verdict(problem, judged, seconds=worker.spent, tolerance=max(used, default=0.0))
+    return Tryout(problem, judged, seconds=worker.spent, tolerance=max(used, default=0.0))
 
 
 def _first_problem(
@@ -115,11 +116,11 @@ def _first_problem(
 
 def _problem(question: Question, trial: Trial) -> tuple[str, bool]:
     if trial.failure:
-        text = feedback.describe(question, trial.failure, visible=True)
+        text = feedback.describe(trial.failure, question.name, question.parameters, visible=True)
     else:
         text = str(trial.mismatch)
     called = feedback.shapes(trial.call.arguments)
-    return text + f"\nIt was called with {called}." * bool(called), not trial.failure
+    return f"{text}\nIt was called with {called}." if called else text, not trial.failure
 
 
 def place(assignment: Assignment, question: Question, *functions: Any) -> str:

@@ -9,8 +9,9 @@ from mlgrade.audit import mutation
 from mlgrade.audit.mutants import survivor
 from mlgrade.audit.products import hand_in, stub_gains
 from mlgrade.audit.record import Finding, Row, Tally, failure
+from mlgrade.grading.runner import Opened
 from mlgrade.model.report import Report
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import with_runner
 from mlgrade.sandbox.processes import Sandbox
 
 
@@ -26,12 +27,19 @@ def _marks(report: Report) -> list[tuple[str, float, str]]:
 
 
 def try_mutants(
-    key: Key, files: Mapping[str, str], full: Report, spent: float, sandbox: Sandbox, deep: bool
+    opened: Opened,
+    files: Mapping[str, str],
+    full: Report,
+    spent: float,
+    sandbox: Sandbox,
+    deep: bool,
 ) -> tuple[list[Row], list[Finding]]:
     """A row for each file. `spent` is how long the solution took to earn the report `full`."""
-    config = key.assignment.config
+    config = opened.assignment.config
     limits = replace(config.limits, seconds=min(config.limits.seconds, 0.2 + 2 * spent))
-    hasty = Key(replace(key.assignment, config=replace(config, limits=limits)), key.secret)
+    hasty = with_runner(
+        replace(opened.assignment, config=replace(config, limits=limits)), opened.secret
+    )
     asked = [file for file in config.files if file.endswith(".py")]
     rows, findings = [], []
     for file in asked:

@@ -26,8 +26,8 @@ def show(audit: Audit) -> None:
         console.print(_finding(finding), soft_wrap=True)
     counts = {level: sum(f.level == level for f in audit.findings) for level in _COLOURS}
     summary = ", ".join(f"{n} {level}{'s' * (n != 1)}" for level, n in counts.items())
-    verdict, colour = ("passed", "green") if audit.passed else ("FAILED", "red")
-    console.print(Text(f"\n{audit.assignment} {verdict}: {summary}.", f"bold {colour}"))
+    tryout, colour = ("passed", "green") if audit.passed else ("FAILED", "red")
+    console.print(Text(f"\n{audit.assignment} {tryout}: {summary}.", f"bold {colour}"))
 
 
 def _table(audit: Audit) -> Table:

@@ -12,10 +12,12 @@ from mlgrade.audit.impostors import Answer, Impostors, digest, each_array
 from mlgrade.audit.record import Finding, Tally, failure, warning
 from mlgrade.audit.running import broken, calling_checks, named, place, try_check, varies
 from mlgrade.expectations.values import Array
+from mlgrade.grading.points import score_question
 from mlgrade.grading.work import InProcess
 from mlgrade.model.report import QuestionResult
 from mlgrade.runners.authored.key import Key
 from mlgrade.runners.authored.question import grade_question
+from mlgrade.runners.authored.runner import outline_of
 
 
 def _identity(array: Array) -> Array:
@@ -48,13 +50,14 @@ class Trials:
             key, question, InProcess({question.name: function}), explain=explain
         )
         self.idle -= {trial.check.title for trial in graded.trials if trial.mismatch}
-        errors = {c.title for c in graded.result.checks if c.status == "error"} - self._faulty
+        result = score_question(outline_of(question), graded.run)
+        errors = {c.title for c in result.checks if c.status == "error"} - self._faulty
         self._faulty |= errors
         for check in calling_checks(question):
             if check.title in errors:
                 why = f"Tried on {who}: {try_check(key, question, check, function).problem}"
                 self.findings.append(broken(key.assignment, question, check, why))
-        return graded.result
+        return result
 
     def mistakes(self, others: list[Key], *, deep: bool) -> Tally:
         good = 0
@@ -98,7 +101,7 @@ class Trials:
             best = max(paid, key=lambda who: paid[who].score)
             message = f"Always answering {best} earns {_earnings(paid[best])}."
             rest = ", ".join(who for who in paid if who != best)
-            detail = f"Points also go to: {rest}." * bool(rest)
+            detail = f"Points also go to: {rest}." if rest else ""
             self.findings.append(failure("constant_scores", name, message, detail))
         for index, parameter in enumerate(question.parameters):
             result = self.grade(self.impostors.giving(_echo(index)), parameter)
@@ -132,8 +135,8 @@ class Trials:
         """Give each check that has yet to turn anything down some plainly wrong answers."""
         for check in calling_checks(self.question):
             wrong = (self.impostors.changing(each_array(change)) for change in _DISTORTIONS)
-            verdicts = (try_check(self.key, self.question, check, f) for f in wrong)
-            if check.title in self.idle and any(verdict.judged for verdict in verdicts):
+            tryouts = (try_check(self.key, self.question, check, f) for f in wrong)
+            if check.title in self.idle and any(tryout.judged for tryout in tryouts):
                 self.idle.remove(check.title)
 
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from mlgrade.runners.authored.key import Key
+from mlgrade.grading.runner import Opened
 
 
-def build(key: Key, out: Path) -> list[str]:
+def build(opened: Opened, out: Path) -> list[str]:
     """Write everything under `out`, without auditing. Returns what the instructor should know."""
     from mlgrade.build.outputs import write_outputs  # the audit needs only parts of this package
 
-    return write_outputs(key, out)
+    return write_outputs(opened, out)

@@ -10,7 +10,6 @@ from pathlib import Path
 from mlgrade.errors import StaffError
 
 _UNIX = 3
-_LITTER = ("__pycache__", "__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def zip_bytes(files: Mapping[str, bytes]) -> bytes:
@@ -23,20 +22,6 @@ def zip_bytes(files: Mapping[str, bytes]) -> bytes:
             entry.external_attr = (stat.S_IFREG | (0o755 if data[:2] == b"#!" else 0o644)) << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
-
-
-def folder_files(folder: Path) -> dict[str, bytes]:
-    """The files under `folder` by relative path, without hidden files and caches."""
-    files = {}
-    for path in sorted(folder.rglob("*")):
-        relative = path.relative_to(folder)
-        litter = any(p[0] == "." or p[-1] == "~" or p in _LITTER for p in relative.parts)
-        if path.is_file() and not litter:
-            try:
-                files[relative.as_posix()] = path.read_bytes()
-            except OSError as error:
-                raise StaffError(f"Cannot read {path}: {error.strerror}.") from None
-    return files
 
 
 def package_files(name: str) -> dict[str, bytes]:

@@ -9,27 +9,19 @@ ungraded/     every test at zero, for when the grader itself fails
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from mlgrade.assignment.model import Assignment, Check
-from mlgrade.assignment.secret import SECRET_FILE
 from mlgrade.build.archive import package_files
 from mlgrade.build.sources import solution_files
 from mlgrade.errors import StaffError
 from mlgrade.grading.packages import package_name
-from mlgrade.model.report import CheckResult, QuestionResult, Report, to_json, total
-from mlgrade.runners.authored import recording
-from mlgrade.runners.authored.key import Key
-from mlgrade.runners.open_assignment import PACKED
+from mlgrade.grading.points import blank_report
+from mlgrade.grading.runner import Opened
+from mlgrade.model.report import to_json
+from mlgrade.runners.open_assignment import PACKED, packed_files
 from mlgrade.text import decode
-
-if TYPE_CHECKING:
-    from mlgrade.runners.unittest.catalogue import Test
 
 _SCRIPTS = Path(__file__).with_name("scripts")
 _STAFF_TOOLS = tuple(f"mlgrade/{name}/" for name in ("audit", "build", "classroom", "cli", "kit"))
@@ -58,19 +50,17 @@ _MARKS = (
 )
 
 
-def autograder_files(key: Key) -> dict[str, bytes]:
+def autograder_files(opened: Opened) -> dict[str, bytes]:
     """The zip's files by path. They depend on the assignment, its secret and the engine alone."""
-    assignment = key.assignment
-    if key.secret is None:
+    assignment = opened.assignment
+    if opened.secret is None:
         raise StaffError("An autograder.zip needs the course secret, which `mlgrade build` makes.")
-    own = _own_files(assignment.folder)
-    own[SECRET_FILE.as_posix()] = f"{key.secret}\n".encode()
-    own[recording.FILE] = recording.record_cases(key)
+    own = _own_files(assignment.folder) | packed_files(opened)
     folders = {
         PACKED: own,
         "engine": _engine(assignment.config.reference, own),
         "solution": {path: text.encode() for path, text in solution_files(assignment).items()},
-        "ungraded": _ungraded(key),
+        "ungraded": _ungraded(opened),
     }
     return {
         "setup.sh": _script("setup.sh").encode(),
@@ -88,7 +78,7 @@ def _requirements(further: tuple[str, ...]) -> str:
     """The pins, then the assignment's own packages. Its choice of a version replaces a pin."""
     chosen = {package_name(line) for line in further if re.search("[=<>@]", line)}
     pins = [p for p in _script("requirements.txt").splitlines() if package_name(p) not in chosen]
-    return "\n".join([*pins, *["# From assignment.toml."] * bool(further), *further, ""])
+    return "\n".join([*pins, *(["# From assignment.toml."] if further else []), *further, ""])
 
 
 def _engine(reference: str | None, own: dict[str, bytes]) -> dict[str, bytes]:
@@ -133,43 +123,10 @@ def _walk(
                 yield from _walk(path, skipped, f"{name}/", above)
 
 
-def _ungraded(key: Key) -> dict[str, bytes]:
+def _ungraded(opened: Opened) -> dict[str, bytes]:
     from mlgrade.gradescope.results import last_resort
 
-    assignment = key.assignment
-    questions = tuple(_blank_tests(assignment) if assignment.suite else _blank_checks(assignment))
-    report = Report(
-        assignment=assignment.name,
-        title=assignment.config.title,
-        score=0.0,
-        max_score=total(question.max_score for question in questions),
-        questions=questions,
-        secret_fingerprint=key.fingerprint,
-    )
-    results = last_resort(report, suite=assignment.suite)
+    outline = opened.outline
+    report = blank_report(opened, [q.name for q in outline.questions if not q.leaderboard_only])
+    results = last_resort(report, suite=outline.tests_are_questions)
     return {"report.json": to_json(report), "results.json": results.encode()}
-
-
-def _blank_checks(assignment: Assignment) -> Iterator[QuestionResult]:
-    for question in assignment.questions:
-        yield _blank(question.name, question.checks)
-
-
-def _blank_tests(assignment: Assignment) -> Iterator[QuestionResult]:
-    from mlgrade.runners.unittest.catalogue import Suite
-
-    for test in Suite(assignment).tests:
-        # gradescope-utils puts a leaderboard's test on the leaderboard alone.
-        if not test.dropped and (test.points or not test.column):
-            yield replace(_blank(test.name, [test]), number=test.number, tags=test.tags)
-
-
-def _blank(name: str, checks: Sequence["Check | Test"]) -> QuestionResult:
-    results = tuple(
-        CheckResult(
-            title=c.title, visibility=c.visibility, score=0.0, max_score=c.points, status="error"
-        )
-        for c in checks
-    )
-    points = total(check.points for check in checks)
-    return QuestionResult(name=name, score=0.0, max_score=points, status="error", checks=results)

@@ -17,6 +17,7 @@ from mlgrade.build.handout import experiments
 from mlgrade.errors import StaffError
 from mlgrade.kit.contents import CHECKER, MANIFEST, Manifest
 from mlgrade.runners.authored import recording
+from mlgrade.runners.authored.recorder import record_kit
 from mlgrade.text import decode
 
 # The kit's entry points, the program that a worker runs, and the judges that a recording names.
@@ -26,6 +27,7 @@ _STAFF_ONLY = (
     "mlgrade/expectations/properties",
     "mlgrade/assignment/authoring",
     "mlgrade/assignment/load",
+    "mlgrade/runners/authored/slopes",
     "mlgrade/runners/open_assignment",
     "mlgrade/runners/unittest",
     "mlgrade/sandbox/filesystem",
@@ -54,7 +56,7 @@ def _recorded(assignment: Assignment) -> bytes:
     np.random.seed(0)
     try:  # an unseeded default_rng() gets its entropy from this function
         with patch("numpy.random.bit_generator.randbits", random.getrandbits):
-            return recording.record_kit(assignment)
+            return record_kit(assignment)
     finally:
         random.setstate(states[0])
         np.random.set_state(states[1])

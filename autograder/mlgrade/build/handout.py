@@ -10,7 +10,7 @@ from mlgrade.assignment.config import suggestion
 from mlgrade.assignment.model import Assignment, in_kit
 from mlgrade.build.sources import lengths, stubs
 from mlgrade.errors import StaffError
-from mlgrade.runners.authored.key import Key
+from mlgrade.grading.runner import Opened
 from mlgrade.text import decode
 
 Kind = Literal["text", "problem", "written", "experiment"]
@@ -58,12 +58,12 @@ def points(value: float) -> str:
     return f"{round(value, 2):g} point{'s' * (value != 1)}"
 
 
-def read_handout(key: Key) -> list[Part]:
+def read_handout(opened: Opened) -> list[Part]:
     """The handout's parts. Whatever it has no block for is added at the end."""
-    assignment = key.assignment
+    assignment = opened.assignment
     path = assignment.folder / "handout.md"
     text = decode(path.read_bytes()) if path.is_file() else ""
-    blocks = _blocks(key)
+    blocks = _blocks(opened)
     parts = []
     if not re.match(r"\s*# ", text):
         parts.append(Part("text", f"# {assignment.config.title}"))
@@ -92,17 +92,17 @@ def read_handout(key: Key) -> list[Part]:
     return parts
 
 
-def _blocks(key: Key) -> dict[Kind, dict[str, Part]]:
+def _blocks(opened: Opened) -> dict[Kind, dict[str, Part]]:
 
-    assignment = key.assignment
+    assignment = opened.assignment
     asked, sizes = {q.name: q for q in assignment.questions}, lengths(assignment)
     problems = {}
-    for stub in stubs(key).values():
+    for stub in stubs(opened).values():
         for name, code in stub.definitions.items():
             question = asked.get(name)
-            facts = (
-                [points(question.points)] if question else ["Not graded"] * (not assignment.suite)
-            )
+            facts = [points(question.points)] if question else []
+            if any(name == dropped.name for dropped in assignment.dropped):
+                facts.append("Not graded")
             if size := sizes.get(name):
                 facts.append(f"our solution has {size} line{'s' * (size != 1)}")
             checked = bool(question and any(map(in_kit, question.checks)))

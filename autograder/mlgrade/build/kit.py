@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from mlgrade.assignment.config import Written
 from mlgrade.assignment.model import Assignment, in_kit
-from mlgrade.build.archive import folder_files
 from mlgrade.build.checker import check_imports, checker_files, imports
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import experiments, experiments_source, points, read_handout
@@ -15,15 +14,13 @@ from mlgrade.build.pages import handout_page
 from mlgrade.build.sources import code_files, solution_files, stub_files
 from mlgrade.build.statements import has_docstring
 from mlgrade.errors import StaffError
-from mlgrade.runners.authored.key import Key
-from mlgrade.text import decode
-
-_FILE = re.compile(r"[\w.-]*\w")
+from mlgrade.files import module_name
+from mlgrade.grading.runner import Opened
 
 
-def kit_files(key: Key) -> dict[str, bytes]:
-    assignment = key.assignment
-    parts = read_handout(key)
+def kit_files(opened: Opened) -> dict[str, bytes]:
+    assignment = opened.assignment
+    parts = read_handout(opened)
     checked = [q.name for q in assignment.questions if any(map(in_kit, q.checks))]
     notebook = None if why_no_notebook(assignment) else f"{assignment.name}.ipynb"
     needs = [*requirements(assignment), 'tomli>=2; python_version < "3.11"', "pytest>=7"]
@@ -38,25 +35,25 @@ def kit_files(key: Key) -> dict[str, bytes]:
     if found := experiments_source(assignment):
         check_imports(assignment, "experiments.py", found[1])
         texts["experiments.py"] = _runnable(*found)
-    work = work_files(key)
-    if not assignment.suite:
-        _check_stubs(assignment, work)
+    work = work_files(opened)
+    _check_stubs(assignment, work)
     if clash := sorted(work.keys() & texts.keys()):
         raise StaffError(
             f"{assignment.folder / 'assignment.toml'}: the kit has a {clash[0]} of its own, so the "
             "student's file needs another name."
         )
     files = {path: text.encode() for path, text in (texts | work).items()}
-    files = given_files(assignment) | files
+    files = opened.runner.kit_files() | files
     if notebook:
-        files[notebook] = student_notebook(key, parts)
+        files[notebook] = student_notebook(opened, parts)
     return files | checker_files(assignment)
 
 
 def _check_stubs(assignment: Assignment, work: dict[str, str]) -> None:
     """A base class or a default may come from a helper module, which stays with staff."""
     private = set(solution_files(assignment)) - set(assignment.config.files)
-    for file in code_files(assignment):
+    asked = {question.module for question in (*assignment.questions, *assignment.dropped)}
+    for file in (file for file in code_files(assignment) if module_name(file) in asked):
         for module, _ in imports(ast.parse(work[file])):
             if (helper := f"{module.partition('.')[0]}.py") in private:
                 raise StaffError(
@@ -65,27 +62,11 @@ def _check_stubs(assignment: Assignment, work: dict[str, str]) -> None:
                 )
 
 
-def given_files(assignment: Assignment) -> dict[str, bytes]:
-    """The course's data and helper modules. A suite's data/ may also hold its hidden cases."""
-    folder = assignment.folder
-    files = {f"data/{path}": data for path, data in folder_files(folder / "data").items()}
-    if not assignment.suite:
-        return files
-    from mlgrade.runners.unittest.provided import provided_files
-
-    pages = [folder / name for name in ("handout.md", "experiments.py")]
-    words = {
-        w for page in pages if page.is_file() for w in _FILE.findall(decode(page.read_bytes()))
-    }
-    named = {path: data for path, data in files.items() if path.rpartition("/")[2] in words}
-    return named | provided_files(assignment)
-
-
-def work_files(key: Key) -> dict[str, str]:
+def work_files(opened: Opened) -> dict[str, str]:
     """The files that a student fills in."""
-    written = key.assignment.written
-    sheet = answer_sheet(key.assignment, [(question, ANSWER) for question in written])
-    return stub_files(key) | ({"answers.md": sheet} if written else {})
+    written = opened.assignment.written
+    sheet = answer_sheet(opened.assignment, [(question, ANSWER) for question in written])
+    return stub_files(opened) | ({"answers.md": sheet} if written else {})
 
 
 def answer_sheet(assignment: Assignment, answers: Iterable[tuple[Written, str]]) -> str:
@@ -115,7 +96,7 @@ def _readme(assignment: Assignment, notebook: str | None, checked: list[str]) ->
         "README.md",
         title=config.title,
         files=listed(code_files(assignment)),
-        handed_in=listed([*config.files, *["answers.md"] * bool(assignment.written)]),
+        handed_in=listed([*config.files, *(["answers.md"] if assignment.written else [])]),
         notebook=notebook,
         written=bool(assignment.written),
         example=checked[0] if checked else None,

@@ -9,23 +9,23 @@ from mlgrade.build.handout import Part, read_handout
 from mlgrade.build.notebook import Cell, cell, notebook
 from mlgrade.build.sources import code_files, solution_files
 from mlgrade.build.statements import Definition, has_docstring, reachable
+from mlgrade.grading.runner import Opened
 from mlgrade.nbgrader import AUTOGRADERS
-from mlgrade.runners.authored.key import Key
 
 _BESIDE = ("_checker/", "data/", "experiments.py", "handout.html", "requirements.txt")
 
 
-def course_files(key: Key, kit: Mapping[str, bytes], autograder: bytes) -> dict[str, bytes]:
+def course_files(opened: Opened, kit: Mapping[str, bytes], autograder: bytes) -> dict[str, bytes]:
     """nbgrader releases whatever is beside the source notebook, so only kit files go there."""
-    name = key.assignment.name
+    name = opened.assignment.name
     files = {f"source/{name}/{p}": data for p, data in kit.items() if p.startswith(_BESIDE)}
-    files[f"source/{name}/{name}.ipynb"] = _source_notebook(key)
+    files[f"source/{name}/{name}.ipynb"] = _source_notebook(opened)
     files[f"{AUTOGRADERS}/{name}.zip"] = autograder
     return files
 
 
-def _source_notebook(key: Key) -> bytes:
-    assignment = key.assignment
+def _source_notebook(opened: Opened) -> bytes:
+    assignment = opened.assignment
     points = {question.name: question.points for question in assignment.questions}
     # nbgrader refuses to remove a cell once there are submissions, so a dropped one stays at 0.
     points |= {question.name: 0.0 for question in assignment.dropped}
@@ -50,7 +50,7 @@ def _source_notebook(key: Key) -> bytes:
         marks = _marks(f"test-{name}", solution=False, points=points[name])
         return [code, cell("code", text, nbgrader=marks)]
 
-    return notebook(key, read_handout(key), places)
+    return notebook(opened, read_handout(opened), places)
 
 
 def _marks(name: str, *, solution: bool, points: float | None = None) -> dict[str, Any]:

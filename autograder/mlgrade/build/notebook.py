@@ -12,14 +12,14 @@ from mlgrade.build.filling import fill
 from mlgrade.build.handout import Part, experiments
 from mlgrade.build.sources import code_files, stubs
 from mlgrade.grading.packages import module_of
-from mlgrade.runners.authored.key import Key
+from mlgrade.grading.runner import Opened
 
 Cell = dict[str, Any]
 ANSWER = "YOUR ANSWER HERE"
 
 
 def why_no_notebook(assignment: Assignment) -> str | None:
-    if assignment.suite:
+    if assignment.outline.tests_are_questions:
         return "a gradescope-utils suite's tests do not belong to single functions, as cells do"
     if len(code_files(assignment)) != 1:
         return "a notebook can stand for one Python file only"
@@ -44,27 +44,27 @@ def _prose(text: str) -> Cell:
     return cell("markdown", f"<!-- handout -->\n\n{text}")
 
 
-def student_notebook(key: Key, parts: list[Part]) -> bytes:
+def student_notebook(opened: Opened, parts: list[Part]) -> bytes:
     def places(part: Part) -> list[Cell]:
         if part.kind == "problem":
             return [cell("code", part.stub)]
         return [cell("markdown", f"### Answer: {part.name}\n\n{ANSWER}")]
 
-    return notebook(key, parts, places)
+    return notebook(opened, parts, places)
 
 
-def notebook(key: Key, parts: list[Part], places: Callable[[Part], list[Cell]]) -> bytes:
+def notebook(opened: Opened, parts: list[Part], places: Callable[[Part], list[Cell]]) -> bytes:
     """`places` gives the cells in which a problem or a written question is answered."""
-    assignment = key.assignment
-    (stub,) = stubs(key).values()
+    assignment = opened.assignment
+    (stub,) = stubs(opened).values()
     work = [*assignment.config.files, f"{assignment.name}.ipynb", "answers.md"]
     packages = "".join(f"        {k!r}: {v!r},\n" for k, v in requirements(assignment).items())
     setup = fill("setup.py", name=assignment.name, work=work, packages=f"{{\n{packages}    }}")
-    prefix = "_checker." * bool({"check", "experiment"} & stub.definitions.keys())
+    prefix = "_checker." if {"check", "experiment"} & stub.definitions.keys() else ""
     if prefix:  # the student's function has the name of one of the kit's
         setup = re.sub(r"(?m)^from _checker import .*", "import _checker", setup)
     cells = [cell("code", setup)]
-    top = [stub.docstring, f"# mlgrade kit: {key.kit}", stub.preamble]
+    top = [stub.docstring, stub.stamp, stub.preamble]
     preamble = [cell("code", "\n\n".join(filter(None, top)))]
     for part in parts:
         if part.kind == "text":

@@ -4,17 +4,17 @@ from contextlib import suppress
 from pathlib import Path
 
 from mlgrade.assignment.model import Assignment
-from mlgrade.build.archive import folder_files, zip_bytes
+from mlgrade.build.archive import zip_bytes
 from mlgrade.build.autograder import autograder_files
 from mlgrade.build.filling import fill
-from mlgrade.build.kit import answer_sheet, given_files, kit_files
+from mlgrade.build.kit import answer_sheet, kit_files
 from mlgrade.build.nbgrader import course_files
 from mlgrade.build.notebook import why_no_notebook
 from mlgrade.build.pages import rubric_page
 from mlgrade.build.sources import solution_files
 from mlgrade.errors import StaffError
-from mlgrade.files import write_atomic
-from mlgrade.runners.authored.key import Key
+from mlgrade.files import folder_files, write_atomic
+from mlgrade.grading.runner import Opened
 
 # The files that builds have written here. No other file is ever deleted.
 _LEDGER = ".mlgrade-outputs"
@@ -28,10 +28,10 @@ def check_destination(assignment: Assignment, out: Path) -> None:
             raise StaffError(f"{out} is inside the assignment's {name}/; build somewhere else.")
 
 
-def write_outputs(key: Key, out: Path) -> list[str]:
-    assignment = key.assignment
+def write_outputs(opened: Opened, out: Path) -> list[str]:
+    assignment = opened.assignment
     check_destination(assignment, out)
-    kit, autograder = kit_files(key), zip_bytes(autograder_files(key))
+    kit, autograder = kit_files(opened), zip_bytes(autograder_files(opened))
     files = {"autograder.zip": autograder, "student.zip": zip_bytes(kit)}
     ledger, notes = _read_ledger(out), []
     solution = "solution"
@@ -39,13 +39,13 @@ def write_outputs(key: Key, out: Path) -> list[str]:
         solution = "build/solution"  # since its solution/ is the author's own
         notes.append(f"{out} is an assignment's folder, so the solution went to {solution}/.")
     files |= {f"{solution}/{path}": data for path, data in _solution(assignment).items()}
-    if assignment.suite:
-        notes += _suite_notes(assignment)
+    if opened.outline.tests_are_questions:
+        notes += _suite_notes(opened)
     settings = {}
     if reason := why_no_notebook(assignment):
         notes.append(f"There is no notebook, and so no nbgrader course: {reason}.")
     else:
-        course = course_files(key, kit, autograder)
+        course = course_files(opened, kit, autograder)
         files |= {f"nbgrader/{path}": data for path, data in course.items()}
         settings = _settings(out / "nbgrader", notes)
     for path, data in files.items():
@@ -61,10 +61,10 @@ def write_outputs(key: Key, out: Path) -> list[str]:
     return notes
 
 
-def _suite_notes(assignment: Assignment) -> list[str]:
+def _suite_notes(opened: Opened) -> list[str]:
     """Nothing in an existing suite says which files are the students', so staff should look."""
-    folder, given = assignment.folder, given_files(assignment).keys()
-    withheld = sorted({f"data/{path}" for path in folder_files(folder / "data")} - given)
+    assignment, given = opened.assignment, opened.runner.kit_files().keys()
+    withheld = sorted(assignment.data.keys() - given)
     unlisted = sorted(solution_files(assignment).keys() - {*assignment.config.files, *given})
     notes = {
         "The kit gives students {}.": sorted(given),
@@ -74,7 +74,7 @@ def _suite_notes(assignment: Assignment) -> list[str]:
         "assignment.toml; if they write it, add it to `files`.": unlisted,
     }
     return [
-        text.format(", ".join(names[:8]) + ", ..." * (len(names) > 8))
+        text.format(", ".join(names[:8]) + (", ..." if names[8:] else ""))
         for text, names in notes.items()
         if names
     ]

@@ -7,13 +7,12 @@ import textwrap
 from msgspec import Struct
 
 from mlgrade.assignment.model import Assignment, Question
-from mlgrade.build.archive import folder_files
 from mlgrade.build.standalone import standalone
 from mlgrade.build.statements import Definition, has_docstring, reachable
 from mlgrade.build.stubs import stub_parts
 from mlgrade.errors import StaffError
-from mlgrade.files import module_name
-from mlgrade.runners.authored.key import Key
+from mlgrade.files import folder_files, module_name
+from mlgrade.grading.runner import Opened
 from mlgrade.text import decode
 
 
@@ -23,6 +22,7 @@ class Stub(Struct, frozen=True):
     docstring: str
     preamble: str
     definitions: dict[str, str]
+    stamp: str  # the comment that says which kit it is from, if the assignment has an id for that
 
 
 def solution_files(assignment: Assignment) -> dict[str, str]:
@@ -46,32 +46,28 @@ def code_files(assignment: Assignment) -> list[str]:
     return [file for file in assignment.config.files if file.endswith(".py")]
 
 
-def stub_files(key: Key) -> dict[str, str]:
+def stub_files(opened: Opened) -> dict[str, str]:
     """Each Python file that the student hands in, with every body left to write."""
     files = {}
-    for file, stub in stubs(key).items():
-        top = "\n\n".join(
-            filter(None, [stub.docstring, f"# mlgrade kit: {key.kit}", stub.preamble])
-        )
+    for file, stub in stubs(opened).items():
+        top = "\n\n".join(filter(None, [stub.docstring, stub.stamp, stub.preamble]))
         files[file] = "\n\n\n".join([top, *stub.definitions.values()]) + "\n"
     return files
 
 
-def stubs(key: Key) -> dict[str, Stub]:
-    assignment = key.assignment
+def stubs(opened: Opened) -> dict[str, Stub]:
+    assignment = opened.assignment
     solution = solution_files(assignment)
+    everything, outline = (*assignment.questions, *assignment.dropped), assignment.outline
+    stamp = f"# mlgrade kit: {outline.kit_id}" if outline.kit_id else ""
     found = {}
     for file in code_files(assignment):
         source, body = solution[file], _parse(assignment, file, solution[file]).body
         defined = [node.name for node in body if isinstance(node, Definition)]
-        if assignment.suite:
-            names = [name for name in defined if not name.startswith("_")]
-        else:
-            everything = (*assignment.questions, *assignment.dropped)
-            asked = [q for q in everything if q.module == module_name(file)]
-            names = [question.name for question in asked]
-            source += "".join(f"\n{_definition(q)}" for q in asked if q.name not in defined)
-        found[file] = Stub(*stub_parts(source, names, f"solution/{file}"))
+        asked = {q.name: q for q in everything if q.module == module_name(file)}
+        names = [n for n in outline.definitions[module_name(file)] if n in asked or n[0] != "_"]
+        source += "".join(f"\n{_definition(q)}" for q in asked.values() if q.name not in defined)
+        found[file] = Stub(*stub_parts(source, names, f"solution/{file}"), stamp)
     return found
 
 

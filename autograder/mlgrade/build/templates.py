@@ -3,17 +3,17 @@
 import sys
 from pathlib import Path
 
-from mlgrade.assignment.load import built_in, load
+from mlgrade.assignment.load import built_in
 from mlgrade.build.kit import work_files
 from mlgrade.files import write_atomic
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.open_assignment import open_folder
 
 
 def template_files() -> dict[str, str]:
     return {
         f"{name}/{path}": text
         for name, folder in built_in().items()
-        for path, text in work_files(Key(load(folder, variants=False), None)).items()
+        for path, text in work_files(open_folder(folder, None, variants=False)).items()
     }
 
 

@@ -21,8 +21,7 @@ def new(
     ] = None,
 ) -> None:
     """Start an assignment of your own, or copy one to adapt."""
-    from mlgrade.build.archive import folder_files
-    from mlgrade.files import write_atomic
+    from mlgrade.files import folder_files, write_atomic
 
     try:
         taken = os.path.lexists(folder) and any(p.name != ".git" for p in folder.iterdir())
@@ -43,9 +42,8 @@ def new(
 def _copy(source: str) -> dict[str, bytes]:
     """The assignment's files, with its reference moved into solution/."""
     from mlgrade.assignment.load import load, locate
-    from mlgrade.build.archive import folder_files
     from mlgrade.build.sources import code_files, solution_files
-    from mlgrade.files import module_name
+    from mlgrade.files import folder_files, module_name
     from mlgrade.text import decode
 
     if not (path := locate(source)).is_dir():

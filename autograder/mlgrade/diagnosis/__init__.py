@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 
 from mlgrade.assignment.model import CaseCheck, Question, UnchangedCheck
 from mlgrade.diagnosis import accidents, alterations, named, relations
-from mlgrade.diagnosis.evidence import Evidence
+from mlgrade.diagnosis.evidence import Answers, Evidence
 from mlgrade.grading.trials import Case, Trial
 from mlgrade.model.report import Diagnosis
-from mlgrade.runners.authored.key import Key
 
 _Explainer = Callable[[Evidence], Diagnosis | None]
 # The most certain come first, then the most specific.
@@ -35,7 +34,10 @@ _VAGUE = (
 
 
 def diagnose(
-    key: Key, question: Question, trials: Sequence[Trial], probe: Callable[[CaseCheck, Case], bool]
+    answers: Answers,
+    question: Question,
+    trials: Sequence[Trial],
+    probe: Callable[[CaseCheck, Case], bool],
 ) -> dict[str, Diagnosis]:
     """A diagnosis for each failed check that one explains, by the check's title."""
     found: dict[str, Diagnosis] = {}
@@ -50,12 +52,12 @@ def diagnose(
         *itertools.product([_VAGUE], tiers),
     ]
     for explainers, chosen in stages:
-        evidence = Evidence(key, question, tuple(chosen), probe)
+        evidence = Evidence(answers, question, tuple(chosen), probe)
         if not found and evidence.failed and (diagnosis := _explain(evidence, explainers)):
             found = {trial.check.title: diagnosis for trial in evidence.failed}
     for check in question.checks:
         if isinstance(check, UnchangedCheck) and any(trial.call.changed for trial in trials):
-            evidence = Evidence(key, question, tuple(trials), probe)
+            evidence = Evidence(answers, question, tuple(trials), probe)
             own = not evidence.failed and _explain(evidence, [named.by_behaviour])
             found[check.title] = own or accidents.modified(evidence)
     return found

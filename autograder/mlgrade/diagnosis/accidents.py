@@ -22,7 +22,13 @@ def cannot_run(evidence: Evidence) -> Diagnosis | None:
     if not trial.failure or (kind := feedback.failure_id(trial.failure)) == "exception":
         return None
     return Diagnosis(
-        kind, feedback.describe(evidence.question, trial.failure, visible=trial.visible)
+        kind,
+        feedback.describe(
+            trial.failure,
+            evidence.question.name,
+            evidence.question.parameters,
+            visible=trial.visible,
+        ),
     )
 
 
@@ -30,9 +36,11 @@ def exception(evidence: Evidence) -> Diagnosis | None:
     trial = evidence.failed[0]
     if not trial.failure:
         return None
-    message = feedback.describe(evidence.question, trial.failure, visible=trial.visible)
+    message = feedback.describe(
+        trial.failure, evidence.question.name, evidence.question.parameters, visible=trial.visible
+    )
     called = f"It was called with {feedback.shapes(trial.call.arguments)}."
-    return Diagnosis("exception", message, called * (trial.visible and bool(trial.call.arguments)))
+    return Diagnosis("exception", message, called if trial.visible and trial.call.arguments else "")
 
 
 def no_return(evidence: Evidence) -> Diagnosis | None:
@@ -53,7 +61,7 @@ def constant(evidence: Evidence) -> Diagnosis | None:
         message = "Your function gives the same answer whatever the input."
         first = show(main[0].call.value)
         return Diagnosis(
-            "constant", message, f"On the first input it is {first}." * ("\n" not in first)
+            "constant", message, "" if "\n" in first else f"On the first input it is {first}."
         )
     return None
 
@@ -97,7 +105,7 @@ def wrong_type(evidence: Evidence) -> Diagnosis | None:
     if any(t.case and type(t.call.value) is type(t.case.answer) for t in evidence.failed):
         return None
     message = "Your function returns the wrong kind of value; its docstring says what is wanted."
-    return Diagnosis("wrong_type", message, str(first.mismatch) * first.visible)
+    return Diagnosis("wrong_type", message, str(first.mismatch) if first.visible else "")
 
 
 def modified(evidence: Evidence) -> Diagnosis:

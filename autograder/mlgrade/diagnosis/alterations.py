@@ -8,11 +8,10 @@ import numpy as np
 
 from mlgrade.assignment.model import CaseCheck, Question
 from mlgrade.diagnosis.accidents import OVERFLOW
-from mlgrade.diagnosis.evidence import Evidence, alike, is_coarse
+from mlgrade.diagnosis.evidence import Answers, Evidence, alike, is_coarse
 from mlgrade.expectations.values import numbers, show
-from mlgrade.grading.trials import Trial
+from mlgrade.grading.trials import Change, Trial
 from mlgrade.model.report import Diagnosis
-from mlgrade.runners.authored.key import Change, Key
 
 Arguments = tuple[Any, ...]
 _PROBES = 4
@@ -42,7 +41,7 @@ def misread_argument(evidence: Evidence) -> Diagnosis | None:
 
 def _matches(evidence: Evidence, trial: Trial, name: str, change: Change) -> bool:
     assert isinstance(trial.check, CaseCheck) and trial.case
-    case = evidence.key.altered(evidence.question, trial.check, trial.index, name, change)
+    case = evidence.answers.altered(evidence.question, trial.check, trial.index, name, change)
     if not case or not alike(trial.call.value, case.answer, trial.case.answer, 1e-4):
         return False
     return trial.passed or not alike(case.answer, trial.case.answer, None, 1e-9)
@@ -59,7 +58,7 @@ def right_only_when(evidence: Evidence) -> Diagnosis | None:
     for text, change in simplifications(question, first.case.args):
         if any(trial.case and _same(change, trial.case.args) for trial in evidence.failed):
             continue  # it also fails on an input that is already of this kind
-        cases = [evidence.key.altered(question, check, t.index, text, change) for t in wrong]
+        cases = [evidence.answers.altered(question, check, t.index, text, change) for t in wrong]
         probes = [case for case in cases if case][:_PROBES]
         # An input so easy that the answer no longer depends on it proves nothing.
         if len({show(case.answer) for case in probes}) < 3:
@@ -73,15 +72,15 @@ def right_only_when(evidence: Evidence) -> Diagnosis | None:
     return None
 
 
-def work_out_all(key: Key, question: Question, check: CaseCheck) -> None:
+def work_out_all(answers: Answers, question: Question, check: CaseCheck) -> None:
     """Have the key hold every altered case, for a kit that has no reference to ask."""
     if check.main and _alterable(check):
-        cases = key.cases(question, check)
+        cases = answers.cases(question, check)
         changes = [(text, change) for _, text, change in misreadings(question, cases[0].args)]
         for text, change in (*changes, *simplifications(question, cases[0].args)):
             for index in range(len(cases)):
                 with np.errstate(all="ignore"):  # such as the root of a negative argument
-                    key.altered(question, check, index, text, change)
+                    answers.altered(question, check, index, text, change)
 
 
 def _alterable(check: object) -> bool:

@@ -1,20 +1,41 @@
 """What a diagnosis has to explain, and when two answers count as the same."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from msgspec import Struct
 
-from mlgrade.assignment.model import CaseCheck, Question
+from mlgrade.assignment.model import CaseCheck, Mistake, Question
 from mlgrade.expectations.basic import norm
 from mlgrade.expectations.values import fit, numbers, show
-from mlgrade.grading.trials import Case, Trial
-from mlgrade.runners.authored.key import Key
+from mlgrade.grading.trials import Behaviour, Case, Change, Trial
+
+
+class Answers(Protocol):
+    """What a diagnosis may ask about the reference and the named mistakes."""
+
+    def cases(self, question: Question, check: CaseCheck) -> list[Case]:
+        """The check's arguments, each with the reference's answer."""
+
+    def mistaken(
+        self, question: Question, mistake: Mistake, check: CaseCheck, index: int
+    ) -> Behaviour:
+        """What a named mistake does on one case."""
+
+    def altered(
+        self, question: Question, check: CaseCheck, index: int, name: str, change: Change
+    ) -> Case | None:
+        """One case with its arguments changed, if the reference accepts them."""
+
+    def antiderivative(self, question: Question) -> tuple[str, str] | None:
+        """The question of which this one is the derivative, and in which parameter."""
 
 
 class Evidence(Struct, frozen=True):
-    key: Key
+    """The trials of one question, and the means to learn more."""
+
+    answers: Answers
     question: Question
     trials: tuple[Trial, ...]  # the visible ones come first
     probe: Callable[[CaseCheck, Case], bool]  # whether the student passes one more case

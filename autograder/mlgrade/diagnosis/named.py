@@ -36,7 +36,7 @@ def _behaves_like(evidence: Evidence, mistake: Mistake, wrong: list[Trial]) -> b
     for trial in (*wrong, *(trial for trial in evidence.cases if trial.passed)):
         assert isinstance(trial.check, CaseCheck) and trial.case
         ours = behaviour(trial)
-        theirs = evidence.key.mistaken(evidence.question, mistake, trial.check, trial.index)
+        theirs = evidence.answers.mistaken(evidence.question, mistake, trial.check, trial.index)
         if (ours.passed, ours.exception, ours.cause) != (
             theirs.passed,
             theirs.exception,

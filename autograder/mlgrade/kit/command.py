@@ -63,7 +63,6 @@ def main(kit: Path) -> int:
 
 
 def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -> int:
-    from msgspec.structs import replace
 
     from mlgrade.grading.grade import grade
     from mlgrade.kit import contents, feedback
@@ -77,7 +76,7 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
         return 0
     only = [contents.named_question(opened, name).name for name in names] or None
     if only:
-        opened.assignment = replace(opened.assignment, written=())
+        opened = contents.with_written(opened, ())
     report: Report
     if sandbox:
         report = grade(opened, read_files(path), sandbox, only=only)

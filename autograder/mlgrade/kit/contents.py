@@ -13,6 +13,7 @@ from mlgrade.errors import StaffError
 from mlgrade.grading.grade import wanted
 from mlgrade.grading.runner import Opened
 from mlgrade.runners.authored import recording
+from mlgrade.runners.authored.runner import open_checker
 from mlgrade.submission import Submission, find, read_files
 
 if TYPE_CHECKING:
@@ -34,9 +35,13 @@ def manifest(kit: Path) -> Manifest:
 def open_kit(kit: Path) -> Opened:
     written = manifest(kit).written
     _read(kit / CHECKER / recording.FILE)
-    opened = recording.kit_key(kit / CHECKER, kit)
-    opened.assignment = replace(opened.assignment, written=written)
-    return opened
+    opened = open_checker(kit / CHECKER, kit)
+    return with_written(opened, written)
+
+
+def with_written(opened: Opened, written: tuple[Written, ...]) -> Opened:
+    """The same checks, with these written questions."""
+    return replace(opened, assignment=replace(opened.assignment, written=written))
 
 
 def _read(path: Path) -> bytes:

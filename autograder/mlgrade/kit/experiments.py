@@ -8,12 +8,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
-
 from mlgrade.errors import StaffError
 from mlgrade.files import module_name
 from mlgrade.kit.command import run
-from mlgrade.kit.contents import find_work, load_here, manifest, open_kit, pick
+from mlgrade.kit.contents import find_work, load_here, manifest, open_kit, pick, with_written
 from mlgrade.kit.live import show_traceback
 
 
@@ -92,8 +90,7 @@ def _save_all(kit: Path, path: Path, names: list[str]) -> int:
 
 
 def _work_on_disk(kit: Path, path: Path) -> Functions:
-    opened = open_kit(kit)
-    opened.assignment = replace(opened.assignment, written=())
+    opened = with_written(open_kit(kit), ())
     submission = find_work(opened, path)
     if submission.problem:
         raise StaffError(submission.problem)

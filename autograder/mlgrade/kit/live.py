@@ -6,8 +6,11 @@ import traceback
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from mlgrade.assignment.model import Question
-from mlgrade.grading.grade import assemble, grade_questions
+from mlgrade.grading.deadlines import NEVER
+from mlgrade.grading.grade import make_report, select
 from mlgrade.grading.runner import Opened
 from mlgrade.grading.work import Overrides
 from mlgrade.kit.contents import load_here
@@ -62,7 +65,8 @@ def _check(
     submission: Submission | None,
     notes: list[str],
 ) -> Report:
-    report = assemble(opened, grade_questions(opened, work, only), submission, notes)
+    runs = opened.runner.run(work, replace(select(opened, only), end=NEVER))
+    report = make_report(opened, runs, submission, notes)
     for question in report.questions:
         errors = work.errors.get(question.name) if question.status == "failed" else None
         if errors and not isinstance(errors[0], NotImplementedError):

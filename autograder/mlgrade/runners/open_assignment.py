@@ -1,43 +1,85 @@
-"""From a command's ASSIGNMENT to its answer key."""
+"""From a command's ASSIGNMENT to an opened one. The choice of its runner is made here alone."""
 
 import contextlib
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from mlgrade.assignment.load import built_in, load, locate
+from mlgrade.assignment.model import Assignment
 from mlgrade.assignment.secret import SECRET_FILE, find_secret, read_secret
 from mlgrade.errors import StaffError
+from mlgrade.grading.runner import Opened, Runner
 from mlgrade.runners.authored import recording
 from mlgrade.runners.authored.key import Key
+from mlgrade.runners.authored.runner import AuthoredRunner
+from mlgrade.runners.authored.slopes import find_antiderivative
 
 # Inside autograder.zip: the assignment's folder, which also holds its secret and its cases.
 PACKED = "assignment"
 
 
+def with_runner(
+    assignment: Assignment, secret: str | None, recorded: recording.Recording | None = None
+) -> Opened:
+    """A loaded assignment, with the runner that its files call for."""
+    folder = assignment.folder
+    runner: Runner
+    if assignment.questions:
+        runner = AuthoredRunner(Key(assignment, secret, recorded, find_antiderivative))
+    elif any(folder.glob("tests/test*.py")):
+        from mlgrade.runners.unittest.runner import UnittestRunner
+
+        runner = UnittestRunner(assignment)
+    else:
+        raise StaffError(f"{folder} has neither checks.py nor a suite in tests/test_*.py.")
+    return Opened(replace(assignment, outline=runner.outline()), secret, runner)
+
+
 @contextlib.contextmanager
-def open_assignment(name: str, *, variants: bool = False) -> Iterator[Key]:
+def open_assignment(name: str, *, variants: bool = False) -> Iterator[Opened]:
     """`name` is a built-in name, a folder or a built zip. Only the audit needs the `variants`."""
     path = locate(name)
     if path.is_dir():
         secret = find_secret(*secret_homes(path))
-        yield Key(load(path, variants=variants), read_secret(secret) if secret else None)
+        yield open_folder(path, read_secret(secret) if secret else None, variants=variants)
         return
     with tempfile.TemporaryDirectory(prefix="mlgrade-") as folder:
         _unzip(path, folder)
         yield open_packed(Path(folder, PACKED), variants=variants)
 
 
+def open_folder(folder: Path, secret: str | None, *, variants: bool = True) -> Opened:
+    """The assignment in this folder, with this secret."""
+    return with_runner(load(folder, variants=variants), secret)
+
+
+def open_packed(folder: Path, *, variants: bool = False) -> Opened:
+    """The assignment in an unzipped autograder, which has the `packed_files` too."""
+    assignment, recorded = load(folder, variants=variants), recording.read(folder)
+    # A zip loses the name of the assignment's folder.
+    assignment = replace(assignment, name=recorded.name or assignment.name)
+    return with_runner(assignment, read_secret(folder / SECRET_FILE), recorded)
+
+
+def packed_files(opened: Opened) -> dict[str, bytes]:
+    """What a zip adds to the assignment's own files: the secret, its name and any drawn cases."""
+    from mlgrade.runners.authored.recorder import record_cases
+
+    runner = opened.runner
+    key = runner.key if isinstance(runner, AuthoredRunner) else Key(opened.assignment, None)
+    return {
+        SECRET_FILE.as_posix(): f"{opened.secret}\n".encode(),
+        recording.FILE: record_cases(key),
+    }
+
+
 def secret_homes(folder: Path) -> list[Path]:
     """Where to look for the course secret. A new one goes in the first of them."""
     folder = folder.resolve()
     return [Path.cwd()] if folder in built_in().values() else [folder, Path.cwd()]
-
-
-def open_packed(folder: Path, *, variants: bool = False) -> Key:
-    assignment = load(folder, variants=variants)
-    cases = (folder / recording.FILE).read_bytes()
-    return recording.recorded_key(assignment, read_secret(folder / SECRET_FILE), cases)
 
 
 def _unzip(path: Path, folder: str) -> None:
@@ -52,8 +94,3 @@ def _unzip(path: Path, folder: str) -> None:
             archive.extractall(folder, names)
     except (zipfile.BadZipFile, zlib.error, OSError):
         raise StaffError(f"{path} is neither an assignment's folder nor a readable zip.") from None
-
-
-def open_folder(folder: Path, secret: str | None, *, variants: bool = True) -> Key:
-    """The assignment in this folder, with this secret."""
-    return Key(load(folder, variants=variants), secret)

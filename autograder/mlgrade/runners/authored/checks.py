@@ -9,16 +9,19 @@ from msgspec.structs import replace
 from mlgrade.assignment.model import CaseCheck, PropertyCheck, Question
 from mlgrade.expectations.call import Call
 from mlgrade.expectations.values import Mismatch, show
-from mlgrade.grading.trials import LARGE, Trial, as_mismatch, judge, refusal
+from mlgrade.grading.trials import Trial
 from mlgrade.model.outcome import LIMITS, StudentError
 from mlgrade.model.report import LeaderboardEntry
 from mlgrade.runners.authored.calls import StudentFunction, attempt, attempt_plain
+from mlgrade.runners.authored.judging import LARGE, as_mismatch, judge, refusal
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.sandbox.local import Local
 from mlgrade.sandbox.worker import Worker, plain_call
 
 
 class Run(Struct, frozen=True):
+    """What one check did, before it is put into words."""
+
     share: float  # of the check's points
     trials: tuple[Trial, ...] = ()
     entries: tuple[LeaderboardEntry, ...] = ()
@@ -27,6 +30,7 @@ class Run(Struct, frozen=True):
 
 
 def run_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) -> Run:
+    """Call the function on each case. The check's points need a pass on all of them."""
     cases, messages = key.cases(question, check), _messages(key, question, check)
     worker.pipeline_calls(_stretch(key, question, check))
     trials = []
@@ -50,7 +54,7 @@ def _messages(key: Key, question: Question, check: CaseCheck) -> list[bytes]:
         messages = [plain_call(question.module, question.name, case.args) for case in cases]
         return [] if None in messages else list(filter(None, messages))
 
-    return key.remember(("messages", question.name, check.title), work_out)
+    return key.cache.get(("messages", question.name, check.title), work_out)
 
 
 def _stretch(key: Key, question: Question, first: CaseCheck) -> list[bytes]:
@@ -69,14 +73,17 @@ def _stretch(key: Key, question: Question, first: CaseCheck) -> list[bytes]:
                 break
         return stretch
 
-    return key.remember(("stretch", question.name, first.title), work_out)
+    return key.cache.get(("stretch", question.name, first.title), work_out)
 
 
 def run_property(key: Key, question: Question, check: PropertyCheck, worker: Worker) -> Run:
+    """Run the author's code. Raises if a failure is one that the reference shares."""
     run, _ = _run_property(key, question, check, worker)
     if run.share < 1:
         # Before it counts against a student, the check must show that it can be passed.
-        key.remember(("passable", question.name, check.title), lambda: _prove(key, question, check))
+        key.cache.get(
+            ("passable", question.name, check.title), lambda: _prove(key, question, check)
+        )
     return run
 
 

@@ -5,90 +5,103 @@ Everything is worked out on first use and then kept, so a class pays for it once
 
 import inspect
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
 
 from mlgrade.assignment.model import Assignment, CaseCheck, Check, Function, Mistake, Question
-from mlgrade.assignment.secret import fingerprint, seed
+from mlgrade.assignment.secret import seed
 from mlgrade.errors import blame
-from mlgrade.grading.trials import Behaviour, Case, behaviour, judge, refusal
-from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
+from mlgrade.grading.trials import Behaviour, Case, Change, behaviour
 from mlgrade.runners.authored.calls import Attempt, attempt
+from mlgrade.runners.authored.judging import judge, refusal
+from mlgrade.runners.authored.recording import Recording, unpack
 from mlgrade.sandbox.local import Local
 
 T = TypeVar("T")
-Change = Callable[[tuple[Any, ...]], tuple[Any, ...] | None]
+Name = tuple[str | int, ...]
 
 
 class Fault(Exception):
     """A check or the reference is broken. That is never the student's fault."""
 
 
+class Cache:
+    """What saves time within one process, and is never stored: encoded calls, for instance."""
+
+    def __init__(self) -> None:
+        self._values: dict[Name, Any] = {}
+
+    def get(self, name: Name, work_out: Callable[[], T]) -> T:
+        """The value of that name, worked out if this is the first time."""
+        if name not in self._values:
+            self._values[name] = work_out()
+        value: T = self._values[name]
+        return value
+
+
 class Key:
+    """One assignment's cases and answers under one secret."""
+
     def __init__(
         self,
         assignment: Assignment,
         secret: str | None,
-        recorded: Callable[[tuple[Any, ...]], Any] | None = None,
-        kit: str = "",
+        recording: Recording | None = None,
+        find_antiderivative: Callable[["Key", Question], tuple[str, str] | None] | None = None,
     ) -> None:
-        """`recorded` looks up what a build worked out, and raises KeyError for the rest."""
+        """What a `recording` holds is not worked out again. A kit has nothing else to go on."""
         self.assignment, self.secret = assignment, secret
-        self.fingerprint = fingerprint(secret)
-        self.known: dict[tuple[Any, ...], Any] = {}
-        self._recorded = recorded
-        if kit:
-            self.kit = kit
+        self.answers: dict[Name, Any] = {}  # those so far; a recording can hold any of them
+        self.cache = Cache()
+        self._recording, self._find_antiderivative = recording, find_antiderivative
+        self._pinned: dict[tuple[str, str], Case] = {}
 
-    @cached_property
-    def kit(self) -> str:
-        """Identifies what students are asked for, so that work from an older kit is noticed."""
+    @property
+    def kit_id(self) -> str:
+        """Identifies what students are asked for."""
+        if self._recording:
+            return self._recording.kit
         questions = (*self.assignment.questions, *self.assignment.dropped)
         asked = [(q.name, q.parameters, (q.reference.__doc__ or "").split()) for q in questions]
         return f"{seed(self.assignment.name, repr(sorted(asked))):064x}"[:8]
 
-    @property
-    def outline(self) -> Outline:
-        from mlgrade.grading.grade import outline
-
-        suite = self.assignment.suite
-        check = CheckOutline(
-            title="Not run",
-            points=0,
-            visibility="hidden" if suite else "visible",
-            uses_secret=not suite,
-        )
-        questions = tuple(
-            QuestionOutline(name=name, points=points, checks=(replace(check, points=points),))
-            for name, points in outline(self).items()
-        )
-        return Outline(questions=questions, tests_are_questions=suite, kit_id=self.kit)
+    def pinned(self, question: Question, check: CaseCheck, case: Case) -> "Key":
+        """A new key in which the check has this one case."""
+        key = Key(self.assignment, self.secret, self._recording, self._find_antiderivative)
+        key._pinned[question.name, check.title] = case
+        return key
 
     def rng(self, question: Question, check: Check) -> np.random.Generator:
+        """A new generator for the check. Public cases are the same under every secret."""
         public = isinstance(check, CaseCheck) and check.visibility == "visible"
         secret = "public" if public else self.secret or "no secret"
         return np.random.default_rng(seed(secret, question.name, check.title))
 
-    def remember(self, name: tuple[Any, ...], work_out: Callable[[], T]) -> T:
-        if name not in self.known:
-            try:
-                if not self._recorded:
-                    raise KeyError
-                self.known[name] = self._recorded(name)
-            except KeyError:
-                self.known[name] = work_out()
-        known: T = self.known[name]
-        return known
+    def _answer(self, name: Name, work_out: Callable[[], T]) -> T:
+        if name not in self.answers:
+            packed = self._recording.entries.get(repr(name)) if self._recording else None
+            self.answers[name] = unpack(packed, self.assignment.modules) if packed else work_out()
+        answer: T = self.answers[name]
+        return answer
+
+    def antiderivative(self, question: Question) -> tuple[str, str] | None:
+        """The question of which this one is the derivative, and in which parameter."""
+        find = self._find_antiderivative
+        name = ("antiderivative", question.name)
+        return self._answer(name, lambda: find(self, question) if find else None)
 
     def cases(self, question: Question, check: CaseCheck) -> list[Case]:
+        """The check's arguments, each with the reference's answer."""
+        if pinned := self._pinned.get((question.name, check.title)):
+            return [pinned]
+
         def work_out() -> list[Case]:
             inputs = draw(check, self.rng(question, check))
             return [self.solve(question, check, args) for args in inputs]
 
-        return self.remember(("cases", question.name, check.title), work_out)
+        return self._answer(("cases", question.name, check.title), work_out)
 
     def solve(self, question: Question, check: CaseCheck, args: tuple[Any, ...]) -> Case:
         """The case for these arguments. The check's judge must accept the reference's answer."""
@@ -114,10 +127,10 @@ class Key:
 
         def work_out() -> Behaviour:
             case = self.cases(question, check)[index]
-            given = call_locally(question, mistake.function, case.args)
+            given = _call_locally(question, mistake.function, case.args)
             return behaviour(judge(check, index, case, given))
 
-        return self.remember(("mistake", question.name, mistake.id, check.title, index), work_out)
+        return self._answer(("mistake", question.name, mistake.id, check.title, index), work_out)
 
     def altered(
         self, question: Question, check: CaseCheck, index: int, name: str, change: Change
@@ -135,25 +148,25 @@ class Key:
             except Exception:  # these arguments break some promise of the question's
                 return None
 
-        return self.remember(("altered", question.name, check.title, index, name), work_out)
+        return self._answer(("altered", question.name, check.title, index, name), work_out)
 
 
-def call_locally(question: Question, function: Function | None, args: tuple[Any, ...]) -> Attempt:
+def _call_locally(question: Question, function: Function | None, args: tuple[Any, ...]) -> Attempt:
     worker = Local({question.name: function})
     worker.allow(question.seconds, float("inf"))
     return attempt(worker, question, args)
 
 
 def _run(question: Question, function: Function | None, args: Any, who: str) -> Attempt:
-    given = call_locally(question, function, args)
+    given = _call_locally(question, function, args)
     if failure := given.failure:
-        raise Fault(
-            f"{who} failed{f' at {failure.where}' * bool(failure.where)}: {failure.message}"
-        )
+        at = f" at {failure.where}" if failure.where else ""
+        raise Fault(f"{who} failed{at}: {failure.message}")
     return given
 
 
 def draw(check: CaseCheck, rng: np.random.Generator) -> list[tuple[Any, ...]]:
+    """The arguments of each of the check's cases."""
     if not callable(check.inputs):
         drawn = check.inputs
     elif inspect.isgenerator(first := check.inputs(rng)) or isinstance(first, list):

@@ -10,34 +10,31 @@ from msgspec import Struct
 from mlgrade.assignment.model import CaseCheck, Check, Question, UnchangedCheck, in_kit
 from mlgrade.errors import blame
 from mlgrade.expectations.values import numbers, show
-from mlgrade.grading import feedback
 from mlgrade.grading.constant import is_constant
-from mlgrade.grading.trials import Case, Trial, judge
+from mlgrade.grading.deadlines import NEVER
+from mlgrade.grading.runner import BROKEN, QuestionRun, Verdict
+from mlgrade.grading.trials import Case, Trial
 from mlgrade.grading.work import Overrides, Work
 from mlgrade.model.outcome import LIMITS, Failure
 from mlgrade.model.report import (
-    CheckResult,
     Diagnosis,
     Flag,
-    LeaderboardEntry,
-    QuestionResult,
-    total,
-    worst,
 )
 from mlgrade.runners.authored.calls import attempt
 from mlgrade.runners.authored.checks import Run, run_cases, run_property
+from mlgrade.runners.authored.judging import judge
 from mlgrade.runners.authored.key import Fault, Key
+from mlgrade.runners.authored.verdicts import verdict
 from mlgrade.sandbox.worker import Worker
 
 _SLOW = ("time_limit", "memory_limit")
-NEVER = float("inf")
 
 
 class Graded(Struct, frozen=True):
-    result: QuestionResult
+    """A question's verdicts, and the trials behind them."""
+
+    run: QuestionRun
     trials: tuple[Trial, ...] = ()
-    entries: tuple[LeaderboardEntry, ...] = ()
-    flags: tuple[Flag, ...] = ()
 
 
 class _Session:
@@ -160,34 +157,30 @@ def _blocked(question: Question, obstacle: Failure) -> Graded:
 def _summarise(
     question: Question, runs: list[Run], trials: tuple[Trial, ...], found: dict[str, Diagnosis]
 ) -> Graded:
-    checks: list[CheckResult] = []
+    verdicts: list[Verdict] = []
     name, flags = question.name, []
     for check, run in zip(question.checks, runs, strict=True):
-        plotted = any(earlier.plot for earlier in checks)
-        checks.append(feedback.result(question, check, run, found.get(check.title), not plotted))
+        plotted = any(earlier.detail and earlier.detail.plot for earlier in verdicts)
+        verdicts.append(verdict(question, run, found.get(check.title), not plotted))
         if run.fault:
             message = f"{name}: the check '{check.title}' is broken."
-            flags.append(Flag("broken_check", message, name))
+            flags.append(Flag(BROKEN, message, name, holds=check.points > 0))
     odd = [t for t in trials if t.mismatch and t.mismatch.kind == "unusable"]
     if odd and not found:
         message = f"{name} returned something that a check could not work with."
-        flags.append(Flag("unusable_result", message, name))
+        flags.append(Flag("unusable_result", message, name, holds=any(t.check.points for t in odd)))
     hidden = [trial.passed for trial in trials if trial.main and not trial.visible]
     if len(hidden) > 2 and not any(hidden) and runs[0].share:
         message = f"{name} is right on every public input and on no hidden one."
-        flags.append(Flag("public_only", message, name))
-    status = worst(check.status for check in checks)
-    result = QuestionResult(
-        name=question.name,
-        score=total(check.score for check in checks),
-        max_score=question.points,
-        status=status,
-        diagnosis=next((check.diagnosis for check in checks if check.diagnosis), None),
-        checks=tuple(checks),
-        behaviour=_digest(trials) if status == "failed" else "",
+        flags.append(Flag("public_only", message, name, holds=False))
+    summary = QuestionRun(
+        name=name,
+        verdicts=tuple(verdicts),
+        flags=tuple(flags),
+        entries=tuple(entry for run in runs if not run.withheld for entry in run.entries),
+        behaviour=_digest(trials) if any(each.failure for each in verdicts) else "",
     )
-    entries = tuple(entry for run in runs if not run.withheld for entry in run.entries)
-    return Graded(result, trials, entries, tuple(flags))
+    return Graded(summary, trials)
 
 
 def _digest(trials: tuple[Trial, ...]) -> str:

@@ -6,7 +6,6 @@ function among them, or a judge, is stored as its name in the assignment's publi
 
 import functools
 import importlib
-import importlib.util
 from collections.abc import Mapping
 from pathlib import Path
 from types import ModuleType
@@ -14,7 +13,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import asdict, astuple, replace
+from msgspec.structs import asdict, astuple
 
 from mlgrade.assignment.config import Config
 from mlgrade.assignment.model import (
@@ -23,11 +22,8 @@ from mlgrade.assignment.model import (
     Mistake,
     Question,
     UnchangedCheck,
-    in_kit,
 )
-from mlgrade.errors import StaffError
 from mlgrade.grading.trials import Behaviour, Case
-from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.worker import Handle
 from mlgrade.values import wire
 
@@ -39,117 +35,25 @@ _RECORDS: dict[str, Any] = {
 }
 
 
-class _Recording(Struct, frozen=True):
+class Recording(Struct, frozen=True):
+    """The contents of cases.msgpack."""
+
     format: int
-    kit: str
-    entries: dict[str, bytes]
+    kit: str  # the kit's id
+    entries: dict[str, bytes]  # packed answers of the key, each under the repr of its name
     name: str = ""
-    config: Config | None = None
+    config: Config | None = None  # these two are in a kit only, which has no other copy
     questions: bytes = b""
 
 
-def record_cases(key: Key) -> bytes:
-    """Every case, public and hidden, so that the zip grades alike on any machine."""
-    entries = {}
-    for question in key.assignment.questions:
-        for check in question.checks:
-            if isinstance(check, CaseCheck):
-                try:
-                    packed = pack(key.cases(question, check), key.assignment)
-                except wire.WireError:
-                    continue  # a hidden check may use any function, and is then drawn afresh
-                entries[repr(("cases", question.name, check.title))] = packed
-    return msgspec.msgpack.encode(_Recording(1, key.kit, entries, key.assignment.name))
-
-
-def record_kit(assignment: Assignment) -> bytes:
-    """The public checks alone, with all that their diagnosis needs."""
-    from mlgrade.diagnosis.alterations import work_out_all
-    from mlgrade.diagnosis.derivatives import antiderivative
-
-    key = Key(assignment, None)
-    questions = []
-    entries: dict[str, bytes] = {}
-    for question in assignment.questions:
-        key.known.clear()
-        checks = [check for check in question.checks if in_kit(check)]
-        for check in (check for check in checks if isinstance(check, CaseCheck)):
-            for index in range(len(key.cases(question, check))):
-                for mistake in question.mistakes:
-                    key.mistaken(question, mistake, check, index)
-            work_out_all(key, question, check)
-        if checks:
-            antiderivative(key, question)
-        bare = [
-            replace(c, inputs=None, expected=None) if isinstance(c, CaseCheck) else c
-            for c in checks
-        ]
-        public = replace(
-            question,
-            points=round(sum(check.points for check in checks), 6),
-            checks=tuple(bare),
-            reference=None,
-            uses=tuple(name for name in question.uses if name not in _names(assignment.dropped)),
-            mistakes=tuple(replace(mistake, function=None) for mistake in question.mistakes),
-            variants=(),
-        )
-        try:
-            pack(public, assignment)
-            entries |= {repr(name): pack(value, assignment) for name, value in key.known.items()}
-        except wire.WireError as error:
-            raise StaffError(
-                f"A public check of {question.name} cannot go in the student kit: {error}."
-            ) from None
-        questions.append(public)
-    config = assignment.config
-    config = Config(
-        title=config.title,
-        files=config.files,
-        forbidden_imports=config.forbidden_imports,
-        limits=config.limits,
-    )
-    packed = pack(tuple(questions), assignment)
-    return msgspec.msgpack.encode(_Recording(1, key.kit, entries, assignment.name, config, packed))
-
-
-def _names(questions: tuple[Question, ...]) -> list[str]:
-    return [question.name for question in questions]
-
-
-def recorded_key(assignment: Assignment, secret: str | None, data: bytes) -> Key:
-    recording = msgspec.msgpack.decode(data, type=_Recording)
-    # A zip loses the name of the assignment's folder.
-    return _key(replace(assignment, name=recording.name or assignment.name), secret, recording)
-
-
-def kit_key(checker: Path, kit: Path) -> Key:
-    """The key of a student kit, from the recording and the public.py in its `checker` folder."""
-    recording = msgspec.msgpack.decode((checker / FILE).read_bytes(), type=_Recording)
-    assert recording.config
-    modules = {}
-    if (checker / "public.py").exists():
-        spec = importlib.util.spec_from_file_location("public", checker / "public.py")
-        assert spec and spec.loader
-        modules["public"] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(modules["public"])
-    assignment = Assignment(
-        name=recording.name,
-        folder=kit,
-        config=recording.config,
-        questions=unpack(recording.questions, modules),
-        modules=modules,
-    )
-    return _key(assignment, None, recording)
-
-
-def _key(assignment: Assignment, secret: str | None, recording: _Recording) -> Key:
-    def recorded(name: tuple[Any, ...]) -> Any:
-        return unpack(recording.entries[repr(name)], assignment.modules)
-
-    return Key(assignment, secret, recorded, recording.kit)
+def read(folder: Path) -> Recording:
+    """The recording in a kit's checker folder, or in an unzipped autograder's assignment."""
+    return msgspec.msgpack.decode((folder / FILE).read_bytes(), type=Recording)
 
 
 def pack(value: Any, assignment: Assignment) -> bytes:
+    """Raises WireError for a function that could not be found again by its name."""
+
     def refer(item: Any) -> Any:
         if type(item).__name__ in _RECORDS:
             fields = list(astuple(item)) if isinstance(item, Case | Behaviour) else asdict(item)
@@ -172,6 +76,8 @@ def pack(value: Any, assignment: Assignment) -> bytes:
 
 
 def unpack(data: bytes, modules: Mapping[str, ModuleType]) -> Any:
+    """The value that `pack` stored."""
+
     def resolve(key: tuple[str, Any, Any]) -> Any:
         kind, name, details = key
         if kind == "partial":

@@ -10,23 +10,25 @@ from types import CodeType, ModuleType
 from typing import Any, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlgrade.assignment.config import Limits, suggestion
 from mlgrade.assignment.model import Assignment
 from mlgrade.errors import StaffError, blame
 from mlgrade.files import module_name
+from mlgrade.grading.deadlines import NEVER, Deadlines
 from mlgrade.grading.work import Submitted
 from mlgrade.model.outcome import Failure
+from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
 from mlgrade.model.report import Visibility
-from mlgrade.runners.authored.question import NEVER
 from mlgrade.runners.unittest.environment import Environment
 from mlgrade.runners.unittest.importer import Importer
 from mlgrade.runners.unittest.link import Link
 from mlgrade.runners.unittest.provided import provided_files, with_provided
-from mlgrade.runners.unittest.session import Address, Session, Verdict, test_files
-from mlgrade.runners.unittest.sources import Sources
-from mlgrade.runners.unittest.student import Student
-from mlgrade.runners.unittest.trouble import FAILED, Trouble
+from mlgrade.runners.unittest.session import Address, Session, TestOutcome, test_files
+from mlgrade.runners.unittest.state import FAILED, TestState
+from mlgrade.runners.unittest.student import StudentModules
+from mlgrade.runners.unittest.suite_code import SuiteCode, definitions
 from mlgrade.sandbox.limits import OutOfTime, memory_limit
 from mlgrade.submission import Submission
 from mlgrade.text import decode
@@ -37,6 +39,8 @@ _LATE = Failure("time_limit", "the time allowed for the whole submission ran out
 
 
 class Test(Struct, frozen=True):
+    """One test method, with what its decorators say."""
+
     address: Address
     name: str
     title: str
@@ -51,9 +55,11 @@ class Test(Struct, frozen=True):
 
 
 class Suite:
+    """The tests of one assignment. Making one imports them, and reports what stops that."""
+
     def __init__(self, assignment: Assignment) -> None:
         self.assignment, folder = assignment, assignment.folder
-        self.sources = Sources(folder)
+        self.code = SuiteCode(folder)
         self.seconds = _seconds(assignment)
         self.solution = _solution(assignment)
         self.provided = provided_files(assignment)
@@ -66,6 +72,12 @@ class Suite:
             if isinstance(error, StaffError):
                 raise
             raise StaffError(f"{folder}: {blame(error, folder)}") from None
+        outline = Outline(
+            questions=tuple(_outline(test) for test in self.tests if not test.dropped),
+            definitions=definitions(assignment),
+            tests_are_questions=True,
+        )
+        self.assignment = replace(assignment, outline=outline)
 
     def _discover(self) -> list[Test]:
         with self._session(None, {}, NEVER) as session:
@@ -92,35 +104,40 @@ class Suite:
 
     def run(
         self, tests: Sequence[Test], work: tuple[Submission, Submitted] | None, end: float
-    ) -> dict[str, Verdict]:
-        """Verdicts by name. Without `work`, the solution is run in this process."""
+    ) -> dict[str, TestOutcome]:
+        """Outcomes by name. Without `work`, the solution is run in this process."""
         if work and (problem := work[0].problem):
-            return {test.name: Verdict(failure=Failure("no_submission", problem)) for test in tests}
+            return {
+                test.name: TestOutcome(failure=Failure("no_submission", problem)) for test in tests
+            }
         work = work and with_provided(self.assignment, self.provided, *work)
-        verdicts: dict[str, Verdict] = {}
+        outcomes: dict[str, TestOutcome] = {}
         fatal: dict[CodeType, Failure] = {}
         broken: dict[str, Failure] = {}  # modules and classes that could not be set up
-        # However long earlier tests hang, each later one keeps this much of the time.
-        reserve = (end - time.monotonic()) / (2 * len(tests) + 1) if end < NEVER else 0.0
+        deadlines = Deadlines(end, len(tests))
 
         def deadline() -> float:
-            return end - reserve * max(len(tests) - len(verdicts) - 1, 0)
+            return deadlines.after(len(outcomes))
 
-        while len(verdicts) < len(tests) and time.monotonic() < end:
+        while len(outcomes) < len(tests) and time.monotonic() < end:
             with self._session(work, fatal, deadline()) as session:
                 # If the work cannot even be loaded, another worker would fare no better.
                 hopeless, known = session.dead and time.monotonic() < deadline(), len(fatal)
                 cases = session.collect(self._files, deadline())
                 if len(fatal) > known:
                     continue
-                for index, test in enumerate(tests[len(verdicts) :]):
+                for index, test in enumerate(tests[len(outcomes) :]):
                     case = cases.get(test.address)
                     session.leave(case, deadline())
                     if (index and session.dead and not hopeless) or time.monotonic() > end:
                         break
-                    verdicts[test.name] = _verdict(session, test, case, broken, deadline())
+                    outcome = _outcome(session, test, case, broken, deadline())
+                    outcomes[test.name] = replace(outcome, late=time.monotonic() > deadline())
                 session.leave(None, deadline())
-        return {test.name: verdicts.get(test.name, Verdict(failure=_LATE)) for test in tests}
+        return {
+            test.name: outcomes.get(test.name, TestOutcome(failure=_LATE, late=True))
+            for test in tests
+        }
 
     @contextlib.contextmanager
     def _session(
@@ -129,16 +146,16 @@ class Suite:
         fatal: dict[CodeType, Failure],
         deadline: float,
     ) -> Iterator[Session]:
-        trouble = Trouble()
-        importer = Importer(self.sources, self._graded, trouble, fatal)
+        state = TestState()
+        importer = Importer(self.code, self._graded, state, fatal)
         files = work[0].handed_in() if work else self.solution
-        environment = Environment(self.assignment.folder, files, trouble)
+        environment = Environment(self.assignment.folder, files, state)
         with contextlib.ExitStack() as stack:
             if work:
                 submission, submitted = work
                 names = {
                     module: sorted(
-                        (self.sources.mentions & set(submission.defined(module))) | known.keys()
+                        (self.code.mentions & set(submission.defined(module))) | known.keys()
                     )
                     for module, known in self.expected.items()
                 }
@@ -146,32 +163,43 @@ class Suite:
                 stack.callback(worker.close)
                 provided = [module_name(file) for file in self.provided if file.endswith(".py")]
                 link = Link(
-                    worker, trouble, importer.modules.__contains__, environment.patches, provided
+                    worker, state, importer.modules.__contains__, environment.patches, provided
                 )
-                importer.student = Student(link, submission, self.expected)
+                importer.student = StudentModules(link, submission, self.expected)
                 stack.enter_context(memory_limit(_GRADER_MB))
             stack.enter_context(importer.installed())
             stack.enter_context(environment.entered())
-            yield Session(self.sources, importer, environment, self.seconds)
+            yield Session(self.code, importer, environment, self.seconds)
 
 
-def _verdict(
+def _outcome(
     session: Session,
     test: Test,
     case: unittest.TestCase | None,
     broken: dict[str, Failure],
     deadline: float,
-) -> Verdict:
+) -> TestOutcome:
     if case is None:
         lost = session.importer.lost
         failure = session.unloaded.get(test.address[0]) or lost.get(test.address[1])
         vanished = Failure(FAILED, "This test could not be set up with your code.")
-        return Verdict(failure=failure or next(iter(lost.values()), vanished))
+        return TestOutcome(failure=failure or next(iter(lost.values()), vanished))
     kind = type(case)
     failure = broken.get(kind.__module__) or broken.get(f"{kind.__module__}.{kind.__qualname__}")
     if not failure and (fault := session.enter(case, deadline)):
         failure = broken[fault[0]] = fault[1]
-    return Verdict(failure=failure) if failure else session.run(case, deadline)
+    return TestOutcome(failure=failure) if failure else session.run(case, deadline)
+
+
+def _outline(test: Test) -> QuestionOutline:
+    return QuestionOutline(
+        name=test.name,
+        points=test.points,
+        checks=(CheckOutline(title=test.title, points=test.points, visibility=test.visibility),),
+        number=test.number,
+        tags=test.tags,
+        leaderboard_only=bool(test.column) and not test.points,
+    )
 
 
 def _is_installed(value: Any, importer: Importer) -> bool:

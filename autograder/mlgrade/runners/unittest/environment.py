@@ -23,8 +23,8 @@ from typing import Any
 import numpy as np
 
 from mlgrade.model.outcome import Failure
+from mlgrade.runners.unittest.state import UNSUPPORTED, TestState
 from mlgrade.runners.unittest.student import StudentModule
-from mlgrade.runners.unittest.trouble import UNSUPPORTED, Trouble
 from mlgrade.sandbox.proxy import tie
 
 SUBMISSION = "/autograder/submission"
@@ -48,9 +48,9 @@ _current: list["Environment"] = []
 
 
 class Environment:
-    def __init__(self, folder: Path, files: Mapping[str, bytes], trouble: Trouble) -> None:
+    def __init__(self, folder: Path, files: Mapping[str, bytes], state: TestState) -> None:
         """`files` are what the suite finds in /autograder/submission."""
-        self._folder, self._files, self._trouble = str(folder), files, trouble
+        self._folder, self._files, self._state = str(folder), files, state
         self._watched: dict[tuple[ModuleType, str], Any] = {}
         self._mirror = ""  # a folder with the submitted files
         self.forks = 0
@@ -184,13 +184,13 @@ class Environment:
             return
         if event == "open":
             if str(details[0]).endswith((".py", ".pyc")) and self._submitted(details[0]):
-                self._trouble.halt(Failure(UNSUPPORTED, "a student's file, loaded by its path"))
+                self._state.abort(Failure(UNSUPPORTED, "a student's file, loaded by its path"))
             return
         command = str(details[:2])
         stems = (Path(file).stem for file in self._files if file.endswith(".py"))
         ours = "mlgrade.sandbox.template" in command
         if not ours and (SUBMISSION in command or any(stem in command for stem in stems)):
-            self._trouble.halt(Failure(UNSUPPORTED, "a student's file, run as a program"))
+            self._state.abort(Failure(UNSUPPORTED, "a student's file, run as a program"))
 
 
 def _is_real(path: str) -> bool:
@@ -250,11 +250,11 @@ def _relay(module: ModuleType, name: str) -> Callable[..., Any]:
     return relayed
 
 
-def guarded_builtins(trouble: Trouble) -> dict[str, Any]:
+def guarded_builtins(state: TestState) -> dict[str, Any]:
     """`eval` and `exec` for a suite, whose text may have come from the student."""
 
     def refuse(*_: Any, **__: Any) -> None:
-        trouble.halt(Failure(UNSUPPORTED, "text given to exec or eval"))
+        state.abort(Failure(UNSUPPORTED, "text given to exec or eval"))
 
     def evaluate(text: Any, scope: Any = None, local: Any = None) -> Any:
         caller = sys._getframe(1)

@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from mlgrade.model.outcome import Failure
-from mlgrade.runners.unittest.trouble import UNFAIR, Trouble
+from mlgrade.runners.unittest.state import UNFAIR, TestState
 from mlgrade.sandbox.proxy import tie
 
 Forward = Callable[..., Any]
@@ -34,8 +34,8 @@ _MISFIT = (ArithmeticError, TypeError, ValueError)
 
 
 class Referee:
-    def __init__(self, trouble: Trouble, view: Callable[[Any], Any]) -> None:
-        self._trouble, self._view = trouble, view
+    def __init__(self, state: TestState, view: Callable[[Any], Any]) -> None:
+        self._state, self._view = state, view
 
     def operate(self, target: Any, name: str, args: tuple[Any, ...], forward: Forward) -> Any:
         link = tie(target)
@@ -82,7 +82,7 @@ class Referee:
                     return False
         if repr(_decoy(other, 1)) == repr(other):
             return False
-        self._trouble.doubt = "rests on the word of the student's own __eq__"
+        self._state.doubt = "rests on the word of the student's own __eq__"
         return True
 
     def _order(self, held: Any, name: str, other: Any, forward: Forward) -> Any:
@@ -96,7 +96,7 @@ class Referee:
             self._foul()
         if bool(forward(name, -(10**18))) == bool(forward(name, 10**18)):
             self._foul()
-        self._trouble.doubt = f"rests on the word of the student's own {name}"
+        self._state.doubt = f"rests on the word of the student's own {name}"
         return bool(answer)
 
     def _elementwise(self, held: Any, name: str, other: Any, forward: Forward) -> Any:
@@ -123,7 +123,7 @@ class Referee:
         return self._derived(answer)
 
     def _derived(self, answer: Any) -> Any:
-        """An object made with sight of the expected value may not be turned into a verdict."""
+        """An object made with sight of the expected value may not be turned into a outcome."""
         if not (link := tie(answer)) or isinstance(answer, int | float):
             self._foul()
         link.derived = True
@@ -137,7 +137,7 @@ class Referee:
             "Your result is an object whose arithmetic or comparisons do not follow from a value "
             "that it holds. Return a plain number or array."
         )
-        self._trouble.halt(Failure(UNFAIR, message))
+        self._state.abort(Failure(UNFAIR, message))
 
 
 def _numbers(value: Any) -> Any:

@@ -16,9 +16,9 @@ import numpy as np
 
 from mlgrade.model.outcome import Failure
 from mlgrade.runners.unittest.environment import SUBMISSION, guarded_builtins
-from mlgrade.runners.unittest.sources import Sources, Statement
-from mlgrade.runners.unittest.student import Student
-from mlgrade.runners.unittest.trouble import Halt, Trouble, unsupported
+from mlgrade.runners.unittest.state import TestAborted, TestState, unsupported
+from mlgrade.runners.unittest.student import StudentModules
+from mlgrade.runners.unittest.suite_code import Statement, SuiteCode
 from mlgrade.sandbox.limits import OutOfTime
 
 _PREFIXES = ("autograder.submission.", "submission.")
@@ -29,33 +29,35 @@ class _Builtins(dict[str, Any]):
     """The last place where a module looks for a name, and so where a lost one is noticed."""
 
     def __init__(self, importer: "Importer", lost: dict[str, Failure]) -> None:
-        super().__init__(guarded_builtins(importer.trouble), __import__=builtins.__import__)
+        super().__init__(guarded_builtins(importer.state), __import__=builtins.__import__)
         self._importer, self._lost = importer, lost
 
     def __missing__(self, name: str) -> Any:
         if name not in self._lost and name in vars(builtins):
             return vars(builtins)[name]
         if failure := self._lost.get(name) or self._importer.lost.get(name):
-            self._importer.trouble.halt(failure)
+            self._importer.state.abort(failure)
         raise KeyError(name)
 
 
 class Importer:
     def __init__(
         self,
-        sources: Sources,
+        code: SuiteCode,
         graded: Collection[str],
-        trouble: Trouble,
+        state: TestState,
         fatal: dict[CodeType, Failure],
     ) -> None:
         """`fatal` holds the statements that have cost a worker. They are not run again."""
-        self.trouble = trouble
-        self.student: Student | None = None  # without one, the solution takes the student's place
+        self.state = state
+        self.student: StudentModules | None = (
+            None  # without one, the solution takes the student's place
+        )
         self.strict = False  # whether a statement that fails raises
         self.lost: dict[str, Failure] = {}
         self.modules: dict[str, ModuleType] = {}  # the suite's own
-        self._sources, self._graded, self._fatal = sources, graded, fatal
-        self._folder, self._solution = str(sources.folder), str(sources.folder / "solution")
+        self._code, self._graded, self._fatal = code, graded, fatal
+        self._folder, self._solution = str(code.folder), str(code.folder / "solution")
         self._path = list(sys.path)
         self._names: set[str] = set()
 
@@ -117,11 +119,11 @@ class Importer:
         return [*homes, os.path.join(self._folder, "tests"), self._folder]
 
     def _locate(self, name: str, homes: Sequence[str]) -> Path | None:
-        return next(filter(None, (self._sources.locate(home, name) for home in homes)), None)
+        return next(filter(None, (self._code.locate(home, name) for home in homes)), None)
 
     def _solutions(self, name: str) -> Path | None:
         *parents, last = name.split(".")
-        return self._sources.locate(os.path.join(self._solution, *parents), last)
+        return self._code.locate(os.path.join(self._solution, *parents), last)
 
     def _students(self, name: str, own: str) -> ModuleSpec | None:
         if self.student:
@@ -160,13 +162,13 @@ class Importer:
         scope["__builtins__"] = _Builtins(self, lost)
         if spec.name.startswith("solution."):
             scope["__builtins__"]["__import__"] = self._import_within_solution
-        elif Path(spec.origin).parent == self._sources.folder / "tests" and not spec.parent:
+        elif Path(spec.origin).parent == self._code.folder / "tests" and not spec.parent:
             scope["__package__"], scope["__spec__"] = "tests", None  # for `from . import helpers`
-        statements = self._sources.statements(Path(spec.origin))
+        statements = self._code.statements(Path(spec.origin))
         if self.student:
-            self.student.link.globals.seeded = self._sources.seeds
+            self.student.link.globals.seeded = self._code.seeds
         for statement in statements:
-            with self.trouble.apart():
+            with self.state.apart():
                 failure = self._fatal.get(statement.code) or self._execute(statement, scope)
             if failure:
                 # A test must not pass by looping over a list that the statement failed to fill.
@@ -181,18 +183,18 @@ class Importer:
             exec(statement.code, scope)
         except unittest.SkipTest:
             raise
-        except (Exception, SystemExit, Halt, OutOfTime) as error:
-            if self.strict and isinstance(error, Halt) and self.trouble.failure:
-                raise RuntimeError(unsupported(self.trouble.failure.message)) from None
+        except (Exception, SystemExit, TestAborted, OutOfTime) as error:
+            if self.strict and isinstance(error, TestAborted) and self.state.failure:
+                raise RuntimeError(unsupported(self.state.failure.message)) from None
             if self.strict:
                 raise
             lost = self.lost.get(statement.imports) if isinstance(error, ImportError) else None
-            self.trouble.note(lost or self.trouble.blame(error))
-        failure = self.trouble.failure
+            self.state.note(lost or self.state.blame(error))
+        failure = self.state.failure
         if failure and alive and self.student and self.student.link.worker.dead:
             if len(self._fatal) == known:  # or else the fault is in a module that it imports
                 self._fatal[statement.code] = failure
-            raise Halt
+            raise TestAborted
         return failure
 
     def _import_within_solution(

@@ -25,7 +25,7 @@ from msgspec.structs import replace
 from mlgrade.assignment.secret import SECRET_FILE
 from mlgrade.model.outcome import TRANSPORT, Failure
 from mlgrade.runners.unittest import fairness
-from mlgrade.runners.unittest.trouble import UNSUPPORTED, Trouble
+from mlgrade.runners.unittest.state import UNSUPPORTED, TestState
 from mlgrade.sandbox import proxy
 from mlgrade.sandbox.peer import Reply, Request
 from mlgrade.sandbox.sharing import SCALARS, Sharing
@@ -51,7 +51,7 @@ class Link(Sharing):
     def __init__(
         self,
         worker: Worker,
-        trouble: Trouble,
+        state: TestState,
         is_suites: Callable[[str], bool],
         patches: Callable[[], tuple[Any, ...]],
         provided: Collection[str],
@@ -61,7 +61,7 @@ class Link(Sharing):
         Each side has its own copy of the `provided` modules.
         """
         super().__init__(self._ask, in_worker=False)
-        self.worker, self.trouble = worker, trouble
+        self.worker, self.state = worker, state
         self._is_suites, self._patches, self._provided = is_suites, patches, provided
         self._lock, self._pid = threading.RLock(), os.getpid()
         self._functions: list[Any] = []
@@ -80,8 +80,8 @@ class Link(Sharing):
                 self.returned[id(value)] = value
             return value
         if failure.id in _OBSTACLES:
-            self.trouble.halt(failure)
-        self.trouble.raised = (value, failure)
+            self.state.abort(failure)
+        self.state.raised = (value, failure)
         raise value
 
     def attempt(
@@ -138,7 +138,7 @@ class Link(Sharing):
     def _stop(self, failure: Failure) -> NoReturn:
         if failure.id == TRANSPORT:
             self.refuse(failure.message)
-        self.trouble.halt(failure)
+        self.state.abort(failure)
 
     def _with_file(self, value: Any) -> Any:
         if type(value) is np.ndarray:
@@ -193,11 +193,11 @@ class Link(Sharing):
         if self.reading or name == "__call__":
             return super().operate(target, name, args, kwargs)
         forward = super().operate
-        referee = fairness.Referee(self.trouble, partial(self.ask, "view"))
+        referee = fairness.Referee(self.state, partial(self.ask, "view"))
         return referee.operate(target, name, args, lambda n, *a: forward(target, n, a, kwargs))
 
     def refuse(self, what: str) -> NoReturn:
-        self.trouble.halt(Failure(UNSUPPORTED, what))
+        self.state.abort(Failure(UNSUPPORTED, what))
 
     def is_local(self, kind: type) -> bool:
         return self._is_suites(kind.__module__) or _is_mock(kind)

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from mlgrade.assignment.model import Assignment
 from mlgrade.grading.grade import wanted
 from mlgrade.grading.work import Submitted
-from mlgrade.runners.unittest.sources import definitions
+from mlgrade.runners.unittest.suite_code import definitions
 from mlgrade.submission import Submission, find, gather
 from mlgrade.text import decode
 

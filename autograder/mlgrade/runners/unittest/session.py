@@ -18,23 +18,28 @@ from mlgrade.model.outcome import Failure
 from mlgrade.model.report import Diagnosis
 from mlgrade.runners.unittest.environment import Environment
 from mlgrade.runners.unittest.importer import Importer
-from mlgrade.runners.unittest.sources import Sources
-from mlgrade.runners.unittest.trouble import FAILED, PARTIAL, SKIPPED, Halt
+from mlgrade.runners.unittest.state import FAILED, PARTIAL, SKIPPED, TestAborted
+from mlgrade.runners.unittest.suite_code import SuiteCode
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit
 from mlgrade.sandbox.proxy import tie
 
 Address = tuple[str, str, str, int]  # a file's module, a class, a method, and which of that name
 _MAX_OUTPUT = 16 << 20
 _EXCERPT = 2000
+_ROUNDING = 1e-6
 
 
-class Verdict(Struct, frozen=True):
+class TestOutcome(Struct, frozen=True):
+    """What one test did, with the score that gradescope-utils would give it."""
+
     score: float = 0.0
     failure: Failure | None = None
     output: str = ""
     value: Any = None  # for the leaderboard
     doubt: str = ""
     relation: Diagnosis | None = None
+    odd_score: str = ""  # what it gave set_score, if that was no number from 0 to its weight
+    late: bool = False
 
 
 class _Output(io.StringIO):
@@ -79,10 +84,10 @@ class _Result(unittest.TestResult):
 
 class Session:
     def __init__(
-        self, sources: Sources, importer: Importer, environment: Environment, seconds: float
+        self, code: SuiteCode, importer: Importer, environment: Environment, seconds: float
     ) -> None:
-        self.importer, self.trouble = importer, importer.trouble
-        self._sources, self._environment, self._seconds = sources, environment, seconds
+        self.importer, self.state = importer, importer.state
+        self._code, self._environment, self._seconds = code, environment, seconds
         self._module: Any = None
         self._class: Any = None
         self.unloaded: dict[str, Failure] = {}
@@ -105,15 +110,15 @@ class Session:
             except unittest.SkipTest as skip:
                 self.unloaded[name] = Failure(SKIPPED, f"Skipped: {skip}")
                 continue
-            except (Halt, OutOfTime) as error:
-                self.unloaded[name] = self.trouble.failure or self.trouble.blame(error)
+            except (TestAborted, OutOfTime) as error:
+                self.unloaded[name] = self.state.failure or self.state.blame(error)
                 continue
             for case in _flatten(found):
                 label = (name, type(case).__name__, case._testMethodName)
                 cases[(*label, seen[label])] = case
                 seen[label] += 1
         for module in self.importer.modules.values():
-            self._environment.watch_assignments(self._sources.assigned, vars(module))
+            self._environment.watch_assignments(self._code.assigned, vars(module))
         return cases
 
     def leave(self, case: unittest.TestCase | None, deadline: float) -> None:
@@ -142,10 +147,10 @@ class Session:
             self._class = kind
         return None
 
-    def run(self, case: unittest.TestCase, deadline: float) -> Verdict:
+    def run(self, case: unittest.TestCase, deadline: float) -> TestOutcome:
         method = getattr(case, case._testMethodName)
-        trouble, result = self.trouble, _Result(self._explain)
-        trouble.reset(lambda: getattr(method, "__score__", None))
+        state, result = self.state, _Result(self._explain)
+        state.reset(lambda: getattr(method, "__score__", None))
         weight = float(getattr(method, "__weight__", None) or 0)
         forks = self._environment.forks
         out, err, score, value = _Output(), _Output(), None, None
@@ -155,57 +160,62 @@ class Session:
                     case(result)
                     score = _number(getattr(method, "__score__", None))
                     value = _entry(getattr(method, "__leaderboard_value__", None))
-            except (Exception, Halt, OutOfTime) as error:
-                trouble.note(trouble.blame(error))
+            except (Exception, TestAborted, OutOfTime) as error:
+                state.note(state.blame(error))
             if student := self.importer.student:
                 student.link.settle(self._environment.forks > forks)
-        failure = trouble.failure or result.failure
-        if trouble.failure:
-            earned = None if tie(trouble.earned) else _number(trouble.earned)
+        failure = state.failure or result.failure
+        if state.failure:
+            earned = None if tie(state.earned) else _number(state.earned)
             score = earned if earned is not None and earned < weight else 0.0
         elif not result.scored:
             score = 0.0
         elif score is None:
             score = 0.0 if failure else weight
+        odd = ""
         if not math.isfinite(score):
-            score, trouble.doubt = 0.0, "set a score that is not a number"
+            score, odd = 0.0, "something that is not a number"
+        elif not -_ROUNDING <= score <= weight + _ROUNDING:
+            odd = f"{score:g}, out of {weight:g}"
+        elif not failure and getattr(method, "__score__", 0) is None:
+            odd = "None, which counts as full marks"
         if not failure and score < weight:
             failure = Failure(PARTIAL, "")
         text = "".join(
             stream.getvalue()[: _EXCERPT + 1] for stream in (out, err) if not stream.closed
         )
-        output = text[:_EXCERPT] + "…" * (len(text) > _EXCERPT)
+        output = text[:_EXCERPT] + ("…" if len(text) > _EXCERPT else "")
         relation = None
         if failure and failure.id == FAILED and result.error and self.importer.student:
             from mlgrade.runners.unittest.relation import relate
 
             relation = relate(result.error, self.importer.student.link.returned)
-        return Verdict(score, failure, output, value, trouble.doubt, relation)
+        return TestOutcome(score, failure, output, value, state.doubt, relation, odd)
 
     def _explain(self, error: BaseException) -> Failure:
         student, name = (
             self.importer.student,
             getattr(error, "name", "") if type(error) is NameError else "",
         )
-        failure = self.trouble.failure or self.trouble.blame(error)
+        failure = self.state.failure or self.state.blame(error)
         if student and name and failure.id == FAILED:  # `import *` did not bring it
             return self.importer.lost.get("*") or student.missing_anywhere(name) or failure
         if isinstance(error, OutOfTime):
-            self.trouble.note(failure)
+            self.state.note(failure)
         return failure
 
     def _fixture(self, function: Callable[[], Any] | None, deadline: float) -> Failure | None:
         if function is None:
             return None
-        self.trouble.reset()
+        self.state.reset()
         try:
             with self._limited(deadline):
                 function()
         except unittest.SkipTest as skip:
             return Failure(SKIPPED, f"Skipped: {skip}")
-        except (Exception, SystemExit, Halt, OutOfTime) as error:
+        except (Exception, SystemExit, TestAborted, OutOfTime) as error:
             return self._explain(error)
-        return self.trouble.failure
+        return self.state.failure
 
     @contextlib.contextmanager
     def _limited(self, deadline: float, extra: float = 0.0) -> Iterator[None]:

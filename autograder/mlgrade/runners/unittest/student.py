@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from mlgrade.model.outcome import Failure
 from mlgrade.runners.unittest.link import Link
-from mlgrade.runners.unittest.trouble import Trouble
+from mlgrade.runners.unittest.state import TestState
 from mlgrade.sandbox.notebook_shims import notebook_builtins
 from mlgrade.submission import Submission
 
@@ -22,12 +22,12 @@ class StudentModule(ModuleType):
 
     __slots__ = ("__proxy__", "__student__")
     __proxy__: Any
-    __student__: "Student"
+    __student__: "StudentModules"
 
     def __getattribute__(self, name: str) -> Any:
         if name[:2] == "__" and name not in (*_REMOTE, "__all__", "__dict__"):
             return ModuleType.__getattribute__(self, name)
-        student: Student = ModuleType.__getattribute__(self, "__student__")
+        student: StudentModules = ModuleType.__getattribute__(self, "__student__")
         return student.get(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -43,7 +43,7 @@ class StudentModule(ModuleType):
         return self.__student__.names(self)
 
 
-class Student:
+class StudentModules:
     def __init__(self, link: Link, submission: Submission, expected: Expected) -> None:
         self.link, self._submission, self._expected = link, submission, expected
         self._modules: dict[str, StudentModule] = {}
@@ -55,7 +55,7 @@ class Student:
             if found is None:
                 error = ModuleNotFoundError(f"No module named '{name}'", name=name)
                 absent = Failure("missing", f"No {name.replace('.', '/')}.py was found.")
-                self.link.trouble.raised = error, absent
+                self.link.state.raised = error, absent
                 raise error
             module = self._modules[name] = StudentModule(name)
             module.__proxy__, module.__student__ = found, self
@@ -81,9 +81,9 @@ class Student:
             return value
         expected = name in self._expected.get(module.__name__, ())
         if expected and failure.id != "exception":
-            return _unusable(self.link.trouble, failure)
+            return _unusable(self.link.state, failure)
         error = AttributeError(f"module '{module.__name__}' has no attribute '{name}'")
-        self.link.trouble.raised = error, self.missing(module.__name__, name)
+        self.link.state.raised = error, self.missing(module.__name__, name)
         raise error
 
     def missing(self, module: str, name: str) -> Failure:
@@ -118,17 +118,17 @@ class Student:
         return chosen
 
 
-def _unusable(trouble: Trouble, failure: Failure) -> Callable[..., Any]:
+def _unusable(state: TestState, failure: Failure) -> Callable[..., Any]:
     """Stands for a name that the student wrote but that did not load. Importing it is harmless."""
 
-    def halt(*_: Any, **__: Any) -> NoReturn:
-        trouble.halt(failure)
+    def abort(*_: Any, **__: Any) -> NoReturn:
+        state.abort(failure)
 
     def attribute(self: Any, name: str) -> Any:
-        return object.__getattribute__(self, name) if name[:2] == "__" else halt()
+        return object.__getattribute__(self, name) if name[:2] == "__" else abort()
 
     uses = ("call", "bool", "eq", "ne", "iter", "float", "instancecheck", "subclasscheck")
-    space: dict[str, Any] = {f"__{name}__": halt for name in uses}
+    space: dict[str, Any] = {f"__{name}__": abort for name in uses}
     space |= {"__getattribute__": attribute, "__hash__": object.__hash__}
     unusable: Callable[..., Any] = type("Unusable", (), space)()
     return unusable

@@ -18,11 +18,13 @@ def unsupported(what: str) -> str:
     return f"This test needs something that cannot cross to the student's process: {what}."
 
 
-class Halt(BaseException):
+class TestAborted(BaseException):
     """Ends a test. Not an Exception, so that `assertRaises(Exception)` lets it through."""
 
 
-class Trouble:
+class TestState:
+    """The first failure of the running test, and any doubt about it."""
+
     def __init__(self) -> None:
         self.reset()
 
@@ -45,12 +47,14 @@ class Trouble:
             vars(self).update(before)
 
     def note(self, failure: Failure) -> None:
+        """Fail the test, and let it run on."""
         if not self.failure:
             self.failure, self.earned = failure, self._score()
 
-    def halt(self, failure: Failure) -> NoReturn:
+    def abort(self, failure: Failure) -> NoReturn:
+        """End the test with this failure."""
         self.note(failure)
-        raise Halt
+        raise TestAborted
 
     def blame(self, error: BaseException) -> Failure:
         """Why an exception ended a test: the student's own failure, if that is where it began."""

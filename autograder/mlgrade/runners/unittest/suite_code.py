@@ -28,7 +28,7 @@ class Statement(Struct, frozen=True):
     imports: str  # the name that it takes from another module, if it does
 
 
-class Sources:
+class SuiteCode:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.mentions: set[str] = set()  # names that the suite may look for in a student's module

@@ -1,0 +1,210 @@
+"""Runs the questions of checks.py, with a helper's mistake charged to the helper alone."""
+
+import importlib.util
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from mlgrade.assignment.model import Assignment, CaseCheck, Question, in_kit
+from mlgrade.errors import StaffError
+from mlgrade.files import module_name, read_data
+from mlgrade.grading.deadlines import Deadlines
+from mlgrade.grading.runner import Detail, Opened, QuestionRun, SavedCase, Selection, Verdict
+from mlgrade.grading.trials import Trial
+from mlgrade.grading.work import Work
+from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
+from mlgrade.model.report import Diagnosis, total
+from mlgrade.runners.authored import recording
+from mlgrade.runners.authored.key import Fault, Key
+from mlgrade.runners.authored.question import Graded, grade_question
+from mlgrade.runners.authored.verdicts import in_full
+from mlgrade.values import wire
+
+
+class AuthoredRunner:
+    """The `Runner` of an assignment with a checks.py, and of every student kit."""
+
+    def __init__(self, key: Key) -> None:
+        self.key = key
+        assignment = key.assignment
+        self._questions = {q.name: q for q in (*assignment.questions, *assignment.dropped)}
+
+    def outline(self) -> Outline:
+        """See `Runner`."""
+        assignment = self.key.assignment
+        modules = [module_name(file) for file in assignment.config.files if file.endswith(".py")]
+        return Outline(
+            questions=tuple(map(outline_of, assignment.questions)),
+            definitions={
+                module: tuple(q.name for q in self._questions.values() if q.module == module)
+                for module in modules
+            },
+            kit_id=self.key.kit_id,
+        )
+
+    def kit_files(self) -> dict[str, bytes]:
+        """All of data/."""
+        return self.key.assignment.data
+
+    def run(self, work: Work, selection: Selection) -> list[QuestionRun]:
+        """See `Runner`. A question's helpers are graded first, whether selected or not."""
+        key = self._with_case(selection.saved) if selection.saved else self.key
+        questions = self._questions
+        deadlines = Deadlines(selection.end, len(questions))
+        done: dict[str, Graded] = {}
+
+        def graded(name: str) -> Graded:
+            if name not in done:
+                question = questions[name]
+                helpers = [questions[h] for h in question.uses if graded(h).run.status == "failed"]
+                deadline = deadlines.after(len(done))
+                own = _charge_once(key, question, helpers, work, deadline)
+                done[name] = replace(own, run=replace(own.run, late=time.monotonic() > deadline))
+            return done[name]
+
+        def passed(name: str) -> bool:
+            return graded(name).run.status == "passed"
+
+        runs = []
+        for name in selection.questions:
+            own = _compare_with_own(key, questions[name], graded(name), passed)
+            runs.append(_in_full(key, questions[name], own) if selection.in_full else own.run)
+        return runs
+
+    def _with_case(self, saved: SavedCase) -> Key:
+        key, question = self.key, self._questions[saved.question]
+        check = next(check for check in question.checks if check.title == saved.check)
+        if not isinstance(check, CaseCheck):
+            return key
+        try:
+            case = key.solve(question, check, recording.unpack(saved.case, key.assignment.modules))
+        except (Fault, wire.WireError, AttributeError, TypeError, AssertionError) as error:
+            raise StaffError(f"The saved case of {question.name} cannot be run: {error}.") from None
+        return key.pinned(question, check, case)
+
+
+def outline_of(question: Question) -> QuestionOutline:
+    """The question as every form of assignment describes one."""
+    checks = (
+        CheckOutline(
+            title=check.title,
+            points=check.points,
+            visibility=check.visibility,
+            in_kit=in_kit(check),
+            uses_secret=not in_kit(check),
+        )
+        for check in question.checks
+    )
+    return QuestionOutline(name=question.name, points=question.points, checks=tuple(checks))
+
+
+def open_checker(checker: Path, kit: Path) -> Opened:
+    """A student kit's public checks, from the recording and public.py in its `checker` folder."""
+    recorded = recording.read(checker)
+    assert recorded.config
+    modules = {}
+    if (checker / "public.py").exists():
+        spec = importlib.util.spec_from_file_location("public", checker / "public.py")
+        assert spec and spec.loader
+        modules["public"] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(modules["public"])
+    assignment = Assignment(
+        name=recorded.name,
+        folder=kit,
+        config=recorded.config,
+        data=read_data(kit),
+        questions=recording.unpack(recorded.questions, modules),
+        modules=modules,
+    )
+    runner = AuthoredRunner(Key(assignment, None, recorded))
+    return Opened(replace(assignment, outline=runner.outline()), None, runner)
+
+
+def _charge_once(
+    key: Key, question: Question, helpers: list[Question], work: Work, deadline: float
+) -> Graded:
+    """Grade a question, and again with the reference in place of its failed helpers."""
+    # If it hangs in a helper, the second grading still needs its time.
+    first = (time.monotonic() + deadline) / 2 if helpers else deadline
+    own = grade_question(key, question, work, deadline=first)
+    if own.run.status != "failed" or not helpers:
+        return own
+    called: dict[str, None] = {}
+
+    def correct(helper: Question) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            called[helper.name] = None
+            if helper.reference is None:
+                raise NotImplementedError
+            return helper.reference(*args, **kwargs)
+
+        return call
+
+    overrides = {
+        module: {helper.name: correct(helper) for helper in helpers if helper.module == module}
+        for module in {helper.module for helper in helpers}
+    }
+    no_reference = question.reference is None  # as in a kit
+    again = grade_question(
+        key, question, work, overrides=overrides, deadline=deadline, explain=not no_reference
+    )
+    names = " and ".join(called)
+    if not called or (_weighed(question, again) < _weighed(question, own) and not no_reference):
+        return own
+    if no_reference:
+        advice = f"Fix {names} first: {question.name} calls it, and it fails its own checks."
+        return _diagnosed(question, own, Diagnosis("fix_helper_first", advice))
+    note = f"Graded with a correct {names} in place of yours, so that one mistake is charged once."
+    return replace(again, run=replace(again.run, notes=(note,)))
+
+
+def _compare_with_own(
+    key: Key, question: Question, graded: Graded, passed: Callable[[str], bool]
+) -> Graded:
+    if graded.run.status != "failed" or any(v.diagnosis for v in graded.run.verdicts):
+        return graded
+    from mlgrade.diagnosis.derivatives import disagreement
+
+    diagnosis = disagreement(key, question, graded.trials, passed)
+    return _diagnosed(question, graded, diagnosis) if diagnosis else graded
+
+
+def _weighed(question: Question, graded: Graded) -> float:
+    return total(
+        c.points * v.share for c, v in zip(question.checks, graded.run.verdicts, strict=True)
+    )
+
+
+def _diagnosed(question: Question, graded: Graded, diagnosis: Diagnosis) -> Graded:
+    failed = {trial.check.title for trial in graded.trials if not trial.passed}
+    verdicts = (
+        replace(v, diagnosis=diagnosis, detail=v.detail and replace(v.detail, diagnosis=diagnosis))
+        if check.title in failed
+        else v
+        for check, v in zip(question.checks, graded.run.verdicts, strict=True)
+    )
+    return replace(graded, run=replace(graded.run, verdicts=tuple(verdicts)))
+
+
+def _in_full(key: Key, question: Question, graded: Graded) -> QuestionRun:
+    """Each verdict with its first failing trial, or else its first."""
+
+    def told(verdict: Verdict, trials: list[Trial]) -> Verdict:
+        if not trials:
+            return verdict
+        trial = next((trial for trial in trials if not trial.passed), trials[0])
+        lines = [*in_full(question, trial), verdict.message if trial.passed else ""]
+        try:
+            case = recording.pack(trial.case.args, key.assignment) if trial.case else None
+        except wire.WireError:
+            case = None  # an argument is a function that exists only in checks.py
+        return replace(verdict, detail=Detail("\n".join(filter(None, lines))), case=case)
+
+    verdicts = (
+        told(verdict, [trial for trial in graded.trials if trial.check is check])
+        for check, verdict in zip(question.checks, graded.run.verdicts, strict=True)
+    )
+    return replace(graded.run, verdicts=tuple(verdicts))

@@ -1,0 +1,129 @@
+"""Puts what a check did into words: one text that is safe to show, and one with the inputs."""
+
+import re
+import sys
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mlgrade.assignment.model import Question
+from mlgrade.expectations.values import numbers, show
+from mlgrade.grading.feedback import describe, failure_id, shapes
+from mlgrade.grading.runner import BROKEN, WRONG, Detail, Verdict
+from mlgrade.grading.trials import Trial
+from mlgrade.model.report import Diagnosis, Plot, Series
+from mlgrade.runners.authored.checks import Run
+
+_MAX_POINTS = 200
+_BROKEN = "This check is broken, which is not your fault. Please tell staff ({})."
+
+
+def verdict(question: Question, run: Run, diagnosis: Diagnosis | None, plot: bool) -> Verdict:
+    """The verdict on one check's run. With `plot`, a wrong answer is drawn if it can be."""
+    if run.fault:
+        # The text of an exception could quote a hidden input; its place cannot.
+        message, detail = _BROKEN.format(run.fault.partition(": ")[0]), _BROKEN.format(run.fault)
+        return Verdict(share=0.0, failure=BROKEN, message=message, detail=Detail(detail))
+    failed = [trial for trial in run.trials if not trial.passed]
+    if run.share == 1 or not failed:
+        return Verdict(
+            share=run.share,
+            failure="" if run.share == 1 else WRONG,
+            message=run.withheld,
+            diagnosis=diagnosis,
+            detail=Detail(run.withheld, diagnosis, run.trials[0].output if run.trials else ""),
+        )
+    first = failed[0]
+    picture = _plot(question, first) if plot else None
+    return Verdict(
+        share=run.share,
+        failure=failure_id(first.failure) if first.failure else WRONG,
+        message=_withheld(question, failed, run),
+        diagnosis=diagnosis,
+        detail=Detail(_shown(question, first), diagnosis, first.output, picture),
+    )
+
+
+def _shown(question: Question, trial: Trial) -> str:
+    arguments = trial.call.arguments
+    if trial.failure:
+        text = describe(trial.failure, question.name, question.parameters, visible=True)
+        with_input = failure_id(trial.failure) in ("exception", "time_limit", "memory_limit")
+        if with_input and arguments:
+            return f"{text}\nIt was called with {shapes(arguments)}."
+        return text
+    assert trial.mismatch
+    lines = [str(trial.mismatch), f"Called {question.name}({', '.join(arguments)}) with"]
+    lines += [_labelled(f"  {name} = ", value) for name, value in arguments.items()]
+    lines.append(_labelled("It returned ", trial.call.value))
+    expected = trial.mismatch.expected
+    if trial.mismatch.what == "your result" and np.ndim(expected):
+        lines.append(_labelled("Expected    ", expected))
+    return "\n".join(lines)
+
+
+def _labelled(label: str, value: Any) -> str:
+    return label + textwrap.indent(show(value), " " * len(label)).lstrip()
+
+
+def _withheld(question: Question, failed: list[Trial], run: Run) -> str:
+    first = failed[0]
+    if first.failure:
+        return describe(first.failure, question.name, question.parameters, visible=False)
+    if first.case:
+        return f"Wrong on {len(failed)} of {len(run.trials)} hidden inputs."
+    return f"Earned {run.share:.0%} of this check." if run.share else "This does not hold."
+
+
+def _plot(question: Question, trial: Trial) -> Plot | None:
+    if not question.plot or not trial.case or not trial.mismatch:
+        return None
+    compared = trial.mismatch.expected if trial.mismatch.what == "your result" else None
+    inputs = numbers(trial.case.args[0]) if question.plot == "curve" else None
+    series = []
+    for label, value in (("expected", compared), ("yours", trial.call.value)):
+        array = numbers(value)
+        if array is None:
+            return None
+        if inputs is not None and array.size == inputs.size > 2:
+            points = np.column_stack([inputs.ravel(), array.ravel()])[inputs.ravel().argsort()]
+        elif question.plot == "path" and array.ndim == 2 and array.shape[1] > 1:
+            points = array[:, :2]
+        else:
+            return None
+        points = points[(np.abs(points) < 1e100).all(axis=1)][:_MAX_POINTS]
+        series.append(Series(label, tuple(points[:, 0].tolist()), tuple(points[:, 1].tolist())))
+    if question.plot == "curve":
+        return Plot("Your values", question.parameters[0], question.name, tuple(series))
+    return Plot("Your path", "coordinate 0", "coordinate 1", tuple(series))
+
+
+def in_full(question: Question, trial: Trial) -> Iterator[str]:
+    """A trial with every digit, for staff."""
+    if trial.failure:
+        yield describe(trial.failure, question.name, question.parameters, visible=True)
+    elif trial.mismatch:
+        yield str(trial.mismatch)
+    called = "Called" if trial.case else "The check's last call was"
+    yield f"{called} {question.name}({', '.join(trial.call.arguments)}) with"
+    for name, value in trial.call.arguments.items():
+        yield _whole(f"  {name} = ", value)
+    if not trial.failure:
+        yield _whole("It returned ", trial.call.value)
+    if trial.case:
+        yield _whole("Expected    ", trial.case.answer)
+    if trial.output:
+        yield "It printed:\n" + textwrap.indent(trial.output.rstrip(), "  ")
+
+
+def _whole(label: str, value: Any) -> str:
+    """With every digit, so that it can be pasted into Python."""
+    with np.printoptions(floatmode="unique", threshold=sys.maxsize, linewidth=86):
+        try:
+            text = re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
+        except ValueError:  # an integer with too many digits
+            text = show(value)
+    text = f"{text[:20_000]} ..." if len(text) > 20_000 else text
+    return label + textwrap.indent(text, " " * len(label)).lstrip()
