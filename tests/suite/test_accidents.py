@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from mlgrade.errors import StaffError
-from mlgrade.grading.grade import outline
 from mlgrade.model.report import to_json
 from mlgrade.runners.open_assignment import open_folder
 from support.handin import notebook
@@ -308,7 +307,7 @@ def test_what_cannot_cross_the_wire_is_an_error_and_not_a_failure(tmp_path, sand
 
 def test_a_mistake_in_the_suite_is_reported_with_its_line(tmp_path):
     with pytest.raises(StaffError, match=r"tests/test_work.py, line 4: ImportError"):
-        outline(assignment(tmp_path, "from work import h\n", F))
+        assignment(tmp_path, "from work import h\n", F)
 
 
 def test_a_package_of_two_files_loses_only_the_one_that_is_missing(tmp_path, sandbox):

@@ -1,6 +1,5 @@
 """The same suite and submissions, through the real JSONTestRunner and through mlgrade."""
 
-from mlgrade.grading.grade import outline
 from support.suites import assert_agree, assignment, by_name, graded, real_results
 
 SOLUTION = """
@@ -173,12 +172,12 @@ def test_scores_equal_the_real_runners_for_one_student_after_another(tmp_path, s
     for work, real in zip(WORKS, reals, strict=True):
         report = graded(key, sandbox, work)
         assert_agree(report, real)
-        assert {q.name: q.max_score for q in report.questions} == outline(key)
+        assert {q.name: q.max_score for q in report.questions} == key.outline.points
     assert report.max_score == sum(test.get("max_score", 0) for test in real["tests"])
 
 
 def test_a_name_is_qualified_only_when_it_is_ambiguous(tmp_path):
-    names = outline(assignment(tmp_path, SUITE, SOLUTION))
+    names = assignment(tmp_path, SUITE, SOLUTION).outline.points
     assert {"Scores.test_weighted", "SetUpFails.test_weighted", "test_zero"} <= names.keys()
 
 
