@@ -6,7 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlgrade.assignment.config import Config, read_config
-from mlgrade.assignment.policy import LatePolicy, Penalty, late_penalty, parse_extension
+from mlgrade.assignment.policy import (
+    LatePolicy,
+    Penalty,
+    late_penalty,
+    parse_extension,
+    parse_time,
+    zone_of,
+)
 from mlgrade.errors import StaffError
 
 DUE = datetime(2031, 3, 4, 23, 59, tzinfo=timezone(timedelta(hours=-8)))
@@ -77,6 +84,27 @@ def test_an_extension_belongs_to_its_student_and_to_that_students_group():
     assert lost(extensions=[after(days=-5)]) == 0.3
 
 
+@pytest.mark.parametrize(
+    ("due", "submitted", "extension", "days"),
+    [
+        ("2031-11-01 23:59", "2031-11-02 23:30 -08:00", 1, 0),  # a day of 25 hours
+        ("2031-11-01 23:59", "2031-11-02 23:30 -08:00", 0, 1),
+        ("2031-11-01 23:59", "2031-11-03 00:00 PST", 0, 2),
+        ("2031-03-08 23:59", "2031-03-10 00:30 PDT", 0, 2),  # a day of 23 hours
+        ("2031-11-02 01:30 PDT", "2031-11-02 01:10 PST", 0, 1),  # in the hour that comes twice
+    ],
+)
+def test_days_are_counted_on_the_zones_calendar(due, submitted, extension, days):
+    policy = LatePolicy(10, due=due, zone="America/Los_Angeles")
+    time = parse_time(submitted, zone_of(policy))
+    assert late_penalty(policy, time, extensions=[extension]).days == days
+
+
+def test_lateness_that_is_known_without_a_time_needs_no_due_date():
+    assert late_penalty(LatePolicy(10), timedelta(days=2, hours=3), extensions=[1]).days == 2
+    assert late_penalty(POLICY, timedelta(days=3), extensions=[after(days=2)]).days == 1
+
+
 @given(st.integers(-(10**4), 10**5), st.integers(0, 10**4), st.floats(0, 100))
 def test_submitting_later_never_costs_less(minutes, more, percent):
     policy = LatePolicy(percent, due=DUE, grace_minutes=5)
@@ -111,6 +139,8 @@ def test_a_due_date_may_be_a_toml_datetime_or_a_string(tmp_path, due):
         ("extensions = {ada = -1}", "neither a number of days"),
         ("extensions = {ada = true}", "neither a number of days"),
         ("extensions = {ada.example = 1}", "quotes"),
+        ("zone = 'Eastern'", "`zone`: 'Eastern' is not a zone"),
+        ("zone = 'Europe/Paris'\ndue = '2031-03-04 23:59 PST'", "not a time in Europe/Paris"),
         ("max_percent = 150", "max_percent"),
         ("max_percent =\u00a050", "no-break space"),
         ("due = “2031-03-04 23:59Z”", "left double quotation mark"),

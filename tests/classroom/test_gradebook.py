@@ -3,7 +3,9 @@
 import csv
 import io
 import re
+import tempfile
 from datetime import datetime, timedelta, timezone
+from pathlib import Path
 
 import pytest
 
@@ -15,6 +17,7 @@ from mlgrade.classroom.marks import Marks, MarkSheet, load_marks
 from mlgrade.classroom.people import Person
 from mlgrade.classroom.roster import enrol, read_roster
 from mlgrade.classroom.upload import write_upload
+from mlgrade.classroom.workbooks import read_sheets, write_workbook
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
 from mlgrade.model.report import QuestionResult, Report, WrittenAnswer
@@ -62,7 +65,17 @@ def resaved(text, delimiter):
     return out.getvalue()
 
 
+def as_workbook(text):
+    """With numbers as numbers, so without their leading zeros."""
+    table = list(csv.reader(io.StringIO(text)))
+    cells = [[float(c) if re.fullmatch(r"[\d.]+", c) else c for c in row] for row in table]
+    with tempfile.TemporaryDirectory() as folder:
+        write_workbook(Path(folder, "book"), {"Sheet": cells})
+        return Path(folder, "book").read_bytes()
+
+
 SAVED = {
+    "workbook": as_workbook,
     "clean": lambda text: text.encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16 tabs": lambda text: resaved(text, "\t").encode("utf-16"),
@@ -100,7 +113,8 @@ def marks(tmp_path):
 def upload(tmp_path, roster):
     def write(export, layout, reports, written=(), marks=None, handins=(), **options):
         students = roster(export)
-        enrolment = enrol(download(layout, *(handins or reports)), students)
+        zero = options.pop("missing_zero", False)
+        enrolment = enrol(download(layout, *(handins or reports)), students, missing_zero=zero)
         book = build_gradebook(enrolment, reports, MarkSheet(marks or {}), written, None)
         path = tmp_path / "upload.csv"
         notes = write_upload(
@@ -213,7 +227,6 @@ def test_every_bad_row_of_the_marks_is_reported_at_once(marks):
         "row 4 (bo): the extension '2031-03-09' has no time of day",
         "row 5 (boo): no such student. Did you mean 'bo'?",
         "row 5 (boo): why is -1",
-        "row 6 (123): this student already has row 2",
         "row 6 (123): the override is 111, outside 0 to 110",
         "row 7: the student's id is missing",
     ]
@@ -234,6 +247,89 @@ def test_every_bad_row_of_the_marks_is_reported_at_once(marks):
 def test_marks_that_could_be_misread_are_refused(marks, text, cause):
     with pytest.raises(StaffError, match=cause):
         marks(text, [Person(id="007"), Person(id="7"), Person(id="bo")])
+
+
+def test_ids_that_were_sorted_apart_from_their_names_are_refused_by_row(marks):
+    people = [Person(id="1", name="Example, Ada"), Person(id="2", name="Bo Sample")]
+    with pytest.raises(StaffError, match=r"(?s)row 2 \(1\): the name.*row 3 \(2\): the name"):
+        marks("student,name,why\n1,Bo Sample,3\n2,exampleada,4\n", people)
+    assert marks("student,name,why\n1,Addie,3\n2,,4\n", people).marks["1"].written == {"why": 3}
+
+
+def test_stacked_sheets_merge_unless_they_contradict_each_other(marks):
+    first = "student,why,comment,days_late\n00123,3,Good.,\nbo,,,\n"
+    second = "student,why,comment,days_late\n00123,3,Short.,\nbo,4,,\n"
+    third = "student,days_late\nbo,2\n"
+    assert marks(first + second + third).marks == {
+        "00123": Marks(written={"why": 3}, comment="Good.\nShort."),
+        "bo": Marks(written={"why": 4}, days_late=2),
+    }
+    with pytest.raises(StaffError, match=r"row 4 \(123\): why differs from row 2\."):
+        marks(first + "123,5,,\n")
+
+
+def test_marks_saved_as_a_workbook_count_with_those_left_in_the_csv(marks, tmp_path):
+    (tmp_path / "marks.xlsx").write_bytes(as_workbook("student,why\n00123,1.125\nbo,\n"))
+    sheet = marks("student,why\n00123,\nbo,4\n")
+    assert [own.written["why"] for own in sheet.marks.values()] == [1.125, 4]
+    with pytest.raises(StaffError, match=r"differs from row 2 of marks\.csv"):
+        marks("student,why\n00123,2\n")
+    (tmp_path / "marks.csv").unlink()
+    assert load_marks(tmp_path / "marks.csv", PEOPLE, [WHY], 100).marks["00123"].written
+    assert not (tmp_path / "marks.csv").exists()
+
+
+def test_a_workbooks_other_sheets_are_named(tmp_path):
+    write_workbook(tmp_path / "r.xlsx", {"Notes": [["hello"]], "Class": [["id"], [7.0]]})
+    roster = read_roster(tmp_path / "r.xlsx")
+    assert roster.students[0].ids == ("7",)
+    assert "not 'Notes'" in enrol(download("folders", "7"), roster).notes[0]
+
+
+def test_the_grades_workbook_keeps_text_as_text_and_lists_the_absent(tmp_path, roster):
+    students = roster("id,name\n007,=Zoë()\n8,Bo Away\n")
+    enrolment = enrol(download("folders", "007"), students)
+    book = build_gradebook(enrolment, {"007": report(80)}, MarkSheet(), [], None)
+    write_grades(tmp_path / "grades.csv", book)
+    sheets = read_sheets(tmp_path, (tmp_path / "grades.xlsx").read_bytes())
+    row = dict(zip(*sheets["Grades"], strict=True))
+    assert (row["student"], row["name"], row["total"]) == ("007", "=Zoë()", "80")
+    assert sheets["Submitted nothing"][1] == ["8", "Bo Away", ""]
+
+
+def test_those_who_submitted_nothing_get_zero_only_on_request(upload):
+    export = CANVAS.replace("5.00,,", "5.00,EX,")
+    table, notes = upload(export, "canvas", {"41": report(1)}, [WHY], missing_zero=True)
+    assert [(row[1], row[-1]) for row in table[2:]] == [("41", "1"), ("43", "0")]
+    assert "0 to those who submitted nothing: 43." in notes and "for 1 of 2" in notes
+    with pytest.raises(StaffError, match="--roster"):
+        enrol(download("folders", "ada"), None, missing_zero=True)
+
+
+def test_a_moodle_upload_names_the_zeros_that_moodle_may_not_save(upload):
+    assert "0 by hand: 42." in upload(MOODLE, "moodle", {"41": report(1), "42": report(0)})[1]
+
+
+def test_a_german_worksheet_is_uploaded_under_its_own_titles(upload):
+    header = "ID,Vollständiger Name,Bewertung,Bestwertung,Zuletzt geändert (Bewertung)"
+    export = f'{header}\nTeilnehmer/in41,Ada Example,,"50,00",-\n'
+    table, _ = upload(export, "moodle", {"41": report(80)})
+    assert table == [header.split(","), ["Teilnehmer/in41", "Ada Example", "40", "50,00", "-"]]
+
+
+def test_a_brightspace_upload_finds_students_by_name_and_not_by_the_downloads_number(upload):
+    export = (
+        "OrgDefinedId,Username,Last Name,First Name,Quiz Points Grade <Numeric MaxPoints:5>,"
+        "HW 1 Losses Points Grade <Numeric MaxPoints:50 Weight:10>,End-of-Line Indicator\n"
+        "#007,#ada,Example,Ada,4,,#\n#12,#bo,Sample,Bo,3,,#\n"
+    )
+    handins = [Handin(id="12", name="Ada Example"), Handin(id="13", name="bo Bo Sample")]
+    table, _ = upload(export, "brightspace", {"12": report(80), "13": report(9)}, handins=handins)
+    assert table == [
+        ["OrgDefinedId", "Username", "HW 1 Losses Points Grade", "End-of-Line Indicator"],
+        ["#007", "#ada", "40", "#"],
+        ["#12", "#bo", "4.5", "#"],
+    ]
 
 
 def test_the_total_is_score_plus_marks_less_the_penalty_unless_overridden(tmp_path):
@@ -288,7 +384,7 @@ def test_the_gradebook_says_when_the_late_policy_could_not_be_applied():
     policy = LatePolicy(10, due=DUE, extensions={"typo": 1})
     book = build_gradebook(enrolment, {"41": report(80)}, MarkSheet(), [], policy)
     assert book.grades[0].total == 80
-    for fact in "marks these late", "no submission times", "match no student here: typo":
+    for fact in "marks these late", "under 'days_late'", "match no student here: typo":
         assert fact in " ".join(book.notes)
 
 
@@ -366,7 +462,7 @@ def test_a_doubtful_column_is_not_guessed_and_no_stale_upload_stays(upload, tmp_
     assert not (tmp_path / "upload.csv").exists()
 
 
-@pytest.mark.parametrize("form", sorted(SAVED.keys() - {"bom"}))
+@pytest.mark.parametrize("form", sorted(SAVED.keys() - {"bom", "workbook"}))
 def test_a_moodle_upload_is_the_worksheet_with_grades_filled_in(upload, form):
     table, _ = upload(SAVED[form](MOODLE), "moodle", {"41": report(80.5), "42": report(0)})
     assert [table[0][i] for i in (0, 4, 6)] == ["Identifier", "Grade", "Last modified (grade)"]
@@ -405,7 +501,7 @@ def test_a_number_alone_never_sends_a_grade_to_someone_else(
 
 def test_a_canvas_group_is_pointed_out_and_a_group_column_reaches_its_members(roster, upload):
     handins = [Handin(id="41", name="team_1"), Handin(id="43", name="samplecy")]
-    (note,) = enrol(download("canvas", *handins), roster(CANVAS)).notes
+    note = enrol(download("canvas", *handins), roster(CANVAS)).notes[0]
     assert "that student alone: team_1 (41)." in note and "'Group' column" in note
     cells = ["Group", "", "", "Team 1", "Team 1", "Team 2", ""]
     export = "".join(f"{a},{b}\n" for a, b in zip(CANVAS.splitlines(), cells, strict=True))

@@ -251,6 +251,61 @@ def test_a_pattern_grades_the_last_attempt(tmp_path, pattern, template, times, g
     assert download.handins[0].submitted is None
 
 
+def brightspace(*uploads):
+    return {f"11-88 - Ada Example - Mar 4, 2031 {t} PM - {name}": t for t, name in uploads}
+
+
+@pytest.mark.parametrize(
+    ("uploads", "graded", "holds"),
+    [
+        ([("905", "losses.py"), ("907", "answers.md")], {"losses.py", "answers.md"}, False),
+        ([("905", "losses.py"), ("1007", "losses (1).ipynb")], {"losses (1).ipynb"}, False),
+        ([("905", "util.py"), ("907", "losses.py")], {"util.py", "losses.py"}, False),
+        ([("905", "losses.py"), ("907", "final.py")], {"losses.py", "final.py"}, True),
+    ],
+)
+def test_brightspace_gives_the_newest_copy_of_each_file(tmp_path, uploads, graded, holds):
+    download = read(save(tmp_path / "c.zip", brightspace(*uploads) | {"index.html": ""}))
+    assert set(contents(download)["11"]) == graded
+    assert [flag.holds for flag in download.handins[0].flags] == [holds]
+    assert (len(download.unassigned), download.ignored) == (2 - len(graded), ("index.html",))
+
+
+@pytest.mark.parametrize("students", [["ada"], ["ada", "bo_s"], ["s_ada", "s_bo"]])
+def test_blackboard_ids_survive_underscores_and_receipts_are_no_work(tmp_path, students):
+    files = {}
+    for name in students:
+        stem = f"HW_1_{name}_attempt_2031-03-04-21-05-09"
+        files |= {f"{stem}.txt": f"Name: A Student ({name})\n", f"{stem}_losses.py": "a"}
+    download = read(save(tmp_path / "c.zip", files))
+    assert contents(download) == dict.fromkeys(students, A)
+    assert (download.unassigned, len(download.ignored)) == ((), len(students))
+
+
+def test_a_last_attempt_that_lacks_the_code_waits_for_staff(tmp_path):
+    files = [
+        "HW_ada_attempt_2031-03-04-09-05-00_losses.py",
+        "HW_ada_attempt_2031-03-04-09-07-00_answers.md",
+    ]
+    (flag,) = read(save(tmp_path / "c", dict.fromkeys(files, ""))).handins[0].flags
+    assert (flag.kind, flag.holds) == ("several_attempts", True)
+
+
+def test_a_helper_that_canvas_renamed_gets_its_name_back(tmp_path):
+    files = {"a_40_9_helpers-0a1b2c3d-1111-4222-8333-0123456789ab.py": "h", "a_40_8_losses.py": "a"}
+    assert contents(read(save(tmp_path / "c", files))) == {"40": A | {"helpers.py": "h"}}
+
+
+def test_moodles_default_group_is_graded_and_flagged(tmp_path):
+    files = {
+        "Default group_assignsubmission_file/losses.py": "a",
+        "B_7_assignsubmission_file/losses.py": "b",
+    }
+    download = read(save(tmp_path / "c", files))
+    assert contents(download) == {"Default group": A, "7": B}
+    assert [flag.kind for flag in download.handins[1].flags] == ["unsure_owner"]
+
+
 def test_attempts_that_cannot_be_ordered_are_all_graded(tmp_path):
     source = save(tmp_path / "c", {"ada_monday_losses.py": "a", "ada_friday_losses.py": "b"})
     assert contents(read(source, pattern="{student}_{time}_{file}")) == {"ada": B, "ada (2)": A}

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import datetime, timezone
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -11,6 +11,8 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mlgrade.classroom.attempts import latest_attempts
+from mlgrade.classroom.gradescope_export import Recorded
 from mlgrade.classroom.layouts import Bundle, Claim, Hints, Layout, is_asked_for, recognise
 from mlgrade.classroom.members import (
     Member,
@@ -20,6 +22,7 @@ from mlgrade.classroom.members import (
     parents,
     same_content,
 )
+from mlgrade.classroom.moodle import Status
 from mlgrade.classroom.people import Person, fold, some, unused
 from mlgrade.errors import StaffError
 from mlgrade.model.report import Flag
@@ -29,6 +32,12 @@ from mlgrade.submission.files import MAX_TOTAL_BYTES, MB, Entry, Files, Reader
 _CLUTTER = re.compile(
     r"(?<![^/])(\.(?!\./)|~\$|(__macosx|__pycache__|thumbs\.db|desktop\.ini)(/|$))", re.IGNORECASE
 )
+_REFUSED = Flag(
+    "over_limit",
+    "Gradescope refused this submission as over the limit, so the code's score is the one that "
+    "Gradescope kept. The written answers and the feedback are the refused files'. To grade the "
+    "earlier submission, activate it and export again.",
+)
 
 
 class Handin(Person, frozen=True, kw_only=True):
@@ -37,6 +46,8 @@ class Handin(Person, frozen=True, kw_only=True):
     files: tuple[tuple[str, Member], ...] = ()  # each with the name that the student gave it
     submitted: datetime | None = None  # always with a time zone
     late: bool | None = None  # Canvas gives this flag in place of a time
+    moodle: Status | None = None  # from the worksheet
+    gradescope: Recorded | None = None
     group: tuple[str, ...] = ()  # every member's id, when there are several
     flags: tuple[Flag, ...] = ()  # for staff: they may name other students
 
@@ -64,14 +75,16 @@ def read_source(
     pattern: str | None = None,
     exclude: Collection[Path] = (),
     canvas_ids: Collection[str] = (),
+    zone: tzinfo | None = None,
 ) -> Download:
     """Find the students in a folder or a zip, for the assignment with this name and these files.
 
     Pass the output folder in `exclude`, in case it lies inside `source`. A roster's `canvas_ids`
-    settle the rare Canvas file name that can be read in two ways.
+    settle the rare Canvas file name that can be read in two ways. Times that name no zone are
+    taken to be in `zone`.
     """
     members = list_members(source, exclude)
-    hints = Hints(assignment, files, frozenset(canvas_ids))
+    hints = Hints(assignment, files, frozenset(canvas_ids), zone)
     usable = _without_clutter(members)
     if not usable:
         raise StaffError(f"{source} holds no submissions: it is empty.")
@@ -80,9 +93,11 @@ def read_source(
     bundles: dict[Bundle, list[Claim]] = defaultdict(list)
     for claim in claims:
         bundles[claim.bundle].append(claim)
-    earlier = _earlier_attempts(bundles) if layout == "pattern" else {}
-    reasons = {c.member: "an earlier attempt" for bundle in earlier for c in bundles.pop(bundle)}
-    handins = _handins(bundles, set(earlier.values()), hints)
+    reasons = {}
+    if layout in ("pattern", "blackboard", "brightspace"):
+        bundles, earlier = latest_attempts(bundles, hints, cumulative=layout == "brightspace")
+        reasons = {claim.member: "an earlier attempt" for claim in earlier}
+    handins = _handins(bundles, hints)
     if not handins:
         raise StaffError(
             f"Found no students in {source}; its first file is '{usable[0].path}'. For one "
@@ -110,7 +125,7 @@ def read_source(
             f"Found one submission only, '{handins[0].id}'. If that is the whole class's folder or "
             "zip, give it as the source."
         )
-    if doubtful := [handin.id for handin in handins if handin.flags]:
+    if doubtful := [h.id for h in handins if any(flag.holds for flag in h.flags)]:
         notes.append(f"Check which files were graded for {some(doubtful)}.")
     return Download(
         layout=layout,
@@ -168,27 +183,7 @@ def _without_clutter(members: list[Member]) -> list[Member]:
     return kept + [Member(folder, "") for folder in sorted(emptied - filled - {""})]
 
 
-def _earlier_attempts(bundles: Iterable[Bundle]) -> dict[Bundle, Bundle]:
-    """Each attempt that is known to be older than another, with the student's last."""
-    attempts = defaultdict(list)
-    for bundle in bundles:
-        if bundle.time or bundle.attempt is not None:
-            attempts[bundle.owners].append(bundle)
-
-    def order(bundle: Bundle) -> tuple[int, datetime]:
-        time = bundle.time or datetime.min
-        return bundle.attempt or 0, time.replace(tzinfo=time.tzinfo or timezone.utc)
-
-    earlier: dict[Bundle, Bundle] = {}
-    for own in attempts.values():
-        last = max(own, key=order)
-        earlier |= {bundle: last for bundle in own if order(bundle) < order(last)}
-    return earlier
-
-
-def _handins(
-    bundles: dict[Bundle, list[Claim]], repeated: set[Bundle], hints: Hints
-) -> tuple[Handin, ...]:
+def _handins(bundles: dict[Bundle, list[Claim]], hints: Hints) -> tuple[Handin, ...]:
     """Submissions that give the same id stay apart: the first keeps it, the others are numbered."""
     owned = sorted(
         ((owner, bundle) for bundle in bundles for owner in bundle.owners),
@@ -209,9 +204,8 @@ def _handins(
         if len(twins := alike[fold(owner.id)]) > 1:
             doubt = f"Graded separately, but perhaps one student's: {some(twins)}."
             flags.append(Flag("same_id", doubt))
-        if bundle in repeated:
-            fact = "There are several attempts. Only the files of the last were graded."
-            flags.append(Flag("several_attempts", fact, holds=False))
+        if bundle.recorded and bundle.recorded.kept_score is not None:
+            flags.append(_REFUSED)
         handin = Handin(
             id=name,
             name=owner.name,
@@ -220,6 +214,7 @@ def _handins(
             files=files,
             submitted=bundle.time if bundle.time and bundle.time.tzinfo else None,
             late=bundle.late,
+            gradescope=bundle.recorded,
             flags=tuple(flags),
         )
         handins.append(replace(handin, group=tuple(teams[bundle])) if teams[bundle][1:] else handin)
@@ -228,7 +223,7 @@ def _handins(
 
 def _files(claims: list[Claim], hints: Hints) -> tuple[tuple[tuple[str, Member], ...], list[Flag]]:
     files: dict[str, Member] = {}
-    flags = [flag for claim in claims for flag in claim.flags]
+    flags = list(dict.fromkeys(flag for claim in claims for flag in claim.flags))
     for claim in sorted(claims, key=lambda claim: claim.order):
         name = claim.name or (PurePosixPath(claim.member.path).name if claim.member.problem else "")
         if claim.member.problem or (name and not name.endswith("/")):

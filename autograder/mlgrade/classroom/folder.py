@@ -50,14 +50,20 @@ class Folder:
         self.path, self.stems = path, file_stems(ids)
         self.grades, self.upload = path / "grades.csv", path / "upload.csv"
         self.marks, self.changes = path / "marks.csv", path / "changes.csv"
-        self.overview = path / "report.html"
+        self.overview, self.workbook = path / "report.html", path / "grades.xlsx"
         self._results, self._pages = path / "results", path / "feedback"
         self._cache = path / ".mlgrade-cache"
         self.record, self._files = self._cache / "class", self._cache / "files"
         self.store = path / "marking.sqlite"
         self.feedback_zip, self.mail_merge = path / "feedback.zip", path / "feedback.csv"
         # Whatever speaks of the whole class, and so goes when one result does.
-        self._summaries = (self.grades, self.overview, self.feedback_zip, self.mail_merge)
+        self._summaries = (
+            self.grades,
+            self.workbook,
+            self.overview,
+            self.feedback_zip,
+            self.mail_merge,
+        )
 
     @property
     def written_to(self) -> tuple[Path, ...]:
@@ -67,7 +73,9 @@ class Folder:
 
     def further_sheets(self) -> list[Path]:
         """Other markers' copies of marks.csv, such as marks-bo.csv."""
-        names = (n for n in _names(self.path) if re.fullmatch(r"marks[-_ (].*\.csv", n, re.I))
+        names = (
+            n for n in _names(self.path) if re.fullmatch(r"marks[-_ (].*\.(csv|xlsx?|ods)", n, re.I)
+        )
         return [self.path / name for name in sorted(names)]
 
     @contextmanager

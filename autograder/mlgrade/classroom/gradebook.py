@@ -10,17 +10,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mlgrade.assignment.config import Written
-from mlgrade.assignment.policy import LatePolicy, Penalty, late_penalty
+from mlgrade.assignment.policy import LatePolicy, Penalty
 from mlgrade.classroom.download import Handin
+from mlgrade.classroom.lateness import UNSURE, penalty_for
 from mlgrade.classroom.marks import Marks, MarkSheet
 from mlgrade.classroom.people import Person, fold, some, unused
 from mlgrade.classroom.reviews import flags_of
 from mlgrade.classroom.roster import Enrolment
 from mlgrade.classroom.tables import format_table
+from mlgrade.classroom.workbooks import Cell, write_workbook
 from mlgrade.files import write_atomic
 from mlgrade.model.report import Flag, Report, total
 
-Standing = Literal["final", "unmarked", "needs review", "overridden", "grader error", "not graded"]
+Standing = Literal[
+    "final", "unmarked", "needs review", "overridden", "grader error", "not graded", "missing"
+]
 
 
 class WrittenMark(Struct, frozen=True):
@@ -55,9 +59,11 @@ class Grade(Struct, frozen=True, kw_only=True):
 
 
 class Gradebook(Struct, frozen=True, kw_only=True):
-    grades: tuple[Grade, ...]  # everyone who submitted, and anyone else with an override
+    grades: tuple[Grade, ...]  # everyone who submitted, and anyone else with an override or a 0
     max_score: float
     max_total: float
+    percent_per_day: float | None = None
+    absent: tuple[Person, ...] = ()
     notes: tuple[str, ...]
 
 
@@ -75,31 +81,33 @@ def build_gradebook(
     typed = {person.id: sheet.marks.get(person.id, Marks()) for person in enrolment.everyone}
     marks, sharing = _shared(typed, enrolment.submitted)
 
-    def penalty(handin: Handin) -> Penalty:
+    def graded(handin: Handin) -> Grade:
         team = [handins[name] for name in handin.group] or [handin]
-        extensions = [marks[member.id].extension for member in team]
-        return late_penalty(
-            policy,
-            handin.submitted,
-            ids=[name for member in team for name in member.ids],
-            extensions=[extension for extension in extensions if extension is not None],
-        )
+        own = [marks[member.id] for member in team]
+        penalty, unapplied = penalty_for(team, own, policy)
+        report = reports.get(handin.id)
+        flags = flags_of(handin, report)
+        if any(typed.days_late is not None for typed in own):
+            flags = tuple(flag for flag in flags if flag.kind != UNSURE)
+        if marks[handin.id].override is None:
+            flags += unapplied
+        return _grade(handin, report, marks[handin.id], penalty, flags, written, max_score)
 
-    grades = [
-        _grade(h, reports.get(h.id), marks[h.id], penalty(h), written, max_score)
-        for h in enrolment.submitted
-    ]
-    grades += [
-        _grade(person, None, marks[person.id], Penalty(), written, max_score)
-        for person in enrolment.absent
-        if marks[person.id].override is not None
-    ]
+    grades = list(map(graded, enrolment.submitted))
+    for person in enrolment.absent:
+        grade = _grade(person, None, marks[person.id], Penalty(), (), written, max_score)
+        if grade.override is not None:
+            grades.append(grade)
+        elif person.id in enrolment.zeros:
+            grades.append(replace(grade, status="missing", total=0.0, pending=()))
     return Gradebook(
         grades=tuple(grades),
         max_score=max_score,
         max_total=total([max_score, *(question.points for question in written)]),
+        percent_per_day=policy.percent_per_day if policy else None,
+        absent=enrolment.absent,
         notes=(
-            *_late_notes(enrolment, marks, policy),
+            *_late_notes(enrolment, marks, policy, grades, sheet),
             *sharing,
             *_notes(enrolment, marks, grades),
             *_review_notes(grades, sheet),
@@ -133,6 +141,7 @@ def _grade(
     report: Report | None,
     marks: Marks,
     penalty: Penalty,
+    flags: tuple[Flag, ...],
     written: Sequence[Written],
     max_score: float,
 ) -> Grade:
@@ -148,7 +157,8 @@ def _grade(
     ]
 
     handin = person if isinstance(person, Handin) else Handin(id=person.id)
-    flags = flags_of(handin, report)
+    if handin.gradescope and handin.gradescope.kept_score is not None:
+        score, questions = handin.gradescope.kept_score, {}
     open_flags = tuple(flag for flag in flags if flag.holds and flag not in marks.cleared)
     pending: list[Standing] = ["needs review"] if open_flags else []
     if marks.override is None and any(m.score is None and m.max_score for m in by_hand):
@@ -188,21 +198,34 @@ def _grade(
 
 
 def _late_notes(
-    enrolment: Enrolment, marks: dict[str, Marks], policy: LatePolicy | None
+    enrolment: Enrolment,
+    marks: dict[str, Marks],
+    policy: LatePolicy | None,
+    grades: list[Grade],
+    sheet: MarkSheet,
 ) -> Iterator[str]:
-    if flagged := [handin.id for handin in enrolment.submitted if handin.late]:
-        yield f"The download marks these late, but not by how much: {some(flagged)}."
+    uncounted = {grade.student for grade in grades if grade.penalty.days is None}
+    handins = [handin for handin in enrolment.submitted if handin.id in uncounted]
+    enter = f"Enter the days under {_column('days_late', sheet)} in marks.csv."
+    if flagged := [handin.id for handin in handins if handin.late]:
+        yield f"The download marks these late, but not by how much: {some(flagged)}. {enter}"
     if policy is None:
+        if late := [grade.student for grade in grades if grade.penalty.days]:
+            yield f"There is no [late] policy, so being late costs nothing: {some(late)}."
         if extended := [name for name, own in marks.items() if own.extension is not None]:
             yield f"There is no [late] policy, so extensions change nothing: {some(extended)}."
         return
-    untimed = [handin.id for handin in enrolment.submitted if handin.submitted is None]
+    untimed = [handin.id for handin in handins if handin.submitted is None and not handin.late]
     if len(untimed) == len(enrolment.submitted):
-        yield "The download has no submission times with a zone, so no late penalty was applied."
-    elif policy.due is None:
-        yield "No late penalty was applied: set `due` under [late], as a download has no due date."
+        advice = enter if policy.zone else f"If it has times, set `zone` under [late]. {enter}"
+        yield (
+            "The download has no submission times with a zone, so no late penalty was applied. "
+            + advice
+        )
     elif untimed:
         yield f"No submission time is known, so no late penalty was applied, for {some(untimed)}."
+    if policy.due is None and any(handin.submitted for handin in handins):
+        yield "No late penalty was applied: set `due` under [late], as a download has no due date."
     known = {fold(name) for person in enrolment.everyone for name in person.ids}
     if strangers := [name for name in policy.extensions if fold(name) not in known]:
         yield f"These extensions under [late] match no student here: {some(strangers)}."
@@ -222,34 +245,52 @@ def _notes(enrolment: Enrolment, marks: dict[str, Marks], grades: list[Grade]) -
 
 def _review_notes(grades: list[Grade], sheet: MarkSheet) -> Iterator[str]:
     if held := [grade.student for grade in grades if grade.status == "needs review"]:
-        where = "a new column titled 'reviewed'" if "reviewed" in sheet.lacks else "'reviewed'"
         yield (
             f"Needs review, as a flag could change the score: {some(held)}. See 'Needs a look' in "
-            f"the report, then write 'yes' under {where} in marks.csv, or give an override."
+            f"the report, then write 'yes' under {_column('reviewed', sheet)} in marks.csv, or "
+            "give an override."
         )
 
 
+def _column(title: str, sheet: MarkSheet) -> str:
+    return f"a new column titled '{title}'" if title in sheet.lacks else f"'{title}'"
+
+
 def write_grades(path: Path, book: Gradebook) -> None:
-    """grades.csv. It has no byte-order mark, which would break scripts that look for `student`."""
+    """grades.csv, and the same as a workbook, in which Excel does not garble the accents.
+
+    The CSV has no byte-order mark, which would break scripts that look for `student`.
+    """
     first = ["student", "score", "max_score"]
     rest = ["late_percent", "override", "total", "max_total", "status", "name", "email"]
-    rest += ["submitted", "lateness", "reason", "comment", "review", "pending"]
+    rest += ["submitted", "lateness", "reason", "comment", "review"]
+    rest += ["pending", "days_late", "percent_per_day"]
     questions = list(dict.fromkeys(name for grade in book.grades for name in grade.questions))
     written = [f"written_{mark.id}" for grade in book.grades[:1] for mark in grade.written]
     taken = {*first, *written, *rest}
     header = [*first, *(unused(name, taken) for name in questions), *written, *rest]
-    rows: list[list[str | float | None]] = [
+    rows: list[list[Cell]] = [
         [
             *(grade.student, grade.score, grade.max_score),
             *(grade.questions.get(name) for name in questions),
-            *("unmarked" if mark.score is None else mark.score for mark in grade.written),
+            *(_shown(mark, grade) for mark in grade.written),
             *(100 * grade.penalty.fraction, grade.override, grade.total, grade.max_total),
             *(grade.status, grade.name, grade.email),
             grade.submitted.isoformat(" ", "seconds") if grade.submitted else "",
             f"{'Marked late in the download. ' if grade.late else ''}"
             f"{grade.penalty.explanation}".strip(),
-            *(grade.reason, grade.comment, " ".join(grade.review), ", ".join(grade.pending)),
+            *(grade.reason, grade.comment, " ".join(grade.review)),
+            *(", ".join(grade.pending), grade.penalty.days, book.percent_per_day),
         ]
         for grade in book.grades
     ]
+    sheets: dict[str, Sequence[Sequence[Cell]]] = {"Grades": [header, *rows]}
+    if book.absent:
+        absent = [[person.id, person.name, person.email] for person in book.absent]
+        sheets["Submitted nothing"] = [["student", "name", "email"], *absent]
+    write_workbook(path.with_suffix(".xlsx"), sheets)
     write_atomic(path, format_table([header, *rows]))
+
+
+def _shown(mark: WrittenMark, grade: Grade) -> Cell:
+    return "unmarked" if mark.score is None and grade.status != "missing" else mark.score

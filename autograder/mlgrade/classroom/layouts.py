@@ -3,35 +3,43 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import PurePosixPath
 from typing import Literal
 
 from msgspec import Struct
 
 from mlgrade.assignment.policy import parse_time
+from mlgrade.classroom.gradescope_export import Recorded, read_metadata
 from mlgrade.classroom.members import Member, read_member
-from mlgrade.classroom.patterns import compile_pattern, read_time
+from mlgrade.classroom.patterns import BLACKBOARD_RECEIPT, compile_pattern, read_time, system_of
 from mlgrade.classroom.people import Person, fold, some
 from mlgrade.errors import StaffError
 from mlgrade.model.report import Flag
 from mlgrade.text import decode
 
-Layout = Literal["folders", "files", "canvas", "moodle", "gradescope", "nbgrader", "pattern"]
+Layout = Literal[
+    "folders",
+    "files",
+    "canvas",
+    "moodle",
+    "gradescope",
+    "nbgrader",
+    "blackboard",
+    "brightspace",
+    "pattern",
+]
 Listing = list[tuple[str, Member]]  # each member with its path below some folder
 
 _WORK = re.compile(r"(\.(py|ipynb|zip))+(\.txt|\.json)?$", re.IGNORECASE)
-_MOODLE = re.compile(r"([^/]*?)_(\d+)_assignsubmission_[a-z]+(?:_?/|_)(.*)", re.DOTALL)
+_MOODLE = re.compile(r"([^/]*?)_(?:(\d*)_)?assignsubmission_[a-z]+(?:_?/|_)(.*)", re.DOTALL)
 _CANVAS = re.compile(
     r"([^/]*?)_(?:(late)_)?(\d+)_(?:(\d+)_(.+)|((?:text|link)\.html))", re.I | re.S
 )
 _CANVAS_ANONYMOUS = re.compile(r"(?:(late)_)?anon_(\w{5})_(?:(\d+)_)?(.+)", re.I | re.S)
+# From the eighth upload of a name, Canvas adds this in place of a number.
+_CANVAS_UUID = re.compile(r"-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(?=(\.\w+)*$)", re.I)
 _NBGRADER_COURSE = {"nbgrader_config.py", "gradebook.db", "source", "release", "autograded"}
-_OTHER_SYSTEMS = {
-    r"_attempt_\d{4}(-\d\d){5}": ("Blackboard", "*_{student}_attempt_{time}_{file}"),
-    r"^\d+-\d+ - [^/]* [AP]M - ": ("Brightspace", "{student}-* - {name} - {time} - {file}"),
-    r"^\d+-\d+ - [^/]* [AP]M/": ("Brightspace", "{student}-* - {name} - {time}/{file}"),
-}
 
 
 class Bundle(Struct, frozen=True, kw_only=True):
@@ -42,6 +50,7 @@ class Bundle(Struct, frozen=True, kw_only=True):
     time: datetime | None = None
     attempt: int | None = None
     late: bool | None = None
+    recorded: Recorded | None = None
 
 
 class Claim(Struct, frozen=True):
@@ -56,6 +65,7 @@ class Hints(Struct, frozen=True):
     assignment: str
     files: Sequence[str]  # those that the assignment asks for
     canvas_ids: Collection[str]
+    zone: tzinfo | None = None
 
 
 def recognise(
@@ -76,8 +86,9 @@ def recognise(
         in_folders = any(claim.bundle.origin.endswith("/") for claim in claims)
         return "folders" if in_folders else "files", claims, []
     for _, outer in reversed(levels):
-        if claims := _matching(outer, pattern):
-            return "pattern", claims, []
+        if claims := _matching(outer, pattern, hints):
+            system = system_of(outer)
+            return system[0] if system else "pattern", claims, []
     raise StaffError(f"--pattern matches no file. One is called '{listing[0][0]}'.")
 
 
@@ -88,11 +99,11 @@ def _platform(
         return "gradescope", *_gradescope(listing, metadata)
     if claims := _prevailing(listing, _moodle):
         return "moodle", claims, []
-    for sign, (system, pattern) in _OTHER_SYSTEMS.items():
-        if 2 * sum(bool(re.search(sign, path)) for path, _ in listing) > len(listing) and (
-            claims := _matching(listing, pattern)
-        ):
-            return "pattern", claims, [f"Read as a {system} download, with --pattern '{pattern}'."]
+    if (system := system_of(listing)) and (claims := _matching(listing, system[1], hints)):
+        layout, pattern = system
+        index = [Claim(Bundle(owners=()), m, "") for path, m in listing if path == "index.html"]
+        note = f"Read as a {layout.title()} download, with --pattern '{pattern}'."
+        return layout, claims + index, [note]
     if claims := _prevailing(listing, lambda path, member: _canvas(path, member, hints)):
         # In 'ada_2031_03_losses.py' and 'bo_2031_03_losses.py' the first number is no user id.
         owners = {claim.bundle.owners[0] for claim in claims}
@@ -118,8 +129,17 @@ def _below(listing: Listing, folder: str) -> Listing:
 
 def is_asked_for(name: str, hints: Hints) -> bool:
     """Whether this is the assignment's own file name, perhaps as 'losses (1).ipynb'."""
-    stem = re.sub(r"\s*\(\d+\)$|-\d$", "", fold(_WORK.sub("", name)))
-    return any(fold(PurePosixPath(file).stem) == stem for file in hints.files)
+    return any(fold(PurePosixPath(file).stem) == original_name(name) for file in hints.files)
+
+
+def original_name(name: str) -> str:
+    """What the copies of a file have in common: 'losses' for 'Losses (1).ipynb' and 'losses.py'."""
+    return re.sub(r"(\s*\(\d+\)|-\d)(?=(\.\w+)?$)", "", fold(_WORK.sub("", name)))
+
+
+def is_work(name: str) -> bool:
+    """Whether a file of this name may hold code."""
+    return bool(_WORK.search(name))
 
 
 def _wrapper(listing: Listing, hints: Hints) -> str | None:
@@ -161,7 +181,14 @@ def _moodle(path: str, member: Member) -> Claim | None:
     if not (match := _MOODLE.fullmatch(path)):
         return None
     name, participant, file = match.groups()
-    return Claim(Bundle(owners=(Person(id=participant, name=name),)), member, file)
+    bundle = Bundle(owners=(Person(id=participant or name, name=name),))
+    if participant and participant != "0":
+        return Claim(bundle, member, file)
+    doubt = (
+        f"Moodle filed this under '{name}', with no student's id. Everyone who is in no group "
+        "shares that submission, so check whose work it is."
+    )
+    return Claim(bundle, member, file, flags=(Flag("unsure_owner", doubt),))
 
 
 def _canvas(path: str, member: Member, hints: Hints) -> Claim | None:
@@ -184,16 +211,16 @@ def _canvas(path: str, member: Member, hints: Hints) -> Claim | None:
     else:
         return None
     bundle = Bundle(owners=(Person(id=user, name=name),), late=bool(late))
-    return Claim(bundle, member, file, int(attachment or 0), tuple(flags))
+    return Claim(bundle, member, _CANVAS_UUID.sub("", file), int(attachment or 0), tuple(flags))
 
 
 def _gradescope(listing: Listing, metadata: Member) -> tuple[list[Claim], list[str]]:
-    from mlgrade.classroom.gradescope_export import read_metadata  # yaml is slow to import
-
     if metadata.problem:
         raise StaffError(f"'{metadata.path}' {metadata.problem}.")
     bundles = {
-        folder: Bundle(owners=upload.submitters, origin=folder, time=upload.time)
+        folder: Bundle(
+            owners=upload.submitters, origin=folder, time=upload.time, recorded=upload.recorded
+        )
         for folder, upload in read_metadata(read_member(metadata)).items()
         if upload.submitters
     }
@@ -237,7 +264,7 @@ def _nbgrader(listing: Listing, hints: Hints) -> tuple[list[Claim], list[str]]:
         chosen = list(asked)
         notes.append(f"Graded nbgrader's assignment '{chosen[0]}'.")
     split = [(parts, member) for parts, member in split if parts[1] in chosen]
-    times = {(s, a): _timestamp(m) for (s, a, file), m in split if file == "timestamp.txt"}
+    times = {(s, a): _timestamp(m, hints) for (s, a, file), m in split if file == "timestamp.txt"}
     claims = []
     for (student, name, file), member in split:
         bundle = Bundle(owners=(Person(id=student),), origin=name, time=times.get((student, name)))
@@ -245,26 +272,28 @@ def _nbgrader(listing: Listing, hints: Hints) -> tuple[list[Claim], list[str]]:
     return claims, notes
 
 
-def _timestamp(member: Member) -> datetime | None:
+def _timestamp(member: Member, hints: Hints) -> datetime | None:
     if member.problem or member.size > 200:
         return None
     text = decode(read_member(member))
     with suppress(ValueError):
-        return parse_time(text)
-    with suppress(ValueError):  # nbgrader takes a time without a zone for UTC
-        return parse_time(text.strip() + " UTC")
+        return parse_time(text.strip() + " UTC")  # as nbgrader takes a time without a zone
+    with suppress(ValueError):
+        return parse_time(text, hints.zone)
     return None
 
 
-def _matching(listing: Listing, pattern: str) -> list[Claim]:
+def _matching(listing: Listing, pattern: str, hints: Hints) -> list[Claim]:
     regex = compile_pattern(pattern)
     claims = []
     for path, member in listing:
-        if not (match := regex.fullmatch(path)) or not match["student"].strip():
+        # A receipt is named as a file with no name of its own would be.
+        match = regex.fullmatch(path) or regex.fullmatch(BLACKBOARD_RECEIPT.sub(r"\1_", path))
+        if not match or not match["student"].strip():
             continue
         fields = {key: value.strip() for key, value in match.groupdict().items()}
         name, email, stamp = (fields.get(key, "") for key in ("name", "email", "time"))
-        time = read_time(stamp)
+        time = read_time(stamp, hints.zone)
         bundle = Bundle(
             owners=(Person(id=fields["student"], name=name, email=email),),
             origin="" if time else stamp,

@@ -6,14 +6,17 @@ open every earlier file, so add titles but never change the meaning of one.
 
 import os
 import re
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlgrade.assignment.config import Written, suggestion
 from mlgrade.assignment.policy import Extension, parse_extension
-from mlgrade.classroom.people import Person, finder, is_rounded, some
+from mlgrade.classroom.people import Person, finder, is_rounded, loosen, some, spellings
 from mlgrade.classroom.tables import (
     Row,
     Table,
@@ -23,6 +26,7 @@ from mlgrade.classroom.tables import (
     read_table,
     squash,
 )
+from mlgrade.classroom.workbooks import SUFFIXES
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
 from mlgrade.model.report import Flag, total
@@ -52,24 +56,42 @@ class MarkSheet(Struct, frozen=True):
     lacks: tuple[str, ...] = ()  # which of `days_late` and `reviewed` the file has no column for
 
 
+class _Rules(Struct, frozen=True):
+    """What a sheet's cells are checked against."""
+
+    people: Sequence[Person]
+    written: Sequence[Written]
+    auto_points: float | None
+    zone: tzinfo | None
+
+
 def load_marks(
-    path: Path, people: Sequence[Person], written: Sequence[Written], auto_points: float | None
+    path: Path,
+    people: Sequence[Person],
+    written: Sequence[Written],
+    auto_points: float | None,
+    zone: tzinfo | None = None,
 ) -> MarkSheet:
-    """Read marks.csv, or create it. Once it exists it is never written to.
+    """Read marks.csv and any workbook of its name, or create it. Neither is ever written to again.
 
     Rows for students who lack one go to a text file beside it, for staff to paste in. An override
     may reach `auto_points` plus the written points; pass None where that is not known yet.
     """
-    if not os.path.lexists(path):
+    saved_as = (path, *map(path.with_suffix, SUFFIXES))
+    if not (paths := [other for other in saved_as if os.path.lexists(other)]):
         header = [*_WHO, *map(_title, written), *_TYPED]
         blank = [""] * (len(header) - len(_WHO))
         rows = [[person.id, person.name, *blank] for person in people]
         # Without the mark, Excel misreads accents and then saves the damage.
         write_atomic(path, format_table([header, *rows], bom=True))
+        paths = [path]
 
-    marks, columns, notes = _read(path, people, written, auto_points)
+    marks, columns, notes = _read(paths, _Rules(people, written, auto_points, zone))
+    name = paths[-1].name
+    if len(paths) > 1:
+        notes.append(f"Marks were read from {' and '.join(p.name for p in paths)} together.")
     notes += [
-        f"{path.name} has no column for a written question. Add one titled '{title}'."
+        f"{name} has no column for a written question. Add one titled '{title}'."
         for title in map(_title, written)
         if title not in columns
     ]
@@ -77,7 +99,7 @@ def load_marks(
     if missing := [person for person in people if person.id not in marks]:
         write_atomic(to_paste, _new_rows(missing, columns))
         notes.append(
-            f"{path.name} has no row for {some(person.id for person in missing)}. "
+            f"{name} has no row for {some(person.id for person in missing)}. "
             f"To mark them, paste in the rows from {to_paste}."
         )
     else:
@@ -87,20 +109,75 @@ def load_marks(
 
 
 def read_marks(
-    path: Path, people: Sequence[Person], written: Sequence[Written], auto_points: float | None
+    path: Path,
+    people: Sequence[Person],
+    written: Sequence[Written],
+    auto_points: float | None,
+    zone: tzinfo | None = None,
 ) -> MarkSheet:
     """A further sheet, which may hold only some of the students and of the columns."""
-    marks, _, notes = _read(path, people, written, auto_points)
+    marks, _, notes = _read([path], _Rules(people, written, auto_points, zone))
     return MarkSheet(marks, tuple(notes))
 
 
-def _read(
-    path: Path, people: Sequence[Person], written: Sequence[Written], auto_points: float | None
-) -> tuple[dict[str, Marks], dict[str, int], list[str]]:
-    table = read_table(path, (*_WHO, *_TYPED), "a 'student' column")
-    columns, notes = _columns(table, written)
-    most = None if auto_points is None else total([auto_points, *(q.points for q in written)])
-    return _read_rows(table, columns, people, written, most), columns, notes
+def _read(paths: list[Path], rules: _Rules) -> tuple[dict[str, Marks], dict[str, int], list[str]]:
+    """Each student's rows, merged; the last file's columns; and the notes."""
+    marks: dict[str, Marks] = {}
+    places: dict[str, list[str]] = defaultdict(list)
+    notes: list[str] = []
+    for path in paths:
+        table = read_table(path, (*_WHO, *_TYPED), "a 'student' column", stacked=True)
+        notes += table.notes
+        problems = []
+        for part in _stacked(table):
+            columns, remarks = _columns(part, rules.written)
+            notes += remarks
+            for row, student, typed, faults in _read_rows(part, columns, rules):
+                if student:
+                    marks[student], clashes = _merge(marks.get(student, Marks()), typed)
+                    earlier = " or ".join(places[student]).replace(f" of {path.name}", "")
+                    faults += [f"{cell} differs from {earlier}. Keep one." for cell in clashes]
+                    places[student].append(f"row {row.number} of {path.name}")
+                who = row.get(columns["student"])
+                where = f"row {row.number} ({who})" if who else f"row {row.number}"
+                problems += [f"  {where}: {fault}" for fault in faults]
+        if problems:
+            raise StaffError("\n".join([f"Correct {path}, then run again:", *problems]))
+    return marks, columns, list(dict.fromkeys(notes))
+
+
+def _stacked(table: Table) -> list[Table]:
+    """The sheets that were pasted one below another, each under its own header."""
+    first = table.column("student")
+    parts: list[tuple[tuple[str, ...], list[Row]]] = [(table.header, [])]
+    for row in table.rows:
+        titles = {cell.casefold() for cell in row.cells}
+        if row.get(first).casefold() == "student" or {"student", "name"} <= titles:
+            parts.append((row.cells, []))
+        else:
+            parts[-1][1].append(row)
+    return [replace(table, header=header, rows=tuple(rows)) for header, rows in parts]
+
+
+def _merge(old: Marks, new: Marks) -> tuple[Marks, list[str]]:
+    """Two rows of one student as one, and the columns in which they contradict each other."""
+
+    def joined(*texts: str) -> str:
+        return "\n".join(dict.fromkeys(filter(None, texts)))
+
+    single = ("override", "extension", "days_late")
+    given = {name: getattr(new, name) for name in single if getattr(new, name) is not None}
+    clashes = [name for name, mark in new.written.items() if old.written.get(name, mark) != mark]
+    clashes += [name for name, value in given.items() if getattr(old, name) not in (None, value)]
+    merged = replace(
+        old,
+        written=old.written | new.written,
+        comment=joined(old.comment, new.comment),
+        reason=joined(old.reason, new.reason),
+        reviewed=(*old.reviewed, *new.reviewed),
+        **given,
+    )
+    return merged, clashes
 
 
 def _title(question: Written) -> str:
@@ -140,35 +217,35 @@ def _columns(table: Table, written: Sequence[Written]) -> tuple[dict[str, int], 
 
 
 def _read_rows(
-    table: Table,
-    columns: dict[str, int],
-    people: Sequence[Person],
-    written: Sequence[Written],
-    most: float | None,
-) -> dict[str, Marks]:
+    table: Table, columns: dict[str, int], rules: _Rules
+) -> Iterator[tuple[Row, str | None, Marks, list[str]]]:
+    """Each row with its student's id, its marks and its faults."""
+    people = rules.people
     by_id = finder([[person.id] for person in people])
     by_other = finder([person.ids for person in people])
-    marks: dict[str, Marks] = {}
-    seen: dict[str, int] = {}
-    problems = []
+    by_name = finder([spellings(person.name) for person in people])
+    alike = Counter(loosen(person.id) for person in people)
+    seen: dict[int, int] = {}
     for row in table.rows:
-        who = row.get(columns["student"])
-        typed, faults = _read_row(row, columns, written, most)
-        found = [people[i].id for i in sorted(by_id([who]) or by_other([who]))]
+        who, name = row.get(columns["student"]), row.get(columns.get("name"))
+        typed, faults = _read_row(row, columns, rules)
+        found = sorted(by_id([who]) or by_other([who]))
         if len(found) != 1:
             # A row that nobody has filled in loses nothing, as when a student has left.
             if faults or typed != Marks():
-                faults.insert(0, _stranger(who, found, people))
-        elif found[0] in seen:
+                faults.insert(0, _stranger(who, [people[i].id for i in found], people))
+            yield row, None, typed, faults
+            continue
+        person, bearers = people[found[0]], by_name(spellings(name))
+        if bearers and found[0] not in bearers:
+            other = people[min(bearers)].id
+            fault = f"the name '{name}' is that of {other}. Was one column sorted without the rest?"
+            faults.insert(0, fault)
+        elif found[0] in seen and alike[loosen(person.id)] > 1:
             # Even an empty twin counts: it may be 007 beside 7, after a spreadsheet's rounding.
             faults.insert(0, f"this student already has row {seen[found[0]]}.")
-        else:
-            seen[found[0]], marks[found[0]] = row.number, typed
-        where = f"row {row.number} ({who})" if who else f"row {row.number}"
-        problems += [f"  {where}: {fault}" for fault in faults]
-    if problems:
-        raise StaffError("\n".join([f"Correct {table.path}, then run again:", *problems]))
-    return marks
+        seen.setdefault(found[0], row.number)
+        yield row, person.id, typed, faults
 
 
 def _stranger(who: str, found: list[str], people: Sequence[Person]) -> str:
@@ -181,9 +258,9 @@ def _stranger(who: str, found: list[str], people: Sequence[Person]) -> str:
     return "no such student." + suggestion(who, [person.id for person in people])
 
 
-def _read_row(
-    row: Row, columns: dict[str, int], written: Sequence[Written], most: float | None
-) -> tuple[Marks, list[str]]:
+def _read_row(row: Row, columns: dict[str, int], rules: _Rules) -> tuple[Marks, list[str]]:
+    written, auto_points = rules.written, rules.auto_points
+    most = None if auto_points is None else total([auto_points, *(q.points for q in written)])
     faults = []
 
     def points(title: str, label: str, limit: float | None) -> float | None:
@@ -207,7 +284,7 @@ def _read_row(
     extension = None
     if cell := row.get(columns.get("extension")):
         try:
-            extension = parse_extension(cell)
+            extension = parse_extension(cell, rules.zone)
         except ValueError as error:
             faults.append(f"the extension {error}.")
     days_late = points("days_late", "days_late", 1000)

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mlgrade.assignment.policy import parse_extension
+from mlgrade.assignment.policy import parse_extension, zone_of
 from mlgrade.classroom.folder import Folder
 from mlgrade.classroom.graded import GradedClass
 from mlgrade.classroom.marks import Marks, MarkSheet, load_marks, read_marks
@@ -55,7 +55,7 @@ class Merged(Struct, frozen=True):
 def read_sheets(folder: Folder, graded: GradedClass, results: Results) -> dict[str, MarkSheet]:
     """marks.csv, which is made if need be, and then each further sheet, by file name."""
     most = max((report.max_score for report in results.briefs.values()), default=None)
-    about = (graded.enrolment.everyone, graded.written, most)
+    about = (graded.enrolment.everyone, graded.written, most, zone_of(graded.config.late))
     further = {path.name: read_marks(path, *about) for path in folder.further_sheets()}
     return {folder.marks.name: load_marks(folder.marks, *about), **further}
 

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
+from mlgrade.classroom.tables import squash, words
+
 
 class Person(Struct, frozen=True, kw_only=True):
     id: str  # unique in the class
@@ -53,6 +55,20 @@ def finder(owners: Sequence[Iterable[str]]) -> Callable[[Iterable[str]], set[int
         return found
 
     return find
+
+
+def resembles(downloaded: str, listed: str) -> bool:
+    """Whether two names may be one person's: half of the shorter is words that they share."""
+    letters, parts = squash(downloaded), words(listed)
+    shared = sum(len(word) for word in parts if word in letters)
+    # Moodle's blind marking calls everyone "Participant".
+    return letters == "participant" or 2 * shared >= min(len(letters), len("".join(parts)))
+
+
+def spellings(name: str) -> set[str]:
+    """One of these is shared by "Ada Example", "Example, Ada" and Canvas's "exampleada"."""
+    parts = words(name)
+    return {"".join(parts[start:] + parts[:start]) for start in range(len(parts))}
 
 
 def unused(wanted: str, taken: set[str]) -> str:

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from mlgrade.classroom.download import Handin
 from mlgrade.classroom.folder import Folder
+from mlgrade.classroom.lateness import UNSURE
 from mlgrade.classroom.marks import Marks, MarkSheet
 from mlgrade.classroom.people import fold, some
 from mlgrade.classroom.stamps import digest
@@ -74,7 +75,8 @@ def apply_clearances(
         keys = {key for clearance in clearances for key in clearance}
         if cleared := tuple(flag for key, flag in holding[handin.id].items() if key in keys):
             marks[handin.id] = replace(own, cleared=cleared)
-        if clearances and not keys.issuperset(holding[handin.id]):
+        left = [flag for key, flag in holding[handin.id].items() if key not in keys]
+        if clearances and any(flag.kind != UNSURE or own.days_late is None for flag in left):
             reopened.append(handin.id)
     again = (
         f"Flagged or resubmitted since they were reviewed or overridden: {some(reopened)}. Look "

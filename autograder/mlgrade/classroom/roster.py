@@ -2,17 +2,31 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import tzinfo
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mlgrade.assignment.policy import LatePolicy, zone_of
+from mlgrade.classroom import moodle
 from mlgrade.classroom.download import Download, Handin
-from mlgrade.classroom.people import Person, finder, fold, is_rounded, some, unused
-from mlgrade.classroom.tables import Row, Table, read_table, squash, words
+from mlgrade.classroom.lateness import late_flags
+from mlgrade.classroom.people import (
+    Person,
+    finder,
+    fold,
+    is_rounded,
+    resembles,
+    some,
+    spellings,
+    unused,
+)
+from mlgrade.classroom.tables import Row, Table, read_table, squash
 from mlgrade.errors import StaffError
+from mlgrade.model.report import Flag
 
 _IDS = (
     *("SID", "SIS User ID", "Student ID", "Student Number", "Student No", "ID Number", "ID"),
@@ -23,9 +37,10 @@ _EMAILS = ("Email", "Email address", "Student email", "Mail")
 _NAMES = ("Name", "Full name", "Student name")
 _FIRST_NAMES = ("First name", "Given name", "First")
 _LAST_NAMES = ("Last name", "Surname", "Family name", "Last")
+PERSON_TITLES = (*_IDS, *_EMAILS, *_NAMES, *_FIRST_NAMES, *_LAST_NAMES)
 _STAFF = {"instructor", "teacher", "ta", "teachingassistant", "reader", "grader", "observer"}
 
-Kind = Literal["plain", "canvas", "moodle"]
+Kind = Literal["plain", "canvas", "moodle", "brightspace"]
 
 
 class Enrolled(Struct, frozen=True, kw_only=True):
@@ -38,9 +53,10 @@ class Enrolled(Struct, frozen=True, kw_only=True):
 
 
 class Roster(Struct, frozen=True):
-    kind: Kind  # only "canvas" and "moodle" can be made into an upload
+    kind: Kind  # all but "plain" can be made into an upload
     students: tuple[Enrolled, ...]
-    table: Table
+    table: Table  # a Moodle worksheet's titles are put into English
+    titles: tuple[str, ...]  # as the file has them
 
 
 class Enrolment(Struct, frozen=True, kw_only=True):
@@ -48,6 +64,7 @@ class Enrolment(Struct, frozen=True, kw_only=True):
 
     submitted: tuple[Handin, ...]  # with the names, emails and ids that the roster adds
     absent: tuple[Person, ...] = ()  # enrolled, and submitted nothing
+    zeros: tuple[str, ...] = ()  # those of them who get 0 for it
     not_enrolled: tuple[str, ...] = ()
     unsure: tuple[str, ...] = ()  # ids that fit several rows, or share a row; never uploaded
     places: tuple[tuple[str, Enrolled], ...] = ()  # a student's id and their row of the roster
@@ -59,11 +76,13 @@ class Enrolment(Struct, frozen=True, kw_only=True):
 
 
 def read_roster(path: Path) -> Roster:
-    table = read_table(
+    """A class list of staff's own, or an LMS's export."""
+    original = read_table(
         path,
-        (*_IDS, *_EMAILS, *_NAMES, *_FIRST_NAMES, *_LAST_NAMES),
-        "a column such as 'ID', 'SID', 'Email' or 'Name' (export from Canvas or Moodle in English)",
+        (*PERSON_TITLES, *moodle.FOREIGN_TITLES),
+        "a column such as 'ID', 'SID', 'Email' or 'Name' (export from the LMS in English)",
     )
+    table = moodle.in_english(original)
     kind = _kind(table)
     lms = {"canvas": table.column("ID"), "moodle": table.column("Identifier")}.get(kind)
     names = table.column(*_NAMES)
@@ -85,7 +104,7 @@ def read_roster(path: Path) -> Roster:
         lms_id = _lms_id(row.get(lms))
         if (
             squash(row.get(role)) in _STAFF
-            or (kind != "plain" and not lms_id)  # such as Canvas's "Points Possible" row
+            or (lms is not None and not lms_id)  # such as Canvas's "Points Possible" row
             or (kind == "canvas" and name in ("Student, Test", "Test Student") and len(own) < 2)
         ):
             continue
@@ -98,7 +117,7 @@ def read_roster(path: Path) -> Roster:
             )
     if not students:
         raise StaffError(f"{path} lists no students.")
-    return Roster(kind, tuple(students.values()), table)
+    return Roster(kind, tuple(students.values()), table, original.header)
 
 
 def _kind(table: Table) -> Kind:
@@ -107,6 +126,8 @@ def _kind(table: Table) -> Kind:
 
     if has("Identifier", "Grade"):
         return "moodle"
+    if has("End-of-Line Indicator") and table.columns("OrgDefinedId", "Username"):
+        return "brightspace"
     # A list of the instructor's own may well have "Last Name", "ID" and "Section" too.
     named = has("Student") or {"LastName", "FirstName"} <= set(table.header) or has("SIS Login ID")
     # Canvas's ids are numbers, which a spreadsheet may have written as '4021.0'.
@@ -120,24 +141,89 @@ def _lms_id(cell: str) -> str:
     return match[1] if match else ""
 
 
-def enrol(download: Download, roster: Roster | None) -> Enrolment:
+def enrol(
+    download: Download,
+    roster: Roster | None,
+    policy: LatePolicy | None = None,
+    *,
+    missing_zero: bool = False,
+) -> Enrolment:
+    """Set the submissions against the roster, and flag those whose lateness is in doubt."""
+    if missing_zero and not roster:
+        raise StaffError("--missing-zero needs a --roster, to know who is missing.")
+    enrolment = _matched(download, roster) if roster else Enrolment(submitted=download.handins)
+    if missing_zero:
+        enrolment = replace(enrolment, zeros=tuple(person.id for person in enrolment.absent))
+    # Work that came another way, with Moodle used for the grades alone, has no status there.
+    if roster and roster.kind == "moodle" == download.layout:
+        enrolment = _with_statuses(enrolment, roster.table, zone_of(policy))
+    timed = any(handin.submitted for handin in enrolment.submitted)
+    submitted = tuple(
+        replace(handin, flags=(*handin.flags, *late_flags(handin, policy, timed)))
+        for handin in enrolment.submitted
+    )
+    notes = (*enrolment.notes, *_advice(download, roster, enrolment))
+    return replace(enrolment, submitted=submitted, notes=notes)
+
+
+def _with_statuses(enrolment: Enrolment, worksheet: Table, zone: tzinfo | None) -> Enrolment:
+    rows = defaultdict(list)
+    for name, student in enrolment.places:
+        rows[name].append(student.row)
+    statuses = {
+        name: [found for row in own if (found := moodle.status(worksheet, row, zone))]
+        for name, own in rows.items()
+    }
+
+    def completed(handin: Handin) -> Handin:
+        if handin.id not in rows:
+            return handin
+        time = moodle.submission_time(worksheet, rows[handin.id][0], zone)
+        status = min(statuses[handin.id], key=lambda status: status.late_by, default=None)
+        flags = handin.flags
+        if status and not status.is_submitted:
+            doubt = f"Moodle's status is '{status.text}'. The files were graded all the same."
+            flags = (*flags, Flag("not_submitted", doubt))
+        return replace(handin, submitted=time, moodle=status, flags=flags)
+
+    lost = [p.id for p in enrolment.absent if any(found.is_submitted for found in statuses[p.id])]
+    note = f"Moodle has a submission, but the download has none, from {some(lost)}."
+    return replace(
+        enrolment,
+        submitted=tuple(map(completed, enrolment.submitted)),
+        zeros=tuple(name for name in enrolment.zeros if name not in lost),
+        notes=(*enrolment.notes, *([note] if lost else [])),
+    )
+
+
+def _advice(download: Download, roster: Roster | None, enrolment: Enrolment) -> Iterator[str]:
+    if download.layout == "moodle" and not (roster and roster.kind == "moodle"):
+        yield (
+            "Drafts, lateness and the upload need Moodle's grading worksheet as the --roster, "
+            f"in {moodle.LANGUAGES}."
+        )
+    if enrolment.absent and not enrolment.zeros:
+        yield "Those who submitted nothing have no grade. To give them 0, add --missing-zero."
+    if enrolment.zeros and (enrolment.not_enrolled or download.unassigned):
+        yield "Some work matches nobody. Check that it is not from a student who now gets 0."
+
+
+def _matched(download: Download, roster: Roster) -> Enrolment:
     """Match by id or email; failing that, by a name that is unique on both sides."""
-    handins = download.handins
-    if roster is None:
-        return Enrolment(submitted=handins)
-    students = roster.students
-    same_lms = download.layout == roster.kind
+    handins, students = download.handins, roster.students
+    # Brightspace's file names have a number that its exports lack.
+    same_lms = download.layout == roster.kind != "brightspace"
+    lms_ids = download.layout in ("canvas", "moodle", "brightspace")
 
     def keys(student: Enrolled) -> tuple[str, ...]:
         # An LMS's own numbers can equal other students' numbers, so the two are kept apart.
         if same_lms:
             return (student.lms_id,)
-        lms_id = "" if download.layout in ("canvas", "moodle", "gradescope") else student.lms_id
+        lms_id = "" if lms_ids or download.layout == "gradescope" else student.lms_id
         return (*student.ids, student.email, lms_id)
 
     by_id = finder([keys(student) for student in students])
     by_login = finder([[student.email.partition("@")[0]] for student in students])
-    lms_ids = download.layout in ("canvas", "moodle")
     fits = {h.id: by_id(h.ids) or (set() if lms_ids else by_login(h.ids)) for h in handins}
     teams = _groups(handins, students) if lms_ids else {}
     # Canvas names a group's files after the group, and gives them one member's id. Elsewhere an
@@ -147,7 +233,7 @@ def enrol(download: Download, roster: Roster | None) -> Enrolment:
         handin
         for handin in handins
         if lms_ids and fits[handin.id] and handin.id not in teams
-        if not any(_resembles(handin.name, students[i].name) for i in fits[handin.id])
+        if not any(resembles(handin.name, students[i].name) for i in fits[handin.id])
     ]
     if one_member:
         teams = {name: members | fits[name] for name, members in teams.items()}
@@ -181,7 +267,7 @@ def enrol(download: Download, roster: Roster | None) -> Enrolment:
             )
             places.append((name, student))
 
-    notes = []
+    notes = list(roster.table.notes)
     if not claims:
         notes.append(f"No submission matches anyone in {roster.table.path}. Is it this class's?")
     if by_name := [name for name in named if name in sure]:
@@ -216,23 +302,16 @@ def _groups(handins: Sequence[Handin], students: Sequence[Enrolled]) -> dict[str
     return {h.id: groups[squash(h.name)] for h in handins if squash(h.name) in groups}
 
 
-def _resembles(downloaded: str, listed: str) -> bool:
-    """Whether two names may be one person's: half of the shorter is words that they share."""
-    letters, parts = squash(downloaded), words(listed)
-    shared = sum(len(word) for word in parts if word in letters)
-    # Moodle's blind marking calls everyone "Participant".
-    return letters == "participant" or 2 * shared >= min(len(letters), len("".join(parts)))
-
-
 def _by_name(handins: Sequence[Handin], students: Sequence[Enrolled]) -> dict[str, set[int]]:
-    spellings = defaultdict(set)
+    owners = defaultdict(set)
     for position, student in enumerate(students):
-        parts = words(student.name)
-        for start in range(len(parts)):  # "Ada Example", "Example, Ada" and Canvas's "exampleada"
-            spellings["".join(parts[start:] + parts[:start])].add(position)
+        for spelling in spellings(student.name):
+            owners[spelling].add(position)
+        for text in student.ids:  # some Brightspace sites put the username before the name
+            owners[squash(text + student.name)].add(position)
     named = {}
     for handin in handins:
-        found = spellings.get(squash(handin.name or handin.id), set())
+        found = owners.get(squash(handin.name or handin.id), set())
         # Two emails that differ belong to two people, whatever their names.
         if others := {i for i in found if not (handin.email and students[i].email)}:
             named[handin.id] = others

@@ -1,4 +1,4 @@
-"""CSV files: read as people save them, and written so that a spreadsheet runs nothing."""
+"""Tables: read as people save them, and written so that a spreadsheet runs nothing."""
 
 import csv
 import io
@@ -9,7 +9,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from mlgrade.classroom.workbooks import is_workbook, read_sheets
 from mlgrade.errors import StaffError
 from mlgrade.text import decode
 
@@ -31,6 +33,7 @@ class Table(Struct, frozen=True):
     rows: tuple[Row, ...]  # without the blank ones
     delimiter: str
     bom: bool
+    notes: tuple[str, ...] = ()  # what the file holds beside this table
 
     def columns(self, *titles: str) -> list[int]:
         """Where the columns with these titles are, in the order of `titles`."""
@@ -51,33 +54,34 @@ def squash(text: str) -> str:
     return "".join(words(text))
 
 
-def read_table(path: Path, titles: Iterable[str], needs: str) -> Table:
-    """The table under the row that holds the most of `titles`; `needs` names them in an error."""
-    data = _read(path)
+def read_table(path: Path, titles: Iterable[str], needs: str, stacked: bool = False) -> Table:
+    """The table under the row that holds the most of `titles`; `needs` names them in an error.
+
+    A header comes round again where two files were pasted together. `stacked` keeps such rows.
+    """
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise StaffError(f"Cannot read {path}: {error.strerror}.") from None
+    wanted = {squash(title) for title in titles}
+    table = (_from_workbook if is_workbook(data) else _from_text)(path, data, wanted, needs)
+    rows = tuple(row for row in table.rows if stacked or row.cells != table.header)
+    return replace(table, rows=rows)
+
+
+def _from_text(path: Path, data: bytes, wanted: set[str], needs: str) -> Table:
     text = decode(data).replace("\r", "\n")
     delimiters = ",;\t|"
     if declared := re.match(r'"?sep=(.)"?[,;\t ]*\n', text, re.IGNORECASE):
         delimiters, text = declared[1] + delimiters, text[declared.end() :]
-
-    wanted = {squash(title) for title in titles}
-
-    def fit(row: Row) -> int:
-        return len(wanted.intersection(map(squash, row.cells)))
-
-    readings = {delimiter: _split(text, delimiter) for delimiter in delimiters}
-    heads = [(d, row) for d, rows in readings.items() for row in rows[:-1][:_TITLE_ROWS]]
-    best = max(heads, key=lambda head: (fit(head[1]), -head[1].number), default=None)
     if not text.strip():
         raise StaffError(f"{path} is empty. It needs a header row with {needs}.")
-    if best is None or not fit(best[1]):
-        raise StaffError(f"{path} has no header row with {needs}.")
-    delimiter, header = best
+    readings = {delimiter: _split(text, delimiter) for delimiter in delimiters}
+    delimiter, header = _header(path, {d: rows[:-1] for d, rows in readings.items()}, wanted, needs)
     *rows, last = (row for row in readings[delimiter] if row.number > header.number)
     if last.cells != (_END,):
         raise StaffError(f'{path}, row {last.number}: a quotation mark (") is never closed.')
 
-    # A header comes round again where two files were pasted together.
-    rows = [row for row in rows if row.cells != header.cells]
     width = len(header.cells)
     if shifted := _shifted(rows, width, delimiter):
         raise StaffError(
@@ -88,17 +92,31 @@ def read_table(path: Path, titles: Iterable[str], needs: str) -> Table:
     return Table(path, header.cells, padded, delimiter, data.startswith(b"\xef\xbb\xbf"))
 
 
-def _read(path: Path) -> bytes:
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise StaffError(f"Cannot read {path}: {error.strerror}.") from None
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise StaffError(
-            f"{path} is a workbook (.xlsx, .xls, .ods or .numbers) or a zip, not a CSV file. "
-            "Save it from the spreadsheet as 'CSV UTF-8'."
-        )
-    return data
+def _from_workbook(path: Path, data: bytes, wanted: set[str], needs: str) -> Table:
+    sheets = {
+        name: [Row(n, _cleaned(raw)) for n, raw in enumerate(rows, 1) if "".join(raw).strip()]
+        for name, rows in read_sheets(path, data).items()
+    }
+    sheet, header = _header(path, sheets, wanted, needs)
+    rows = tuple(row for row in sheets[sheet] if row.number > header.number)
+    others = ", ".join(f"'{name}'" for name in sheets if name != sheet and sheets[name])
+    notes = (f"Read the sheet '{sheet}' of {path.name}, and not {others}.",) if others else ()
+    return Table(path, header.cells, rows, ",", False, notes)
+
+
+def _header(
+    path: Path, readings: dict[str, list[Row]], wanted: set[str], needs: str
+) -> tuple[str, Row]:
+    """The best header row, and the reading that has it: a delimiter, or a workbook's sheet."""
+
+    def fit(row: Row) -> int:
+        return len(wanted.intersection(map(squash, row.cells)))
+
+    heads = [(name, row) for name, rows in readings.items() for row in rows[:_TITLE_ROWS]]
+    best = max(heads, key=lambda head: (fit(head[1]), -head[1].number), default=None)
+    if best is None or not fit(best[1]):
+        raise StaffError(f"{path} has no header row with {needs}.")
+    return best
 
 
 def _split(text: str, delimiter: str) -> list[Row]:
@@ -107,11 +125,15 @@ def _split(text: str, delimiter: str) -> list[Row]:
     rows: list[Row] = []
     try:
         for number, raw in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True)):
-            if any(cells := tuple(map(_clean, raw))):
+            if any(cells := _cleaned(raw)):
                 rows.append(Row(number + 1, cells))
     except csv.Error:  # a cell past the csv module's size limit, which is an open quote's doing
         rows.append(Row(rows[-1].number + 1 if rows else 1, ()))
     return rows
+
+
+def _cleaned(cells: list[str]) -> tuple[str, ...]:
+    return tuple(map(_clean, cells))
 
 
 def _clean(cell: str) -> str:

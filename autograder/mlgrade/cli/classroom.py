@@ -37,15 +37,18 @@ def grade_class(
     ] = None,
     roster: Annotated[
         Path | None,
-        typer.Option(metavar="CSV", help="The class list, or a Canvas or Moodle export."),
+        typer.Option(metavar="FILE", help="The class list, or an export from the LMS."),
     ] = None,
     pattern: Pattern = None,
     column: Annotated[
-        str | None, typer.Option(help="The Canvas column to fill in: its title or its id.")
+        str | None, typer.Option(help="The LMS's column to fill in: its title or its id.")
     ] = None,
     scale: Annotated[
         bool | None, typer.Option("--scale/--no-scale", help="Fit totals to the LMS's maximum.")
     ] = None,
+    missing_zero: Annotated[
+        bool, typer.Option("--missing-zero", help="Give 0 to those who submitted nothing.")
+    ] = False,
     student: Annotated[
         list[str] | None, typer.Option(help="Regrade only this id or email. May be repeated.")
     ] = None,
@@ -57,6 +60,7 @@ def grade_class(
     """Grade a whole class: from the LMS's download to its upload."""
     from msgspec.structs import replace
 
+    from mlgrade.assignment.policy import zone_of
     from mlgrade.classroom import run, stamps
     from mlgrade.classroom.changes import record_changes
     from mlgrade.classroom.download import read_source
@@ -76,9 +80,15 @@ def grade_class(
         ours = [out, *([roster] if roster else [])]
         canvas_ids = [row.lms_id for row in listed.students] if listed else []
         download = read_source(
-            source, name, config.files, pattern=pattern, exclude=ours, canvas_ids=canvas_ids
+            source,
+            name,
+            config.files,
+            pattern=pattern,
+            exclude=ours,
+            canvas_ids=canvas_ids,
+            zone=zone_of(config.late),
         )
-        enrolment = enrol(download, listed)
+        enrolment = enrol(download, listed, config.late, missing_zero=missing_zero)
         handins = enrolment.submitted
         scope = run.choose(opened, handins, student or (), question or (), force)
         folder = Folder(out, [person.id for person in enrolment.everyone])
@@ -117,6 +127,7 @@ def grade_class(
         options = {"roster": roster, "pattern": pattern, "column": column}
         arguments = [f"--{option}={value}" for option, value in options.items() if value]
         arguments += [] if scale is None else ["--scale" if scale else "--no-scale"]
+        arguments += ["--missing-zero"] if missing_zero else []
         graded = GradedClass(
             name=name,
             config=config,
@@ -144,8 +155,8 @@ def grade_class(
     _say(tallied.notes)
     _say(publish(folder, graded, results, tallied, engine))
     if (column or scale is not None) and not folder.upload.exists():
-        warn("--column and --scale need a Canvas or Moodle export as the --roster.")
-    print(f"\nGrades:    {folder.grades}\nMarks:     {folder.marks}")
+        warn("--column and --scale need an export from the LMS as the --roster.")
+    print(f"\nGrades:    {folder.grades}\nWorkbook:  {folder.workbook}\nMarks:     {folder.marks}")
     if folder.upload.exists():
         print(f"Upload:    {folder.upload}")
     print(f"Feedback:  {out / 'feedback'}")

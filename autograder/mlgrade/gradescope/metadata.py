@@ -59,16 +59,24 @@ def read(path: Path) -> Metadata:
 
 
 def penalty(facts: Metadata, policy: LatePolicy | None) -> Penalty:
+    """What this submission loses for lateness."""
+    due, extended = _due_dates(facts)
+    return late_penalty(
+        policy, facts.submitted, ids=facts.ids, extensions=extended, platform_due=due
+    )
+
+
+def dates(facts: Metadata) -> Json:
+    """For `extra_data`. An export has no due dates but these, and `grade-class` needs the same."""
+    due, extended = _due_dates(facts)
+    return {"due": due.isoformat(), "extensions": [e.isoformat() for e in extended]} if due else {}
+
+
+def _due_dates(facts: Metadata) -> tuple[datetime | None, list[datetime]]:
     # Everyone has a due date of their own. Only one after the class's is an extension; otherwise
     # the class's date would outrank an earlier `due` in assignment.toml.
     extended = [due for due in facts.own_due if not facts.due or due > facts.due]
-    return late_penalty(
-        policy,
-        facts.submitted,
-        ids=facts.ids,
-        extensions=extended,
-        platform_due=facts.due or max(facts.own_due, default=None),
-    )
+    return facts.due or max(facts.own_due, default=None), extended
 
 
 def record(value: object) -> Json:

@@ -35,6 +35,7 @@ def graded(
     *,
     allowance: str = "",
     suite: Report | None = None,
+    dates: Json | None = None,
     began: float | None = None,
     draw_until: float = float("inf"),
 ) -> str:
@@ -53,11 +54,13 @@ def graded(
         markup.paragraph("" if fault else allowance),
         markup.paragraph(f"mlgrade {__version__}, secret fingerprint {report.secret_fingerprint}"),
     ]
+    extra = _extra_data("fault" if fault else "graded", ledger, report)
+    extra["mlgrade"] |= dates or {}
     top = {
         "score": penalty.apply(number(report.score) or 0.0),
         "output": "".join(output),
         "leaderboard": _leaderboard([asdict(entry) for entry in report.leaderboard]),
-        "extra_data": _extra_data("fault" if fault else "graded", ledger, report),
+        "extra_data": extra,
         "execution_time": began and f"{time.monotonic() - began:.2f}",
     }
     return _write(tests, top)

@@ -60,6 +60,7 @@ def run(home: str, sandbox: Sandbox | None) -> None:
             ledger,
             allowance=attempts.allowance(facts, ledger, config.submissions),
             suite=None if (folder / "checks.py").is_file() else _blank(root),
+            dates=metadata.dates(facts),
             began=began,
             draw_until=began + timeout - max(spare, 3.0),
         )
