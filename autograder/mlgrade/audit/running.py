@@ -105,7 +105,7 @@ def _first_problem(
         if question.methods and len(case.args) > len(question.parameters):
             taken = ", ".join(question.parameters)
             raise Fault(f"its `inputs` give {len(case.args)} arguments, for only ({taken})")
-        trial = judge(check, index, case, attempt(worker, question, case.args))
+        trial = judge(check, index, case, attempt(worker, question, case.args, keep=case.libraries))
         if not trial.passed:
             return _problem(question, trial)
         if guarded and trial.call.changed:

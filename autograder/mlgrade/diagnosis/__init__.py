@@ -18,6 +18,7 @@ _EXPLAINERS = (
     accidents.constant,
     named.by_behaviour,
     named.by_cause,
+    accidents.mislabelled,
     accidents.overflow,
     accidents.exception,
     relations.shape,

@@ -97,6 +97,20 @@ def not_finite(evidence: Evidence) -> Diagnosis | None:
     )
 
 
+def mislabelled(evidence: Evidence) -> Diagnosis | None:
+    """A frame or a series whose labels, or whose order alone, is not the expected one."""
+    kinds = {trial.mismatch.kind if trial.mismatch else None for trial in evidence.failed}
+    first = evidence.failed[0]
+    seen = str(first.mismatch) if first.visible else ""
+    if kinds == {"order"}:
+        message = "Your values and labels are right, but they come in another order."
+        return Diagnosis("wrong_order", message, seen)
+    if kinds <= {"labels", "order"}:
+        message = "Your result does not have the expected row labels or column names."
+        return Diagnosis("wrong_labels", message, seen)
+    return None
+
+
 def wrong_type(evidence: Evidence) -> Diagnosis | None:
     first = evidence.failed[0]
     mismatches = [trial.mismatch for trial in evidence.failed]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from mlgrade.assignment.model import CaseCheck, Mistake, Question
 from mlgrade.expectations.basic import norm
-from mlgrade.expectations.values import fit, numbers, show
+from mlgrade.expectations.values import fit, labels, numbers, show
 from mlgrade.grading.trials import Behaviour, Case, Change, Trial
 
 
@@ -51,6 +51,8 @@ class Evidence(Struct, frozen=True):
 
 def alike(got: Any, predicted: Any, right: Any, share: float = 3e-3) -> bool:
     """Whether `predicted` accounts for all but a `share` of how `got` departs from `right`."""
+    if labels(got) != labels(predicted):
+        return False
     ours, theirs = numbers(got), numbers(predicted)
     if ours is None or theirs is None:
         if isinstance(got, tuple | list) and isinstance(predicted, tuple | list):

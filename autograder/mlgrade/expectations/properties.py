@@ -7,6 +7,7 @@ import numpy as np
 
 from mlgrade.expectations.basic import expect, expect_close, norm, within
 from mlgrade.expectations.values import Array, as_array, as_number, show
+from mlgrade.values.registry import plain
 
 Function = Callable[[Array], Any]
 _ROUNDING = float(np.finfo(float).eps)
@@ -14,7 +15,7 @@ _ROUNDING = float(np.finfo(float).eps)
 
 def differences(of: Function, at: Any) -> tuple[Array, float]:
     """Central differences of `of`, with the axes of `at` first, and a bound on their rounding."""
-    point = np.asarray(at, dtype=float)
+    point = np.asarray(plain(at), dtype=float)
     slopes, noise = [], 0.0
     for index in np.ndindex(point.shape):
         step = np.zeros_like(point)
@@ -70,7 +71,7 @@ def expect_psd(got: Any, *, rtol: float = 1e-9) -> None:
 
 def expect_convex(f: Function, points: Iterable[Any], *, rtol: float = 1e-9) -> None:
     """Between each of `points` and the next, `f` at the midpoint lies on or under the chord."""
-    ends = [np.asarray(point, dtype=float) for point in points]
+    ends = [np.asarray(plain(point), dtype=float) for point in points]
     if len(ends) < 2:
         raise ValueError("expect_convex needs at least two points")
     heights = [as_number(f(end)) for end in ends]
@@ -87,7 +88,7 @@ def expect_subgradient(
     got: Any, *, of: Function, at: Any, rng: np.random.Generator, rtol: float = 1e-9
 ) -> None:
     """f(u) ≥ f(w) + g·(u − w), for u near and far, along the axes and in random directions."""
-    point = np.asarray(at, dtype=float)
+    point = np.asarray(plain(at), dtype=float)
     slope, height = as_array(got, point.shape), as_number(of(point))
     axes = np.eye(point.size).reshape(point.size, *point.shape)
     directions = [*axes, *rng.normal(size=(16, *point.shape)), slope / (norm(slope) or 1.0)]

@@ -1,11 +1,15 @@
 """Reads an answer in whatever form a correct solution might give it, and shows values briefly."""
 
+import contextlib
 import functools
 import reprlib
 from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
+
+from mlgrade.values.codec import CodecError, WireError
+from mlgrade.values.registry import nearest_codec, plain
 
 Array = np.ndarray[Any, np.dtype[Any]]
 _MAX_SIZE = 1 << 22  # as many floats as a worker can send
@@ -19,7 +23,8 @@ class Mismatch(AssertionError):
         message: str,
         *,
         cause: str | None = None,
-        kind: Literal["type", "shape", "finite", "value", "unusable"] | None = None,
+        kind: Literal["type", "shape", "finite", "value", "labels", "order", "unusable"]
+        | None = None,
         what: str = "your result",
         got: Any = None,
         expected: Any = None,
@@ -32,29 +37,43 @@ class Mismatch(AssertionError):
 
 def numbers(value: Any) -> Array | None:
     """`value` as a float array, if it is a regular arrangement of real numbers."""
-    if isinstance(value, np.ndarray) and value.dtype.kind == "O":
-        value = value.tolist()
-    if isinstance(value, list | tuple) and _holds_text(value):
-        return None
     try:
-        array = np.asarray(value)
+        array = np.asarray(_numeric(value))
         if array.dtype.kind == "O" and all(isinstance(item, int | float) for item in array.flat):
             return array.astype(float)  # integers beyond 64 bits
-    except (ValueError, TypeError, OverflowError):
+    except CodecError:
+        raise
+    except (ValueError, TypeError, OverflowError, WireError):
         return None
     if array.dtype.kind == "c" and not array.imag.any():  # as np.linalg.eig may give
         array = array.real
     return array.astype(float) if array.dtype.kind in "biuf" and array.size <= _MAX_SIZE else None
 
 
-def _holds_text(items: Sequence[Any]) -> bool:
-    """numpy would pad every item to the longest text, at any cost in memory."""
-    return any(
-        _holds_text(item)
-        if isinstance(item, list | tuple)
-        else isinstance(item, str | bytes) or (type(item) is np.ndarray and item.dtype.kind in "US")
-        for item in items
-    )
+def _numeric(value: Any) -> Any:
+    """`value` as nested lists, arrays and numbers. Raises ValueError if there is text in it."""
+    value = plain(value)
+    if type(value) is np.ndarray and value.dtype.kind == "O":
+        return _numeric(value.tolist())
+    if isinstance(value, list | tuple):
+        return [item if type(item) is float else _numeric(item) for item in value]
+    if isinstance(value, str | bytes) or (type(value) is np.ndarray and value.dtype.kind in "US"):
+        raise ValueError  # numpy would pad every item to the longest text, at any cost in memory
+    return value
+
+
+def labels(value: Any) -> str:
+    """Tells apart answers that `numbers` and `show` do not, by labels, text or sparse entries.
+
+    It is empty for those that have none of these.
+    """
+    if isinstance(value, list | tuple | dict):
+        parts = value.values() if isinstance(value, dict) else value
+        return "".join(labels(part) for part in parts if type(part) not in (float, int))
+    codec = nearest_codec(value)
+    with contextlib.suppress(Exception):  # the score never rests on this alone
+        return codec.digest(value) if codec and codec.digest else ""
+    return ""
 
 
 def fit(array: Array, shape: Sequence[int | None]) -> Array | None:
@@ -85,20 +104,26 @@ def as_array(
 
     Lists, tuples and extra axes of length 1 are accepted. Nothing is ever broadcast.
     """
+    array = fitted(value, shape, what)
+    if not np.isfinite(array).all():
+        bad = "NaN" if np.isnan(array).any() else "an infinity"
+        message = f"{what} {'holds' if array.ndim else 'is'} {bad}."
+        raise Mismatch(message, kind="finite", what=what, got=array)
+    return array
+
+
+def fitted(value: Any, shape: Sequence[int | None] | None, what: str) -> Array:
+    """`as_array`, but NaN and infinities may stay."""
     array = numbers(value)
     if array is None:
         wanted = "a number" if shape == () else "an array of numbers"
         raise Mismatch(f"{what} is {show(value)}, not {wanted}.", kind="type", what=what, got=value)
-    fitted = array if shape is None else fit(array, shape)
-    if fitted is None:
-        assert shape is not None
+    if shape is None:
+        return array
+    if (result := fit(array, shape)) is None:
         message = f"{what} is {form(array.shape)}, where {form(shape)} was expected."
         raise Mismatch(message, kind="shape", what=what, got=array)
-    if not np.isfinite(fitted).all():
-        bad = "NaN" if np.isnan(fitted).any() else "an infinity"
-        message = f"{what} {'holds' if fitted.ndim else 'is'} {bad}."
-        raise Mismatch(message, kind="finite", what=what, got=fitted)
-    return fitted
+    return result
 
 
 def as_number(value: Any, *, what: str = "your result") -> float:
@@ -121,14 +146,18 @@ class _Brief(reprlib.Repr):
         return str(value) if value.bit_length() < 200 else f"<{value.bit_length()}-bit integer>"
 
     def repr_instance(self, value: Any, level: int) -> str:
+        if isinstance(value, np.generic) and value.dtype.kind in "Mm":
+            return str(value)
         if isinstance(value, np.generic) and not isinstance(value.item(), np.generic):
             return self.repr1(value.item(), level)
         if isinstance(value, np.ndarray):
             if value.size > 48 or value.ndim > 2 or value.dtype.kind not in "biufc":
                 return form(value.shape)
             return np.array2string(value, precision=4, separator=", ", max_line_width=76)
-        if isinstance(value, np.random.Generator):
-            return "a seeded generator"
+        if (codec := nearest_codec(value)) and (codec.show or codec.library):
+            with contextlib.suppress(Exception):  # no value may keep a report from being written
+                return codec.show(value) if codec.show else self.repr1(plain(value), level)
+            return f"a {codec.name}"
         if isinstance(value, functools.partial) or hasattr(value, "__name__"):
             return "a function"
         return repr(value)[:80]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade.expectations.values import numbers, show
+from mlgrade.expectations.values import labels, numbers, show
 from mlgrade.grading.trials import Trial
 
 
@@ -23,7 +23,8 @@ def _essence(value: Any) -> object:
     """The same for zeros of any shape, and for identity matrices of any size."""
     array = numbers(value)
     if array is None:
-        return tuple(map(_essence, value[:20])) if isinstance(value, tuple | list) else show(value)
+        in_parts = isinstance(value, tuple | list)
+        return tuple(map(_essence, value[:20])) if in_parts else labels(value) or show(value)
     if array.size == 0:
         return ()
     first = array.flat[0]
@@ -31,4 +32,4 @@ def _essence(value: Any) -> object:
         array.ndim == 2 and np.array_equal(array, first * np.eye(*array.shape))
     ):
         return repr(float(first) + 0.0)
-    return array.tobytes()
+    return array.tobytes(), labels(value)

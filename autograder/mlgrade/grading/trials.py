@@ -9,6 +9,7 @@ from mlgrade.assignment.model import CaseCheck, Check
 from mlgrade.expectations.call import Call
 from mlgrade.expectations.values import Mismatch
 from mlgrade.model.outcome import Failure
+from mlgrade.values.registry import libraries_in
 
 # Alters the arguments of a case, or gives None if it cannot.
 Change = Callable[[tuple[Any, ...]], tuple[Any, ...] | None]
@@ -20,6 +21,11 @@ class Case(Struct, frozen=True):
     args: tuple[Any, ...]
     answer: Any  # what the reference returned
     expected: Any  # what the judge is given: the same, unless the author recorded something else
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """Those whose values a student's answer keeps, because the reference's has them too."""
+        return libraries_in(self.answer)
 
 
 class Trial(Struct, frozen=True, kw_only=True):

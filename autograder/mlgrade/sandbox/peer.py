@@ -59,11 +59,13 @@ class Handle:
             self.__name__ = "function"
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._peer.reading and not self._peer.in_worker:
+            raise wire.WireError("the message holds a handle in place of data")
         return self._peer.ask("call", self, "", args, tuple(kwargs.items()))
 
     def __getattr__(self, name: str) -> Any:
-        # numpy probes for special names, and must not be led into the worker.
-        if name.startswith("__") or self._peer.in_worker:
+        # numpy and pandas probe for special names, and must not be led into the worker.
+        if name.startswith("__") or name == "_typ" or self._peer.in_worker or self._peer.reading:
             raise AttributeError(name)
         return self._peer.ask("get", self, name)
 
@@ -80,6 +82,7 @@ class Peer:
     def __init__(self, ask: Callable[..., Any], *, in_worker: bool) -> None:
         """`ask` takes a request's fields but the last, and returns its value or raises."""
         self.ask, self.in_worker = ask, in_worker
+        self.reading = False  # while it is, the other end cannot be asked anything
         self.lent: dict[int, Any] = {}
         # The libraries whose values a worker sends as they are, and not as arrays.
         self.keep: Collection[str] = ()
@@ -98,7 +101,11 @@ class Peer:
 
     def read(self, data: bytes) -> Any:
         """The reverse of `write`. Raises WireError and nothing else."""
-        return wire.decode(data, self._resolve, self._admit)
+        self.reading = True
+        try:
+            return wire.decode(data, self._resolve, self._admit)
+        finally:
+            self.reading = False
 
     def lend(self, value: Any) -> int:
         """The number by which the other end knows an object that stays here."""
@@ -133,12 +140,12 @@ class Peer:
         return list(value) if type(value) is range else value
 
     def _admit(self, codec: Codec) -> None:
+        self.received.add(codec.library)
         if self.in_worker:
-            self.received.add(codec.library)
-        elif codec.plain and not codec.library:  # a range, for one, could be of any length
+            return
+        if codec.plain and not codec.library:  # a range, for one, could be of any length
             raise wire.WireError(f"the message holds a {codec.name}, which was not asked for")
-        else:
-            wire.already_imported(codec)
+        wire.already_imported(codec)
 
     def _refer(self, value: Any) -> wire.Reference:
         if isinstance(value, Handle):

@@ -21,7 +21,7 @@ from mlgrade.sandbox import proxy
 from mlgrade.sandbox.peer import Peer, Request
 from mlgrade.sandbox.proxy import Tie, tie
 from mlgrade.values import arrays, wire
-from mlgrade.values.codec import Codec
+from mlgrade.values.codec import Codec, run_codec
 from mlgrade.values.registry import CODECS, codec_for, loaded_libraries
 
 _NUMPY = {kind for kind in np.sctypeDict.values() if np.dtype(kind).kind in "biufcMm"}
@@ -52,13 +52,16 @@ class _Shared:
 
     def remember(self) -> tuple[Any, Any]:
         """Note the parts as they are now, and return them."""
-        data, self.items = wire.run_codec(self.codec, self.codec.encode, self.value)
+        data, self.items = run_codec(self.codec, self.codec.encode, self.value)
         self.state = self._state(data)
         return data, self.items
 
     def has_changed(self) -> bool:
-        data, items = wire.run_codec(self.codec, self.codec.encode, self.value)
-        same = self._state(data) == self.state and len(items) == len(self.items)
+        data, items = run_codec(self.codec, self.codec.encode, self.value)
+        try:
+            same = self._state(data) == self.state and len(items) == len(self.items)
+        except wire.WireError as error:
+            raise wire.CodecError(f"a change to a {self.codec.name} ({error})") from None
         return not (same and all(map(operator.is_, items, self.items)))
 
     def references(self) -> int:
@@ -120,7 +123,6 @@ class Sharing(Peer):
 
     def __init__(self, ask: Callable[..., Any], *, in_worker: bool) -> None:
         super().__init__(ask, in_worker=in_worker)
-        self.reading = False
         self.globals = Globals()
         self._shared: dict[int, _Shared] = {}
         self._proxies: dict[int, Callable[[], Any]] = {}

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, NoReturn, Protocol
 
 from msgspec import Struct
 
@@ -22,6 +22,20 @@ class CodecError(WireError):
     """We failed to move or to compare a value. That is never the student's fault."""
 
 
+class Comparison(Protocol):
+    """What a codec's `compare` works with. `expectations.comparison` has the one implementation."""
+
+    @property
+    def what(self) -> str: ...
+    @property
+    def ignore_order(self) -> str | None: ...
+    def check(self, got: Any, expected: Any, place: Callable[..., str] | None = None) -> None: ...
+    def part(self, what: str, slack: float = 0.0) -> "Comparison": ...
+    def fail(self, kind: str, text: str, expected: Any = None) -> NoReturn: ...
+    def array(self, got: Any, shape: Sequence[int]) -> Any: ...
+    def show(self, value: Any) -> str: ...
+
+
 class Codec(Struct, frozen=True):
     """How the values of one type cross between processes, and how they are compared and shown."""
 
@@ -37,8 +51,10 @@ class Codec(Struct, frozen=True):
     plain: Callable[[Any], Any] | None = None
     # What counts in "the function changed its argument", where that is less than all the parts.
     snapshot: Callable[[Any], Any] | None = None
-    # Given an answer, an expected value of this type and a `Comparison`, raises Mismatch.
-    compare: Callable[[Any, Any, Any], None] | None = None
+    # Fails an answer that is not close to an expected value of this type. By default, `plain` does.
+    compare: Callable[[Any, Any, Comparison], None] | None = None
+    # Tells apart values whose `plain` numbers do not, such as those with other labels.
+    digest: Callable[[Any], str] | None = None
     show: Callable[[Any], str] | None = None
 
 
@@ -59,12 +75,28 @@ def container(
     return Codec(name, encode, decode, update=update, empty=empty, **more)
 
 
+def run_codec(codec: Codec, step: Callable[..., Any], *arguments: Any) -> Any:
+    """Call one of a codec's functions. If that goes wrong, the fault is ours."""
+    try:
+        return step(*arguments)
+    except (WireError, MemoryError):
+        raise
+    except Exception as error:
+        raise CodecError(f"a {codec.name} ({type(error).__name__}: {error})"[:300]) from None
+
+
 def bounded_list(values: Iterable[Any]) -> list[Any]:
     """The items of something that may be endless."""
     items = list(itertools.islice(values, _MAX_YIELDED + 1))
     if len(items) > _MAX_YIELDED:
         raise WireError(f"it yields more than the limit of {_MAX_YIELDED:,} items")
     return items
+
+
+def check_size(size: int) -> None:
+    """Refuse a value of this many bytes if it is too large, before any copy of it is made."""
+    if size > MAX_BYTES:
+        raise WireError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
 
 
 def checked_shape(sizes: Sequence[int]) -> Sequence[int]:

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade.values import arrays, standard
-from mlgrade.values.codec import Codec, bounded_list
+from mlgrade.values import arrays, frames, sparse, standard, tensors
+from mlgrade.values.codec import Codec, bounded_list, run_codec
 
-CODECS = {codec.name: codec for family in (standard, arrays) for codec in family.CODECS}
+_FAMILIES = (standard, arrays, tensors, frames, sparse)
+CODECS = {codec.name: codec for family in _FAMILIES for codec in family.CODECS}
 LIBRARIES = tuple(sorted({codec.library for codec in CODECS.values()} - {""}))
+_PLAIN = frozenset({type(None), bool, int, float, str, list, tuple, dict, np.ndarray})
 
 
 def codec_for(kind: type) -> Codec | None:
@@ -30,6 +32,18 @@ def loaded_libraries() -> tuple[str, ...]:
     return tuple(name for name in LIBRARIES if name in sys.modules)
 
 
+def libraries_in(value: Any) -> tuple[str, ...]:
+    """The libraries whose values are in `value`, or in the containers that it is made of."""
+    if not loaded_libraries():
+        return ()
+    if isinstance(value, list | tuple | dict):
+        parts = (*value, *value.values()) if isinstance(value, dict) else value
+        found = {name for x in parts if type(x) not in (float, int) for name in libraries_in(x)}
+        return tuple(sorted(found))
+    codec = nearest_codec(value)
+    return (codec.library,) if codec and codec.library else ()
+
+
 def is_masked_array(value: Any) -> bool:
     """Asking `np.ma` first would import it, which takes longer than the rest of a worker's life."""
     return "numpy.ma" in sys.modules and isinstance(value, np.ma.MaskedArray)
@@ -41,16 +55,18 @@ def plain(value: Any, keep: Collection[str] = ()) -> Any:
     It reads whatever a correct solution might reasonably return, one level deep. A value of one of
     the libraries in `keep` stays as it is.
     """
-    if type(value) is np.ndarray or isinstance(value, type):
+    if type(value) in _PLAIN or isinstance(value, type):
         return value
     if is_masked_array(value):
         return np.asarray(np.ma.filled(value.astype(float), np.nan))
     codec = nearest_codec(value)
     if codec and codec.library and codec.library in keep:
-        return value if codec is codec_for(type(value)) else codec.decode(*codec.encode(value))
+        if codec is codec_for(type(value)):
+            return value
+        return run_codec(codec, lambda: codec.decode(*codec.encode(value)))  # of a subclass
     if codec and codec.plain:
-        return codec.plain(value)
-    if isinstance(value, np.timedelta64 | np.datetime64):
+        return run_codec(codec, codec.plain, value) if codec.library else codec.plain(value)
+    if isinstance(value, np.generic) and value.dtype.kind in "biufcMm":
         return value
     if isinstance(value, numbers.Integral):
         return int(value)

@@ -17,7 +17,7 @@ from msgspec import msgpack
 
 from mlgrade.values.arrays import RAW_KINDS
 from mlgrade.values.codec import MAX_BYTES as MAX_BYTES
-from mlgrade.values.codec import Codec, checked_keys, checked_shape
+from mlgrade.values.codec import Codec, check_size, checked_keys, checked_shape, run_codec
 from mlgrade.values.codec import CodecError as CodecError
 from mlgrade.values.codec import WireError as WireError
 from mlgrade.values.registry import CODECS, codec_for, nearest_codec
@@ -97,17 +97,7 @@ def snapshot(value: Any) -> Any:
 
 def _what_counts(value: Any) -> Any:
     codec = nearest_codec(value)
-    return codec.snapshot(value) if codec and codec.snapshot else value
-
-
-def run_codec(codec: Codec, step: Callable[..., Any], *arguments: Any) -> Any:
-    """Call one of a codec's functions. If that goes wrong, the fault is ours."""
-    try:
-        return step(*arguments)
-    except (WireError, MemoryError):
-        raise
-    except Exception as error:
-        raise CodecError(f"a {codec.name} ({type(error).__name__}: {error})"[:300]) from None
+    return run_codec(codec, codec.snapshot, value) if codec and codec.snapshot else value
 
 
 class _Encoder:
@@ -134,14 +124,14 @@ class _Encoder:
         if kind in _SEQUENCES:
             return [_SEQUENCES[kind], *self.nodes(value, depth)] if value else [_SEQUENCES[kind]]
         if kind is np.ndarray and value.dtype.kind in RAW_KINDS:
-            self.reserve(value.nbytes)
+            check_size(self.bytes + value.nbytes)
             return ["a", value.dtype.str, value.shape, self.blob(value.tobytes())]
         if kind is dict:
             return ["d", self.nodes(value, depth), self.nodes(value.values(), depth)]
         if issubclass(kind, np.generic) and value.dtype.kind in "biufcMm":
             return ["n", value.dtype.str, self.blob(value.tobytes())]
         if kind is np.ndarray and value.dtype.kind == "O":
-            self.reserve(value.size * 8)
+            check_size(self.bytes + value.size * 8)
             return ["o", "O", value.shape, self.nodes(value.ravel().tolist(), depth)]
         if kind is bytes:
             return ["b", self.blob(value)]
@@ -168,12 +158,8 @@ class _Encoder:
             for value in values
         ]
 
-    def reserve(self, size: int) -> None:
-        if self.bytes + size > MAX_BYTES:
-            raise WireError(f"it is larger than the limit of {MAX_BYTES >> 20} MB")
-
     def blob(self, data: bytes) -> int:
-        self.reserve(len(data))
+        check_size(self.bytes + len(data))
         self.bytes += len(data)
         self.blobs.append(data)
         return len(data)

@@ -1,6 +1,6 @@
 """Puts a question to a worker, and watches how it uses the functions that it is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,18 @@ class Attempt(Struct, frozen=True):
 
 
 def attempt(
-    worker: Worker, question: Question, args: tuple[Any, ...], kwargs: dict[str, Any] | None = None
+    worker: Worker,
+    question: Question,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any] | None = None,
+    *,
+    keep: Collection[str] = (),
 ) -> Attempt:
-    """Call the question's function, or its constructor and then each of its methods."""
+    """Call the question's function, or its constructor and then each of its methods.
+
+    The values of the libraries in `keep` come back as they are, and any other's as arrays.
+    """
+    worker.peer.keep = keep
     names = _names(question, args)
     arguments = {**dict(zip(names, args, strict=True)), **(kwargs or {})}
     traces = {name: Trace() for name, value in arguments.items() if _is_function(value)}
@@ -50,9 +59,10 @@ def attempt(
 
 
 def attempt_plain(
-    worker: Worker, question: Question, args: tuple[Any, ...], message: bytes
+    worker: Worker, question: Question, args: tuple[Any, ...], message: bytes, keep: Collection[str]
 ) -> Attempt:
     """The same, for a call that `plain_call` has already encoded."""
+    worker.peer.keep = keep  # for the handles that it returns
     outcome, names = worker.send(message), _names(question, args)
     raise_if_ours(outcome.failure)
     changed = tuple(name for n, name in enumerate(names) if n in outcome.changed)
@@ -90,8 +100,8 @@ def _size(value: Any) -> int:
 class StudentFunction:
     """The student's function or class, as a property check receives it."""
 
-    def __init__(self, worker: Worker, question: Question) -> None:
-        self._worker, self._question = worker, question
+    def __init__(self, worker: Worker, question: Question, keep: Collection[str] = ()) -> None:
+        self._worker, self._question, self._keep = worker, question, keep
         self.last: Attempt | None = None
         self.output = ""
         self.entries: list[tuple[str, float, str]] = []
@@ -102,7 +112,7 @@ class StudentFunction:
 
     def observe(self, *args: Any, **kwargs: Any) -> Call:
         """The whole call: its value, the arguments that it changed and its use of functions."""
-        self.last = attempt(self._worker, self._question, args, kwargs)
+        self.last = attempt(self._worker, self._question, args, kwargs, keep=self._keep)
         self.output = self.last.output
         if self.last.failure:
             raise StudentError(self.last.failure)

@@ -16,7 +16,8 @@ from mlgrade.runners.authored.calls import StudentFunction, attempt, attempt_pla
 from mlgrade.runners.authored.judging import LARGE, as_mismatch, judge, refusal
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.sandbox.local import Local
-from mlgrade.sandbox.worker import Worker, plain_call
+from mlgrade.sandbox.worker import Worker, plain_call, raise_if_ours
+from mlgrade.values.registry import LIBRARIES, loaded_libraries
 
 
 class Run(Struct, frozen=True):
@@ -36,9 +37,9 @@ def run_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) ->
     trials = []
     for index, case in enumerate(cases):
         if messages:
-            given = attempt_plain(worker, question, case.args, messages[index])
+            given = attempt_plain(worker, question, case.args, messages[index], case.libraries)
         else:
-            given = attempt(worker, question, case.args)
+            given = attempt(worker, question, case.args, keep=case.libraries)
         trials.append(trial := judge(check, index, case, given))
         # Later cases are evidence for the diagnosis, but not worth another wait for a limit.
         if trial.failure and trial.failure.id in LIMITS:
@@ -51,7 +52,7 @@ def _messages(key: Key, question: Question, check: CaseCheck) -> list[bytes]:
 
     def work_out() -> list[bytes]:
         cases = [] if question.methods else key.cases(question, check)
-        messages = [plain_call(question.module, question.name, case.args) for case in cases]
+        messages = [plain_call(question.module, question.name, c.args, c.libraries) for c in cases]
         return [] if None in messages else list(filter(None, messages))
 
     return key.cache.get(("messages", question.name, check.title), work_out)
@@ -78,7 +79,7 @@ def _stretch(key: Key, question: Question, first: CaseCheck) -> list[bytes]:
 
 def run_property(key: Key, question: Question, check: PropertyCheck, worker: Worker) -> Run:
     """Run the author's code. Raises if a failure is one that the reference shares."""
-    run, _ = _run_property(key, question, check, worker)
+    run, _ = _run_property(key, question, check, worker, _libraries(key, question, check))
     if run.share < 1:
         # Before it counts against a student, the check must show that it can be passed.
         key.cache.get(
@@ -87,8 +88,21 @@ def run_property(key: Key, question: Question, check: PropertyCheck, worker: Wor
     return run
 
 
+def _libraries(key: Key, question: Question, check: PropertyCheck) -> tuple[str, ...]:
+    """Those whose values the reference gives this check, unless the check needs them as arrays."""
+
+    def work_out() -> tuple[str, ...]:
+        worker = Local({question.name: question.reference})
+        run, _ = _run_property(key, question, check, worker, LIBRARIES)
+        return tuple(sorted(worker.peer.received - {""})) if run.share == 1 else ()
+
+    name = ("libraries", question.name, check.title)
+    return key.cache.get(name, work_out) if loaded_libraries() else ()
+
+
 def _prove(key: Key, question: Question, check: PropertyCheck) -> bool:
-    run, error = _run_property(key, question, check, Local({question.name: question.reference}))
+    worker, keep = Local({question.name: question.reference}), _libraries(key, question, check)
+    run, error = _run_property(key, question, check, worker, keep)
     if error:
         raise error
     if run.share < 1:
@@ -97,9 +111,9 @@ def _prove(key: Key, question: Question, check: PropertyCheck) -> bool:
 
 
 def _run_property(
-    key: Key, question: Question, check: PropertyCheck, worker: Worker
+    key: Key, question: Question, check: PropertyCheck, worker: Worker, keep: tuple[str, ...]
 ) -> tuple[Run, Exception | None]:
-    student = StudentFunction(worker, question)
+    student = StudentFunction(worker, question, keep)
     share, failure, mismatch = 0.0, None, None
     raised: Exception | None = None
     try:
@@ -118,6 +132,7 @@ def _run_property(
         failure, raised = error.failure, error
     except Exception as error:
         mismatch, raised = as_mismatch(error, student.last and student.last.call.value), error
+    raise_if_ours(worker.dead)
     if worker.dead:  # even if the check caught the error
         share, failure, mismatch = 0.0, worker.dead, None
     call = student.last.call if student.last else Call({}, None)

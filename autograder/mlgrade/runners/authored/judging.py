@@ -20,13 +20,16 @@ def judge(check: CaseCheck, index: int, case: Case, attempt: Attempt) -> Trial:
     """What the check's judge makes of an attempt at one of its cases."""
     call, failure, mismatch = attempt.call, attempt.failure, None
     # Trials are kept for the diagnosis, and a few dozen huge ones would fill the grader's memory.
-    if attempt.size > LARGE and attempt.size > 20 * len(
+    huge = attempt.size > LARGE and attempt.size > 20 * len(
         wire.encode((case.args, case.answer), repr)
-    ):
+    )
+    if huge and "scipy.sparse" not in case.libraries:  # whose dense form is right too
         failure = Failure("unsendable", f"{show(call.value)[:200]} is far larger than the answer")
-        call = replace(call, value=None)
     if not failure:
         failure, mismatch = _apply(check.judge, call, case.expected)
+    if huge:
+        call = replace(call, value=None if failure else show(call.value))
+        mismatch = mismatch and Mismatch(str(mismatch))
     return Trial(
         check=check,
         index=index,
@@ -50,6 +53,8 @@ def _apply(judge: Function, call: Call, expected: Any) -> tuple[Failure | None, 
 
 def as_mismatch(error: Exception, value: Any) -> Mismatch:
     """What to tell a student whose `value` made a check raise this."""
+    if isinstance(error, wire.CodecError):  # ours, so the check ends as a broken one
+        raise error
     if isinstance(error, Mismatch):
         return error.with_traceback(None)  # its frames hold every value that the check has seen
     if isinstance(error, AssertionError):

@@ -3,6 +3,7 @@
 Everything is worked out on first use and then kept, so a class pays for it once.
 """
 
+import contextlib
 import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -18,6 +19,8 @@ from mlgrade.runners.authored.calls import Attempt, attempt
 from mlgrade.runners.authored.judging import judge, refusal
 from mlgrade.runners.authored.recording import Recording, unpack
 from mlgrade.sandbox.local import Local
+from mlgrade.values.codec import CodecError
+from mlgrade.values.registry import LIBRARIES, loaded_libraries
 
 T = TypeVar("T")
 Name = tuple[str | int, ...]
@@ -105,14 +108,28 @@ class Key:
 
     def solve(self, question: Question, check: CaseCheck, args: tuple[Any, ...]) -> Case:
         """The case for these arguments. The check's judge must accept the reference's answer."""
-        given = _run(question, question.reference, args, "the reference")
+        try:
+            return self._solve(question, check, args, LIBRARIES)
+        except Fault:
+            if not loaded_libraries():
+                raise
+            with contextlib.suppress(Fault):  # a judge may be written for frames as bare arrays
+                return self._solve(question, check, args, ())
+            raise
+
+    def _solve(
+        self, question: Question, check: CaseCheck, args: tuple[Any, ...], keep: tuple[str, ...]
+    ) -> Case:
+        given = _run(question, question.reference, args, "the reference", keep)
         expected = given.call.value
         if check.expected:
             plain = replace(question, methods=())
-            expected = _run(plain, check.expected, args, "`expected`").call.value
+            expected = _run(plain, check.expected, args, "`expected`", keep).call.value
         case = Case(args, given.call.value, expected)
         try:
             refused = refusal(check.judge(given.call, expected))
+        except CodecError:
+            raise
         except Exception as error:
             cause = blame(error, self.assignment.folder)
             raise Fault(f"its judge(call, expected) fails on the reference: {cause}") from None
@@ -127,7 +144,7 @@ class Key:
 
         def work_out() -> Behaviour:
             case = self.cases(question, check)[index]
-            given = _call_locally(question, mistake.function, case.args)
+            given = _call_locally(question, mistake.function, case.args, case.libraries)
             return behaviour(judge(check, index, case, given))
 
         return self._answer(("mistake", question.name, mistake.id, check.title, index), work_out)
@@ -151,14 +168,21 @@ class Key:
         return self._answer(("altered", question.name, check.title, index, name), work_out)
 
 
-def _call_locally(question: Question, function: Function | None, args: tuple[Any, ...]) -> Attempt:
+def _call_locally(
+    question: Question,
+    function: Function | None,
+    args: tuple[Any, ...],
+    keep: tuple[str, ...],
+) -> Attempt:
     worker = Local({question.name: function})
     worker.allow(question.seconds, float("inf"))
-    return attempt(worker, question, args)
+    return attempt(worker, question, args, keep=keep)
 
 
-def _run(question: Question, function: Function | None, args: Any, who: str) -> Attempt:
-    given = _call_locally(question, function, args)
+def _run(
+    question: Question, function: Function | None, args: Any, who: str, keep: tuple[str, ...]
+) -> Attempt:
+    given = _call_locally(question, function, args, keep)
     if failure := given.failure:
         at = f" at {failure.where}" if failure.where else ""
         raise Fault(f"{who} failed{at}: {failure.message}")

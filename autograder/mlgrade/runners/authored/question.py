@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from mlgrade.assignment.model import CaseCheck, Check, Question, UnchangedCheck, in_kit
 from mlgrade.errors import blame
-from mlgrade.expectations.values import numbers, show
+from mlgrade.expectations.values import labels, numbers, show
 from mlgrade.grading.constant import is_constant
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.runner import BROKEN, QuestionRun, Verdict
@@ -26,6 +26,7 @@ from mlgrade.runners.authored.judging import judge
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.runners.authored.verdicts import verdict
 from mlgrade.sandbox.worker import Worker
+from mlgrade.values.codec import CodecError
 
 _SLOW = ("time_limit", "memory_limit")
 
@@ -71,7 +72,8 @@ def grade_question(
     session = _Session(lambda: work.open(question, overrides or {}, deadline), deadline)
 
     def probe(check: CaseCheck, case: Case) -> bool:
-        given = attempt(session.worker(min(question.seconds, 1.0)), question, case.args)
+        worker = session.worker(min(question.seconds, 1.0))
+        given = attempt(worker, question, case.args, keep=case.libraries)
         return judge(check, 0, case, given).passed
 
     try:
@@ -127,6 +129,8 @@ def _run_check(
         if isinstance(check, CaseCheck):
             return run_cases(key, question, check, worker)
         return run_property(key, question, check, worker)
+    except CodecError as error:
+        return Run(0.0, fault=f"mlgrade could not move or compare a value: {error}")
     except Exception as error:
         if type(error).__name__ == "BdbQuit":
             raise
@@ -187,6 +191,7 @@ def _digest(trials: tuple[Trial, ...]) -> str:
     digest = hashlib.sha256()
     for trial in trials:
         digest.update(repr((trial.passed, trial.call.changed)).encode())
+        digest.update(b"" if trial.passed else labels(trial.call.value).encode())
         if trial.failure:
             digest.update(repr((trial.failure.id, trial.failure.exceptions)).encode())
         elif not trial.passed and (array := numbers(trial.call.value)) is not None:

@@ -16,6 +16,7 @@ import numpy as np
 from mlgrade.model.outcome import Failure
 from mlgrade.runners.unittest.state import UNFAIR, TestState
 from mlgrade.sandbox.proxy import tie
+from mlgrade.values.registry import libraries_in, plain
 
 Forward = Callable[..., Any]
 _ORDERS = ("__lt__", "__le__", "__gt__", "__ge__")
@@ -140,7 +141,14 @@ class Referee:
         self._state.abort(Failure(UNFAIR, message))
 
 
+def _unlabelled(value: Any) -> Any:
+    """A tensor, a frame or a sparse matrix as an array, so that the same rules hold for it."""
+    is_librarys = not tie(value) and not isinstance(value, _DATA) and libraries_in(value)
+    return plain(value) if is_librarys else value
+
+
 def _numbers(value: Any) -> Any:
+    value = _unlabelled(value)
     if not tie(value) and isinstance(value, numbers.Number | np.ndarray | list | tuple):
         with contextlib.suppress(*_MISFIT):
             return np.asarray(value, dtype=complex)
