@@ -41,8 +41,9 @@ question(work.column, points=10, inputs=frames, judge=public.last_entry)
 question(work.old, points=10, inputs=lambda rng: rng.random(4), judge=public.second_column)
 q = question(work.scaled, points=10, inputs=frames)
 
-@q.check("Keeps its index", points=2)
+@q.check(points=2)
 def keeps_its_index(student, rng):
+    "Keeps its index."
     df = frames(rng)[::2]
     expect_close(student(df).index, df.index)
 """
@@ -59,7 +60,8 @@ def second_column(call, expected):
 
 @pytest.fixture(scope="module")
 def key(tmp_path_factory):
-    return make_key(tmp_path_factory.mktemp("frames"), SOLUTION, CHECKS, public=PUBLIC)
+    toml = 'requirements = ["pandas", "scipy"]\n[limits]\nseconds = 30'
+    return make_key(tmp_path_factory.mktemp("frames"), SOLUTION, CHECKS, toml, public=PUBLIC)
 
 
 def graded(key, sandbox, name, body):
@@ -90,12 +92,8 @@ def test_a_mistake_loses_points_and_is_named(key, sandbox, name, body, cause):
 
 def test_a_value_that_we_cannot_move_is_our_error_and_is_flagged(key, sandbox):
     source = """
-    class Odd(pd.api.extensions.ExtensionDtype):
-        name, type = "odd", object
-    class Column(pd.arrays.NumpyExtensionArray):
-        dtype = Odd()
     def counts(df):
-        return Column(np.ones(3))
+        return pd.Series(pd.date_range("2031", periods=2, tz="dateutil/America/New_York"))
     """
     report = grade_source(key, sandbox, SOLUTION, source, only=["counts"])
     assert (report.questions[0].status, report.questions[0].diagnosis) == ("error", None)
