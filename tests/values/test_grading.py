@@ -93,7 +93,7 @@ def test_a_mistake_loses_points_and_is_named(key, sandbox, name, body, cause):
 def test_a_value_that_we_cannot_move_is_our_error_and_is_flagged(key, sandbox):
     source = """
     def counts(df):
-        return pd.Series(pd.date_range("2031", periods=2, tz="dateutil/America/New_York"))
+        return pd.Series([np.zeros(1, "V4")])
     """
     report = grade_source(key, sandbox, SOLUTION, source, only=["counts"])
     assert (report.questions[0].status, report.questions[0].diagnosis) == ("error", None)
