@@ -24,7 +24,9 @@ from mlgrade.runners.open_assignment import PACKED, packed_files
 from mlgrade.text import decode
 
 _SCRIPTS = Path(__file__).with_name("scripts")
-_STAFF_TOOLS = tuple(f"mlgrade/{name}/" for name in ("audit", "build", "classroom", "cli", "kit"))
+_STAFF_TOOLS = tuple(
+    f"mlgrade/{name}/" for name in ("audit", "build", "classroom", "cli", "kit", "similarity")
+)
 # It is installed with mlgrade, so an author's files can import it without requiring it.
 _COURSE_PACKAGE = "mlref"
 _LITTER = re.compile(

@@ -1,0 +1,75 @@
+"""From what students were given and what they handed in, to works that can be compared."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+
+from mlgrade.build.kit import kit_files
+from mlgrade.kit.contents import CHECKER
+from mlgrade.runners.authored.key import Key
+from mlgrade.similarity.code import GivenCode, code_parts, given_code
+from mlgrade.similarity.parts import Part
+from mlgrade.similarity.prose import answer_part, given_prose
+from mlgrade.submission import Files, Wanted, find
+from mlgrade.submission.document import Cell, read_document
+from mlgrade.text import decode
+
+_FENCED = re.compile(r"^ *(?:```|~~~)[^\n]*\n(.*?)^ *(?:```|~~~)", re.DOTALL | re.MULTILINE)
+_IMPORT = re.compile(r"^[ \t]*(?:from|import|%run) .*", re.MULTILINE)
+
+
+class Given(Struct, frozen=True):
+    """What every student was given, which is evidence of nothing."""
+
+    code: GivenCode
+    prose: frozenset[int]
+
+
+def read_given(key: Key) -> Given:
+    """Everything in the students' kit: stubs, helpers, the notebook, the handout and its code."""
+    kit = {path: data for path, data in kit_files(key).items() if not path.startswith(CHECKER)}
+    code = [
+        read_document(p, data).cells for p, data in kit.items() if p.endswith((".py", ".ipynb"))
+    ]
+    handout = key.assignment.folder / "handout.md"  # the kit has it as a web page
+    pages = [decode(handout.read_bytes())] if handout.is_file() else []
+    pages += [decode(data) for path, data in kit.items() if path.endswith(".md")]
+    # An example leans on the imports of the stubs, into which students paste it.
+    imports = [Cell("", line) for cells in code for c in cells for line in _IMPORT.findall(c.text)]
+    examples = [Cell("", example) for page in pages for example in _FENCED.findall(page)]
+    return Given(given_code([*code, [*imports, *examples]]), given_prose(pages))
+
+
+def read_parts(files: Files, wanted: Wanted, given: Given) -> tuple[tuple[Part, ...], list[str]]:
+    """The student's own code and answers, and what could not be read."""
+    submission = find(files, wanted)
+    asked = [path for file, path in submission.found.items() if file.endswith(".py")]
+    parts = [part for cells in _code(files, asked) for part in code_parts(cells, given.code)]
+    for question, text in submission.answers.items():
+        if answer := answer_part(question, text, given.prose):
+            parts.append(answer)
+    unread = [
+        f"'{path}' was not compared."
+        for path in (*files.contents, *files.unread)
+        if path.lower().endswith((".pdf", ".docx", ".doc", ".odt", ".tex"))
+    ]
+    return tuple(parts), [submission.problem] if submission.problem else [*files.notes, *unread]
+
+
+def _code(files: Files, asked: list[str]) -> Iterator[tuple[Cell, ...]]:
+    """The files asked for, and those that they import. Any other may be last week's solution."""
+    paths = list(asked)
+    for path in paths:
+        cells = read_document(path, files.contents[path]).cells
+        yield cells
+        lines = " ".join(line for cell in cells for line in _IMPORT.findall(cell.text))
+        imported = set(re.findall(r"\w+", lines))
+        paths += [
+            other
+            for other in files.contents
+            if other.endswith(".py")
+            and PurePosixPath(other).stem in imported
+            and other not in paths
+        ]
