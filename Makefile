@@ -33,6 +33,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/graders.py
 	$(BIN)/python benchmarks/svm.py
 	$(BIN)/python benchmarks/diagnosis.py
+	$(BIN)/python benchmarks/similarity.py
 
 debian: $(VENV)/.core
 	PATH="$(abspath $(BIN)):$$PATH" bash scripts/debian-rehearsal.sh

@@ -166,11 +166,11 @@ def test_stubs_empty_files_and_the_same_few_lines_are_nobodys_copy(similar, page
 
 
 def test_the_kits_notebook_is_nobodys_copy(similar, tmp_path):
-    from mlgrade.build.kit import kit_files
-    from mlgrade.runners.open_assignment import open_key
+    from mlgrade.build.kit import visible_files
+    from mlgrade.runners.open_assignment import open_assignment
 
-    with open_key("optimization") as key:
-        untouched = {"optimization.ipynb": kit_files(key)["optimization.ipynb"].decode()}
+    with open_assignment("optimization") as opened:
+        untouched = {"optimization.ipynb": visible_files(opened)["optimization.ipynb"].decode()}
     assert similar(honest() | {"ada": untouched, "bo": untouched}) == {}
 
 

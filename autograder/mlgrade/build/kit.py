@@ -19,6 +19,11 @@ from mlgrade.grading.runner import Opened
 
 
 def kit_files(opened: Opened) -> dict[str, bytes]:
+    return visible_files(opened) | checker_files(opened.assignment)
+
+
+def visible_files(opened: Opened) -> dict[str, bytes]:
+    """What every student is given to read and edit: the kit without its checker."""
     assignment = opened.assignment
     parts = read_handout(opened)
     checked = [q.name for q in assignment.questions if any(map(in_kit, q.checks))]
@@ -46,7 +51,7 @@ def kit_files(opened: Opened) -> dict[str, bytes]:
     files = opened.runner.kit_files() | files
     if notebook:
         files[notebook] = student_notebook(opened, parts)
-    return files | checker_files(assignment)
+    return files
 
 
 def _check_stubs(assignment: Assignment, work: dict[str, str]) -> None:

@@ -51,11 +51,11 @@ def similar(
 
     from mlgrade.classroom.download import read_source
     from mlgrade.classroom.people import some
-    from mlgrade.classroom.pool import usable_cores
     from mlgrade.classroom.run import named
     from mlgrade.files import write_atomic
     from mlgrade.grading.feedback import printable
-    from mlgrade.runners.open_assignment import open_key
+    from mlgrade.parallel import usable_cores
+    from mlgrade.runners.open_assignment import open_assignment
     from mlgrade.similarity import behaviour, output
     from mlgrade.similarity.groups import join_groups
     from mlgrade.similarity.pairs import STRONG, find_pairs
@@ -66,8 +66,8 @@ def similar(
     others = against or []
     _check_paths(source, others, out)
     ours = [out, *others, *filter(None, (results, groups))]
-    with open_key(assignment) as key:
-        asked, given = key.assignment, read_given(key)
+    with open_assignment(assignment) as opened:
+        asked, given = opened.assignment, read_given(opened)
         download = read_source(
             source, asked.name, asked.config.files, pattern=pattern, exclude=ours
         )
@@ -86,7 +86,7 @@ def similar(
             if results:
                 reports = behaviour.stored(results, asked, download)
             else:
-                reports = behaviour.graded(key, assignment, download, usable_cores())
+                reports = behaviour.graded(opened, assignment, download, usable_cores())
             wrong, layers = {}, []
             for students, report in reports:
                 wrong[students] = behaviour.wrong_answers(report, asked)

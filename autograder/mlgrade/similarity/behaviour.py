@@ -10,8 +10,8 @@ from mlgrade.classroom.folder import Folder
 from mlgrade.classroom.pool import Job, grade_all
 from mlgrade.classroom.stamps import digest
 from mlgrade.errors import StaffError
+from mlgrade.grading.runner import Opened
 from mlgrade.model.report import Report
-from mlgrade.runners.authored.key import Key
 from mlgrade.similarity.parts import WrongAnswer
 from mlgrade.similarity.sources import teams
 from mlgrade.submission import Files
@@ -38,10 +38,10 @@ def wrong_answers(report: Report, assignment: Assignment) -> tuple[WrongAnswer, 
     )
 
 
-def graded(key: Key, name: str, download: Download, processes: int) -> Reports:
-    """Grade the class, confined as ever, and save nothing. `name` opens the same key."""
+def graded(opened: Opened, name: str, download: Download, processes: int) -> Reports:
+    """Grade the class, confined as ever, and save nothing. `name` opens the same assignment."""
     jobs = (Job(students, files) for students, files in _submissions(download))
-    with closing(grade_all(key, name, jobs, processes)) as finished:
+    with closing(grade_all(opened, name, jobs, processes)) as finished:
         yield from (
             (job.students, report) for job, report in finished if isinstance(report, Report)
         )

@@ -6,9 +6,8 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from mlgrade.build.kit import kit_files
-from mlgrade.kit.contents import CHECKER
-from mlgrade.runners.authored.key import Key
+from mlgrade.build.kit import visible_files
+from mlgrade.grading.runner import Opened
 from mlgrade.similarity.code import GivenCode, code_parts, given_code
 from mlgrade.similarity.parts import Part
 from mlgrade.similarity.prose import answer_part, given_prose
@@ -27,13 +26,13 @@ class Given(Struct, frozen=True):
     prose: frozenset[int]
 
 
-def read_given(key: Key) -> Given:
+def read_given(opened: Opened) -> Given:
     """Everything in the students' kit: stubs, helpers, the notebook, the handout and its code."""
-    kit = {path: data for path, data in kit_files(key).items() if not path.startswith(CHECKER)}
+    kit = visible_files(opened)
     code = [
         read_document(p, data).cells for p, data in kit.items() if p.endswith((".py", ".ipynb"))
     ]
-    handout = key.assignment.folder / "handout.md"  # the kit has it as a web page
+    handout = opened.assignment.folder / "handout.md"  # the kit has it as a web page
     pages = [decode(handout.read_bytes())] if handout.is_file() else []
     pages += [decode(data) for path, data in kit.items() if path.endswith(".md")]
     # An example leans on the imports of the stubs, into which students paste it.
