@@ -7,6 +7,7 @@ import tempfile
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from mlgrade.assignment.config import Written
@@ -133,6 +134,7 @@ Zoë,"Sample, Jr",00123,zoe@example.edu,Student
 Bo,Sample,456,bo@example.edu,Student
 Cy,Sample,789,cy@example.edu,Student
 Di,Example,,di@example.edu,TA
+Total,,,,
 """
     handins = download("folders", "00123", "BO@example.edu", "visitor")
     enrolment = enrol(handins, roster(SAVED[form](text)))
@@ -279,6 +281,29 @@ def test_marks_saved_as_a_workbook_count_with_those_left_in_the_csv(marks, tmp_p
     assert not (tmp_path / "marks.csv").exists()
 
 
+def test_staffs_own_columns_from_before_reviews_are_pointed_out_and_stop_nothing(marks):
+    assert "Did you mean 'reviewed'?" in marks("student,why,reviewer\n123,3,AB\nbo,,\n").notes[0]
+    assert "row 2: 'reviewed' holds" in marks("student,why,reviewed\n123,3,AB\nbo,,\n").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("title", "value", "style", "cause"),
+    [
+        ("why", "#REF!", "General", "'#REF!', which is not a number"),
+        ("why", 0.5, "0%", "'50%', which is not a number"),
+        ("extension", datetime(2031, 3, 9), "d/m/yy", "no time of day"),
+    ],
+)
+def test_a_workbooks_cell_is_read_as_staff_see_it(marks, title, value, style, cause):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["student", title])
+    book.active.append(["bo", value])
+    book.active["B2"].number_format = style
+    book.save(saved)
+    with pytest.raises(StaffError, match=f"row 2.*{cause}"):
+        marks(saved.getvalue())
+
+
 def test_a_workbooks_other_sheets_are_named(tmp_path):
     write_workbook(tmp_path / "r.xlsx", {"Notes": [["hello"]], "Class": [["id"], [7.0]]})
     roster = read_roster(tmp_path / "r.xlsx")
@@ -292,9 +317,9 @@ def test_the_grades_workbook_keeps_text_as_text_and_lists_the_absent(tmp_path, r
     book = build_gradebook(enrolment, {"007": report(80)}, MarkSheet(), [], None)
     write_grades(tmp_path / "grades.csv", book)
     sheets = read_sheets(tmp_path, (tmp_path / "grades.xlsx").read_bytes())
-    row = dict(zip(*sheets["Grades"], strict=True))
+    row = dict(zip(*sheets["Grades"], strict=False))
     assert (row["student"], row["name"], row["total"]) == ("007", "=Zoë()", "80")
-    assert sheets["Submitted nothing"][1] == ["8", "Bo Away", ""]
+    assert sheets["Submitted nothing"][1] == ["8", "Bo Away"]
 
 
 def test_those_who_submitted_nothing_get_zero_only_on_request(upload):

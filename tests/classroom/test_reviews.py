@@ -9,7 +9,6 @@ from mlgrade.classroom.gradebook import build_gradebook
 from mlgrade.classroom.marks import load_marks
 from mlgrade.classroom.reviews import apply_clearances
 from mlgrade.classroom.roster import Enrolment
-from mlgrade.errors import StaffError
 from mlgrade.model.report import Flag, QuestionResult, Report
 from support.classes import RIGHT, TRIPLED, Course
 
@@ -49,10 +48,10 @@ def test_a_flag_that_cannot_change_the_score_holds_nothing(run):
     assert run(Flag("several_attempts", "Two.", holds=False)).status == "final"
 
 
-@pytest.mark.parametrize("word", ["todo", "?", "yesterday"])
-def test_a_cell_that_is_not_a_clear_yes_is_refused(run, word):
-    with pytest.raises(StaffError, match="row 2"):
-        run(SLOW, reviewed=word)
+@pytest.mark.parametrize("word", ["todo", "?", "yesterday", "12/3"])
+def test_a_cell_that_is_not_a_clear_yes_clears_nothing(run, word):
+    run(SLOW)
+    assert run(SLOW, reviewed=word).status == "needs review"
 
 
 def test_a_new_flag_or_a_resubmission_comes_up_again(run):

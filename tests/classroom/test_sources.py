@@ -280,6 +280,7 @@ def test_blackboard_ids_survive_underscores_and_receipts_are_no_work(tmp_path, s
     download = read(save(tmp_path / "c.zip", files))
     assert contents(download) == dict.fromkeys(students, A)
     assert (download.unassigned, len(download.ignored)) == ((), len(students))
+    assert f"1_{students[0]}" in download.handins[0].ids  # as in the first release's marks.csv
 
 
 def test_a_last_attempt_that_lacks_the_code_waits_for_staff(tmp_path):

@@ -84,12 +84,13 @@ _EATEN = re.compile(r"[\b\f]|\$[^$]*?(\r[a-z]|\t(heta|imes|ext|op|au|ilde)|\nabl
 
 
 def read_config(folder: Path) -> Config:
-    return _read(folder / "assignment.toml", Config)
+    return read_toml(folder / "assignment.toml", Config, _HOMES)
 
 
 def read_written(folder: Path) -> tuple[Written, ...]:
     path = folder / "written.toml"
-    written = _read(path, _WrittenFile).question if path.exists() else ()
+    homes = {Written: "under a [[question]]"}
+    written = read_toml(path, _WrittenFile, homes).question if path.exists() else ()
     ids = [question.id for question in written]
     if repeated := [name for name in ids if ids.count(name) > 1]:
         raise StaffError(f"{path}: two questions have the id '{repeated[0]}'.")
@@ -113,7 +114,8 @@ def suggestion(name: str, known: list[str]) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
-def _read(path: Path, record: type[T]) -> T:
+def read_toml(path: Path, record: type[T], homes: dict[Any, str]) -> T:
+    """The file as a record. `homes` says where each table's settings go, for the error message."""
     try:
         text = decode(path.read_bytes())
         return msgspec.convert(tomllib.loads(text), record)
@@ -122,7 +124,7 @@ def _read(path: Path, record: type[T]) -> T:
     except tomllib.TOMLDecodeError as error:
         raise StaffError(f"{path} is not valid TOML: {error}.{_pasted(text, str(error))}") from None
     except msgspec.ValidationError as error:
-        raise StaffError(_explain(path, text, record, str(error))) from None
+        raise StaffError(_explain(path, text, record, homes, str(error))) from None
 
 
 def _pasted(text: str, problem: str) -> str:
@@ -135,18 +137,17 @@ def _pasted(text: str, problem: str) -> str:
     return f" The character there is a {name}." * bool(name)
 
 
-def _explain(path: Path, text: str, record: type, problem: str) -> str:
+def _explain(path: Path, text: str, record: type, homes: dict[Any, str], problem: str) -> str:
     line = _line(text, record, problem)
     where = f"{path}, line {line}" if line else str(path)
     unknown = re.search(r"unknown field `(.+?)`", problem)
     if not unknown:
         return f"{where}: {problem.replace('`$.', '`')}."
     name = unknown[1]
-    homes = [home for table, home in _HOMES.items() if name in table.__struct_fields__]
-    if homes and record is Config:
-        return f"{where}: '{name}' belongs {homes[0]}."
-    known = [field for table in (*_HOMES, Written) for field in table.__struct_fields__]
-    return f"{where}: unknown setting '{name}'.{suggestion(name, [f for f in known if f != name])}"
+    if own := [home for table, home in homes.items() if name in table.__struct_fields__]:
+        return f"{where}: '{name}' belongs {own[0]}."
+    known = [field for table in homes for field in table.__struct_fields__]
+    return f"{where}: unknown setting '{name}'.{suggestion(name, known)}"
 
 
 def _line(text: str, record: type, problem: str) -> int | None:
@@ -155,7 +156,7 @@ def _line(text: str, record: type, problem: str) -> int | None:
         return None
     lines, start, missing = text.split("\n"), 0, r"required field `\w+`"
     # These are found only once their table is complete.
-    late = re.match(r"`(due|files)`|the extension for '(.*?)'", problem)
+    late = re.match(r"`(due|zone|files)`|the extension for '(.*?)'", problem)
     for end in range(len(lines)):
         if late:
             key = rf"""(^|[\s{{,."']){re.escape(late[1] or late[2])}["']?\s*[=.]"""

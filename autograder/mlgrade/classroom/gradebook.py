@@ -25,6 +25,7 @@ from mlgrade.model.report import Flag, Report, total
 Standing = Literal[
     "final", "unmarked", "needs review", "overridden", "grader error", "not graded", "missing"
 ]
+MARKED_LATE = "Marked late in the download."
 
 
 class WrittenMark(Struct, frozen=True):
@@ -277,8 +278,7 @@ def write_grades(path: Path, book: Gradebook) -> None:
             *(100 * grade.penalty.fraction, grade.override, grade.total, grade.max_total),
             *(grade.status, grade.name, grade.email),
             grade.submitted.isoformat(" ", "seconds") if grade.submitted else "",
-            f"{'Marked late in the download. ' if grade.late else ''}"
-            f"{grade.penalty.explanation}".strip(),
+            f"{MARKED_LATE if grade.late else ''} {grade.penalty.explanation}".strip(),
             *(grade.reason, grade.comment, " ".join(grade.review)),
             *(", ".join(grade.pending), grade.penalty.days, book.percent_per_day),
         ]

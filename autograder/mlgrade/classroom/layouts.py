@@ -294,8 +294,11 @@ def _matching(listing: Listing, pattern: str, hints: Hints) -> list[Claim]:
         fields = {key: value.strip() for key, value in match.groupdict().items()}
         name, email, stamp = (fields.get(key, "") for key in ("name", "email", "time"))
         time = read_time(stamp, hints.zone)
+        # The first release took 'HW_1_ada_attempt_...' for 1_ada's, and its marks.csv says so.
+        former = re.match(r"[^_/]*_([^/]+?)_attempt_", path)
+        other_ids = (former[1],) if former and former[1] != fields["student"] else ()
         bundle = Bundle(
-            owners=(Person(id=fields["student"], name=name, email=email),),
+            owners=(Person(id=fields["student"], name=name, email=email, other_ids=other_ids),),
             origin="" if time else stamp,
             time=time,
             attempt=int(fields["attempt"]) if "attempt" in fields else None,

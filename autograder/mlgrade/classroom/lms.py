@@ -39,10 +39,11 @@ class Item(Struct, frozen=True, kw_only=True):
     """What is being graded, and how staff want it to go into the LMS."""
 
     names: tuple[str, ...]  # by which the LMS may know it; a new column takes the first
-    max_total: float
-    max_score: float  # an LMS maximum that equals this is not scaled to, unless `scale` says so
+    max_total: float = 100.0
+    max_score: float = 100.0  # totals are not scaled to an LMS maximum of this, unless asked
     column: str | None = None
     scale: bool | None = None
+    option: str = "--column"  # how staff set `column`
 
 
 def fill_in(roster: Roster, entries: list[Entry], item: Item) -> tuple[str, list[str], list[Entry]]:
@@ -52,9 +53,9 @@ def fill_in(roster: Roster, entries: list[Entry], item: Item) -> tuple[str, list
     return write(roster, entries, item)
 
 
-def excused_in_canvas(roster: Roster, names: tuple[str, ...], wanted: str | None) -> list[Enrolled]:
-    """The students whom the export shows as excused from the assignment of these names."""
-    column = _canvas_column(roster.table, names, wanted) if roster.kind == "canvas" else None
+def excused_in_canvas(roster: Roster, item: Item) -> list[Enrolled]:
+    """The students whom the export shows as excused from this item."""
+    column = _canvas_column(roster.table, item) if roster.kind == "canvas" else None
     return [student for student in roster.students if fold(student.row.get(column)) == "ex"]
 
 
@@ -71,25 +72,26 @@ def _factor(item: Item, most: float | None) -> tuple[float, list[str]]:
         f"and out of {format_number(most)} in the LMS"
     )
     if scale and most > 0:
-        return most / item.max_total, [f"{facts}: the upload is scaled to fit. See --no-scale."]
+        advice = " See --no-scale." if item.scale is None else ""
+        return most / item.max_total, [f"{facts}: the upload is scaled to fit.{advice}"]
     return 1.0, [f"{facts}: the upload holds the points unscaled. See --scale."]
 
 
 def _canvas(roster: Roster, entries: list[Entry], item: Item) -> tuple[str, list[str], list[Entry]]:
-    table, names, wanted = roster.table, item.names, item.column
-    column = _canvas_column(table, names, wanted)
+    table, wanted = roster.table, item.column
+    column = _canvas_column(table, item)
     if column is None:
         if wanted and wanted.strip().isdigit():
             raise StaffError(
-                f"No column's title in {table.path} ends in ({wanted}). Give --column the title, "
-                "or the number in brackets after it."
+                f"No column's title in {table.path} ends in ({wanted}). Give {item.option} the "
+                "title, or the number in brackets after it."
             )
-        title, points = wanted or names[0], format_number(item.max_total, 2)
+        title, points = wanted or item.names[0], format_number(item.max_total, 2)
         if re.search(_CANVAS_DROPS, title, re.IGNORECASE):
-            raise StaffError(f"Canvas ignores a column titled '{title}'. Give another: --column.")
+            raise StaffError(f"Canvas ignores a column titled '{title}'. See {item.option}.")
         notes = [
             f"The Canvas export has no column for '{title}', so Canvas will offer it as a new "
-            "assignment. To fill in one that exists, give its title with --column."
+            f"assignment. To fill in one that exists, give its title with {item.option}."
         ]
     else:
         title = table.header[column]
@@ -123,20 +125,19 @@ def _canvas(roster: Roster, entries: list[Entry], item: Item) -> tuple[str, list
     return format_table(rows, delimiter=delimiter, bom=table.bom), notes, entries
 
 
-def _canvas_column(table: Table, names: tuple[str, ...], wanted: str | None) -> int | None:
+def _canvas_column(table: Table, item: Item) -> int | None:
     ids = {
         i: found[1] for i, cell in enumerate(table.header) if (found := re.search(_CANVAS_ID, cell))
     }
-    if wanted and (exact := [i for i, number in ids.items() if number == wanted.strip()]):
+    if exact := [i for i, number in ids.items() if number == (item.column or "").strip()]:
         return exact[0]
-    return _column(table, {i: re.sub(_CANVAS_ID, "", table.header[i]) for i in ids}, names, wanted)
+    return _column(table, {i: re.sub(_CANVAS_ID, "", table.header[i]) for i in ids}, item)
 
 
-def _column(
-    table: Table, titles: dict[int, str], names: tuple[str, ...], wanted: str | None
-) -> int | None:
+def _column(table: Table, titles: dict[int, str], item: Item) -> int | None:
     """The assignment's column, among those that hold grades under these titles."""
-    if wanted:
+    names = item.names
+    if wanted := item.column:
         found_by = [
             [i for i, cell in enumerate(table.header) if fold(wanted) == fold(cell)],
             [i for i, title in titles.items() if words(title) == words(wanted)],
@@ -150,7 +151,7 @@ def _column(
     if len(columns) > 1:
         raise StaffError(
             f"{table.path} has several columns that could be this assignment: "
-            f"{some(table.header[i] for i in columns)}. Choose one with --column."
+            f"{some(table.header[i] for i in columns)}. Choose one with {item.option}."
         )
     return columns[0] if columns else None
 
@@ -235,12 +236,12 @@ def _brightspace(
     table = roster.table
     found = {i: re.match(_BRIGHTSPACE_ITEM, cell, re.I) for i, cell in enumerate(table.header)}
     titles = {i: match[1] for i, match in found.items() if match}
-    column = _column(table, titles, item.names, item.column)
+    column = _column(table, titles, item)
     if column is None or column not in titles:
         column, title, factor = None, item.column or item.names[0], 1.0
         notes = [
             f"The Brightspace export has no grade item for '{title}'. Have the import create it, "
-            f"out of {format_number(item.max_total)}, or name one that exists with --column."
+            f"out of {format_number(item.max_total)}, or name another with {item.option}."
         ]
     else:
         title = titles[column]

@@ -32,11 +32,15 @@ from mlgrade.files import write_atomic
 from mlgrade.model.report import Flag, total
 
 _WHO = ("student", "name")
-_TYPED = ("comment", "override", "reason", "extension", "days_late", "reviewed")
+_NEWER = ("days_late", "reviewed")  # than the first release
+_TYPED = ("comment", "override", "reason", "extension", *_NEWER)
 _NEW_ROWS = "marks-new-rows.txt"
 # A clearance starts with one of these. A spreadsheet writes a ticked box in its own language.
-_YES = r"(yes|y|x+|ok|okay|done|reviewed|cleared|true|wahr|vrai|ja|oui|s[ií]|1)(?![^\W\d])|[✓✔☑✅]"
-_NO = r"|no|n|false|falsch|faux|nein|non|0|-"
+_YES = re.compile(
+    r"(yes|y|x+|ok|okay|done|reviewed|cleared|true|wahr|vrai|ja|oui|s[ií])(?![^\W\d])|1$|[✓✔☑✅]",
+    re.IGNORECASE,
+)
+_NO = re.compile(r"|no|n|false|falsch|faux|nein|non|0|-", re.IGNORECASE)
 
 
 class Marks(Struct, frozen=True, kw_only=True):
@@ -104,7 +108,7 @@ def load_marks(
         )
     else:
         to_paste.unlink(missing_ok=True)
-    lacks = tuple(title for title in ("days_late", "reviewed") if title not in columns)
+    lacks = tuple(title for title in _NEWER if title not in columns)
     return MarkSheet(marks, tuple(notes), lacks)
 
 
@@ -131,7 +135,7 @@ def _read(paths: list[Path], rules: _Rules) -> tuple[dict[str, Marks], dict[str,
         problems = []
         for part in _stacked(table):
             columns, remarks = _columns(part, rules.written)
-            notes += remarks
+            notes += [*remarks, *_unclear(part, columns.get("reviewed"))]
             for row, student, typed, faults in _read_rows(part, columns, rules):
                 if student:
                     marks[student], clashes = _merge(marks.get(student, Marks()), typed)
@@ -157,6 +161,15 @@ def _stacked(table: Table) -> list[Table]:
         else:
             parts[-1][1].append(row)
     return [replace(table, header=header, rows=tuple(rows)) for header, rows in parts]
+
+
+def _unclear(table: Table, reviewed: int | None) -> Iterator[str]:
+    cells = {row.number: row.get(reviewed) for row in table.rows}
+    if odd := [n for n, cell in cells.items() if not (_YES.match(cell) or _NO.fullmatch(cell))]:
+        yield (
+            f"{table.path.name}, row {some(map(str, odd))}: 'reviewed' holds the likes of "
+            f"'{cells[odd[0]]}', which clears nothing. Write 'yes'."
+        )
 
 
 def _merge(old: Marks, new: Marks) -> tuple[Marks, list[str]]:
@@ -209,10 +222,13 @@ def _columns(table: Table, written: Sequence[Written]) -> tuple[dict[str, int], 
     absent = [title for title in (*exact.values(), *_TYPED) if title not in columns]
     notes = []
     for position, cell in strays:
-        if hint := suggestion(cell.casefold(), absent + [q for q in exact if exact[q] in absent]):
+        # An older sheet may have a column of its own called 'reviewer'.
+        known = [title for title in absent if title not in _NEWER]
+        if hint := suggestion(cell.casefold(), known + [q for q in exact if exact[q] in absent]):
             raise StaffError(f"{table.path}: unknown column '{cell}'.{hint}")
         which = f"'{cell}'" if cell else f"{position + 1}, which has no title,"
-        notes.append(f"Column {which} of {table.path.name} counts for nothing.")
+        hint = suggestion(cell.casefold(), absent)
+        notes.append(f"Column {which} of {table.path.name} counts for nothing.{hint}")
     return columns, notes
 
 
@@ -289,9 +305,6 @@ def _read_row(row: Row, columns: dict[str, int], rules: _Rules) -> tuple[Marks, 
             faults.append(f"the extension {error}.")
     days_late = points("days_late", "days_late", 1000)
     reviewed = row.get(columns.get("reviewed"))
-    is_cleared = bool(re.match(_YES, reviewed, re.IGNORECASE))
-    if not is_cleared and not re.fullmatch(_NO, reviewed, re.IGNORECASE):
-        faults.append(f"reviewed is '{reviewed}'. Write 'yes', or leave it empty.")
     marks = Marks(
         written={name: value for name, value in given.items() if value is not None},
         comment=row.get(columns.get("comment")),
@@ -299,7 +312,7 @@ def _read_row(row: Row, columns: dict[str, int], rules: _Rules) -> tuple[Marks, 
         reason=reason,
         extension=extension,
         days_late=days_late,
-        reviewed=(reviewed,) if is_cleared else (),
+        reviewed=(reviewed,) if _YES.match(reviewed) else (),
     )
     return marks, faults
 

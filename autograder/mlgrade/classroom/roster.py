@@ -39,6 +39,7 @@ _FIRST_NAMES = ("First name", "Given name", "First")
 _LAST_NAMES = ("Last name", "Surname", "Family name", "Last")
 PERSON_TITLES = (*_IDS, *_EMAILS, *_NAMES, *_FIRST_NAMES, *_LAST_NAMES)
 _STAFF = {"instructor", "teacher", "ta", "teachingassistant", "reader", "grader", "observer"}
+_SUMMARIES = {"total", "totals", "sum", "average", "classaverage", "mean", "median"}
 
 Kind = Literal["plain", "canvas", "moodle", "brightspace"]
 
@@ -75,8 +76,11 @@ class Enrolment(Struct, frozen=True, kw_only=True):
         return (*self.submitted, *self.absent)
 
 
-def read_roster(path: Path) -> Roster:
-    """A class list of staff's own, or an LMS's export."""
+def read_roster(path: Path, *, every_row: bool = False) -> Roster:
+    """A class list of staff's own, or an LMS's export.
+
+    With `every_row`, rows that repeat a student or name nobody are kept, for what else they hold.
+    """
     original = read_table(
         path,
         (*PERSON_TITLES, *moodle.FOREIGN_TITLES),
@@ -104,6 +108,7 @@ def read_roster(path: Path) -> Roster:
         lms_id = _lms_id(row.get(lms))
         if (
             squash(row.get(role)) in _STAFF
+            or _is_summary(row, (name, row.get(email), *own))
             or (lms is not None and not lms_id)  # such as Canvas's "Points Possible" row
             or (kind == "canvas" and name in ("Student, Test", "Test Student") and len(own) < 2)
         ):
@@ -111,6 +116,7 @@ def read_roster(path: Path) -> Roster:
         address = row.get(email) or next((text for text in own if "@" in text), "")
         # A student in two sections has two rows.
         key = (lms_id,) if lms_id else (fold(name), fold(address), *own)
+        key = (str(row.number),) if every_row else key
         if squash("".join(key)) and key not in students:
             students[key] = Enrolled(
                 row=row, name=name, email=address, ids=own, lms_id=lms_id, group=row.get(group)
@@ -118,6 +124,12 @@ def read_roster(path: Path) -> Roster:
     if not students:
         raise StaffError(f"{path} lists no students.")
     return Roster(kind, tuple(students.values()), table, original.header)
+
+
+def _is_summary(row: Row, about: tuple[str, ...]) -> bool:
+    """Whether this is a row of totals or averages, below the students."""
+    label = squash(next(filter(None, row.cells)))
+    return label in _SUMMARIES and all(squash(text) in ("", label) for text in about)
 
 
 def _kind(table: Table) -> Kind:

@@ -88,7 +88,7 @@ def _from_text(path: Path, data: bytes, wanted: set[str], needs: str) -> Table:
             f"{path}, row {', '.join(str(row.number) for row in shifted[:10])}: more cells than "
             f"the header has. Put quotes around a name or a number that holds {delimiter!r}."
         )
-    padded = tuple(Row(row.number, (row.cells + ("",) * width)[:width]) for row in rows)
+    padded = tuple(_padded(row, width) for row in rows)
     return Table(path, header.cells, padded, delimiter, data.startswith(b"\xef\xbb\xbf"))
 
 
@@ -98,10 +98,15 @@ def _from_workbook(path: Path, data: bytes, wanted: set[str], needs: str) -> Tab
         for name, rows in read_sheets(path, data).items()
     }
     sheet, header = _header(path, sheets, wanted, needs)
-    rows = tuple(row for row in sheets[sheet] if row.number > header.number)
+    width = max(len(row.cells) for row in sheets[sheet])
+    header, *rows = (_padded(row, width) for row in sheets[sheet] if row.number >= header.number)
     others = ", ".join(f"'{name}'" for name in sheets if name != sheet and sheets[name])
     notes = (f"Read the sheet '{sheet}' of {path.name}, and not {others}.",) if others else ()
-    return Table(path, header.cells, rows, ",", False, notes)
+    return Table(path, header.cells, tuple(rows), ",", False, notes)
+
+
+def _padded(row: Row, width: int) -> Row:
+    return Row(row.number, (row.cells + ("",) * width)[:width])
 
 
 def _header(

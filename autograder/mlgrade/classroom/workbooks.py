@@ -1,14 +1,17 @@
 """Workbooks, read and written. Their libraries are imported only when one is needed."""
 
 import io
+import warnings
 from collections.abc import Mapping, Sequence
-from datetime import datetime
+from datetime import datetime, time
 from pathlib import Path
+from typing import Any
 
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
 
-SUFFIXES = (".xlsx", ".xls", ".ods")
+# Only the first can be read. The others are looked for too, to be refused and not missed.
+SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 Cell = str | float | None
 
 
@@ -19,22 +22,30 @@ def is_workbook(data: bytes) -> bool:
 
 def read_sheets(path: Path, data: bytes) -> dict[str, list[list[str]]]:
     """Each sheet's cells as text, from A1 on. A formula gives the value that was saved with it."""
-    from python_calamine import CalamineError, CalamineWorkbook
+    from openpyxl.reader.excel import load_workbook
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {name: book.get_sheet_by_name(name).to_python(False) for name in book.sheet_names}
-    except CalamineError:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about styles and the like, which are not read
+            book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs record a wrong size
+            return {s.title: [list(map(_text, row)) for row in s.rows] for s in book.worksheets}
+    except Exception:  # a damaged file fails in whichever of several parsers meets the damage
         raise StaffError(
-            f"{path} is damaged, has a password or is no {', '.join(SUFFIXES)} workbook. "
-            "Save it from the spreadsheet as 'CSV UTF-8'."
+            f"{path} is a zip or a workbook, but no .xlsx file that can be read. Save it from the "
+            "spreadsheet as 'CSV UTF-8', or as .xlsx without a password."
         ) from None
-    return {name: [list(map(_text, row)) for row in rows] for name, rows in sheets.items()}
 
 
-def _text(value: object) -> str:
-    if not isinstance(value, float):
-        return str(value)
+def _text(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())  # its first moment is not what a bare date means
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return "" if value is None else str(value)
+    if cell.number_format.endswith("%"):
+        return f"{100 * value:.15G}%"
     # 15 digits are all that a spreadsheet keeps, so a longer id shows up as rounded. The zero
     # keeps 1.125 from looking like 1125 with a thousands separator.
     text = f"{value:.15G}"

@@ -3,7 +3,18 @@
 import typer
 
 from mlgrade import __version__
-from mlgrade.cli import audit, build, classroom, doctor, grade, new, rehearse, replay, similar
+from mlgrade.cli import (
+    audit,
+    build,
+    classroom,
+    doctor,
+    grade,
+    gradebook,
+    new,
+    rehearse,
+    replay,
+    similar,
+)
 
 app = typer.Typer(
     help="A machine-learning course, and an autograder that names the student's mistake.",
@@ -26,6 +37,7 @@ app.command()(grade.grade)
 app.command()(classroom.grade_class)
 app.command()(replay.replay)
 app.command()(similar.similar)
+app.command()(gradebook.gradebook)
 app.command()(build.build)
 app.command()(rehearse.rehearse)
 app.command()(audit.audit)

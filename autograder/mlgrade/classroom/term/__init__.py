@@ -1,0 +1,1 @@
+"""A term: the results of several assignments, made into one total for each student."""
