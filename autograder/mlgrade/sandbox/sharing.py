@@ -8,8 +8,6 @@ is, and the other side gets a proxy.
 import contextlib
 import copy
 import operator
-import random
-import sys
 import weakref
 from abc import ABCMeta
 from collections.abc import Callable
@@ -18,11 +16,12 @@ from typing import Any
 import numpy as np
 
 from mlgrade.sandbox import proxy
+from mlgrade.sandbox.copies import UNUSED, Globals, Shared
 from mlgrade.sandbox.peer import Peer, Request
 from mlgrade.sandbox.proxy import Tie, tie
-from mlgrade.values import arrays, wire
-from mlgrade.values.codec import Codec, run_codec
-from mlgrade.values.registry import CODECS, codec_for, loaded_libraries
+from mlgrade.values import wire
+from mlgrade.values.codec import Codec
+from mlgrade.values.registry import CODECS, codec_for
 
 _NUMPY = {kind for kind in np.sctypeDict.values() if np.dtype(kind).kind in "biufcMm"}
 SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes, *_NUMPY})
@@ -42,79 +41,6 @@ _BUILT_IN: dict[str, Callable[..., Any]] = {
 _BARE = ("object", "ABC", "Generic", "Protocol")
 
 
-class _Shared:
-    """A mutable value of which each side has a copy, and its parts when they last agreed."""
-
-    __slots__ = ("codec", "items", "state", "value")
-
-    def __init__(self, value: Any, codec: Codec) -> None:
-        self.value, self.codec = value, codec
-
-    def remember(self) -> tuple[Any, Any]:
-        """Note the parts as they are now, and return them."""
-        data, self.items = run_codec(self.codec, self.codec.encode, self.value)
-        self.state = self._state(data)
-        return data, self.items
-
-    def has_changed(self) -> bool:
-        data, items = run_codec(self.codec, self.codec.encode, self.value)
-        try:
-            same = self._state(data) == self.state and len(items) == len(self.items)
-        except wire.WireError as error:
-            raise wire.CodecError(f"a change to a {self.codec.name} ({error})") from None
-        return not (same and all(map(operator.is_, items, self.items)))
-
-    def references(self) -> int:
-        return sys.getrefcount(self.value)
-
-    def _state(self, data: Any) -> Any:
-        if type(self.value) is np.ndarray and not self.value.dtype.hasobject:
-            return self.value.shape, self.value.tobytes()
-        return None if data is None else wire.encode(data)
-
-
-def _references_when_unused() -> int:
-    entry = _Shared([], CODECS["builtins.list"])
-    return entry.references()
-
-
-_UNUSED = _references_when_unused()
-
-
-class Globals:
-    """The global random generators and the interpreter's settings, as the other side has them."""
-
-    def __init__(self) -> None:
-        self.seeded = False  # reading the generators is slow, so only then is it done
-        self.libraries: tuple[str, ...] = ()  # those whose values the grader can rebuild
-        self._known: dict[str, Any] = {}
-
-    def news(self, *, in_worker: bool) -> dict[str, Any] | None:
-        """What has changed since the last message. Only the grader has a say in the settings."""
-        now: dict[str, Any] = {}
-        if not in_worker:
-            now.update(errors=np.geterr(), depth=sys.getrecursionlimit())
-            now["libraries"] = loaded_libraries()
-        if self.seeded:
-            now["random"] = random.getstate()
-            now["numpy"] = wire.encode(arrays.get_random_state(np.random))
-        before, self._known = self._known, now
-        return None if now == before else {k: v for k, v in now.items() if v != before.get(k)}
-
-    def adopt(self, news: dict[str, Any], *, in_worker: bool) -> None:
-        """Take on the other side's `news`."""
-        for name in news.keys() & {"random", "numpy"} if in_worker or self.seeded else ():
-            if name == "random":
-                random.setstate(news[name])
-            else:
-                arrays.set_random_state(np.random, wire.decode(news[name]))
-            self._known[name], self.seeded = news[name], True
-        if in_worker:
-            np.seterr(**news.get("errors", {}))
-            sys.setrecursionlimit(max(news.get("depth", 0), sys.getrecursionlimit()))
-            self.libraries = news.get("libraries", self.libraries)
-
-
 class Sharing(Peer):
     """A peer that shares mutable values and makes proxies. Subclasses say what they trust."""
 
@@ -124,7 +50,7 @@ class Sharing(Peer):
     def __init__(self, ask: Callable[..., Any], *, in_worker: bool) -> None:
         super().__init__(ask, in_worker=in_worker)
         self.globals = Globals()
-        self._shared: dict[int, _Shared] = {}
+        self._shared: dict[int, Shared] = {}
         self._proxies: dict[int, Callable[[], Any]] = {}
         self._unused: list[int] = []
 
@@ -240,7 +166,7 @@ class Sharing(Peer):
         entry = self._shared[number]
         # A view of an array can still be changed through that array.
         is_view = isinstance(entry.value, np.ndarray) and entry.value.base is not None
-        if is_view or entry.references() > _UNUSED:
+        if is_view or entry.references() > UNUSED:
             return False
         del self._shared[number], self._number_of[id(entry.value)]
         return True
@@ -274,10 +200,13 @@ class Sharing(Peer):
         """The node for a value that has a codec. None if it has to be treated like any object."""
         if codec.library and self.in_worker and codec.library not in self.globals.libraries:
             return None
-        entry = _Shared(value, codec)
+        entry = Shared(value, codec)
         try:
-            data, items = entry.remember()
+            entry.remember()
+            data, items = entry.parts()
         except wire.WireError:  # too large, or with parts that no codec knows
+            if entry.is_array and entry.value.dtype.kind != "V":
+                raise
             return None
         number = self._share(next(self._numbers), entry) if codec.update else None
         return ("copy", codec.name, number, data, *self._pack_all(items))
@@ -287,24 +216,26 @@ class Sharing(Peer):
         if number is None:
             return codec.decode(data, self._unpack_all(nodes))
         if codec.empty:  # it exists before its items do, because they may refer to it
-            entry = _Shared(codec.empty(data, len(nodes)), codec)
-            self._share(number, entry)
+            entry = Shared(codec.empty(data, len(nodes)), codec)
+        else:
+            entry = Shared(codec.decode(data, self._unpack_all(nodes)), codec)
+        self._share(number, entry)
+        if codec.empty and not entry.is_array:
             self._fill(entry, data, nodes)
         else:
-            entry = _Shared(codec.decode(data, self._unpack_all(nodes)), codec)
-            self._share(number, entry)
             entry.remember()
         return entry.value
 
-    def _share(self, number: int, entry: _Shared) -> int:
+    def _share(self, number: int, entry: Shared) -> int:
         self._shared[number], self._number_of[id(entry.value)] = entry, number
         return number
 
     def _contents(self, number: int) -> tuple[Any, ...]:
-        data, items = self._shared[number].remember()
+        self._shared[number].remember()
+        data, items = self._shared[number].parts()
         return (number, data, *self._pack_all(items))
 
-    def _fill(self, entry: _Shared, data: Any, nodes: Any) -> None:
+    def _fill(self, entry: Shared, data: Any, nodes: Any) -> None:
         assert entry.codec.update
         entry.codec.update(entry.value, data, self._unpack_all(nodes))
         entry.remember()
@@ -328,10 +259,10 @@ class Sharing(Peer):
             return tuple(self._unpack_all(node[1:]))
         if tag == "yours":
             return self.lent[node[1]]
-        if tag == "shared":
-            return self._shared[node[1]].value
         if tag == "copy":
             return self._rebuild(*node[1:])
+        if tag == "shared":
+            return self._shared[node[1]].value
         if tag == "object":
             return self._proxy(*node[1:])
         if tag == "dtype":

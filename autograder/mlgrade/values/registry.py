@@ -14,6 +14,7 @@ _FAMILIES = (standard, arrays, tensors, frames, sparse)
 CODECS = {codec.name: codec for family in _FAMILIES for codec in family.CODECS}
 LIBRARIES = tuple(sorted({codec.library for codec in CODECS.values()} - {""}))
 _PLAIN = frozenset({type(None), bool, int, float, str, list, tuple, dict, np.ndarray})
+_AS_THEY_ARE = (type, np.number, np.bool_, np.datetime64)
 
 
 def codec_for(kind: type) -> Codec | None:
@@ -55,7 +56,7 @@ def plain(value: Any, keep: Collection[str] = ()) -> Any:
     It reads whatever a correct solution might reasonably return, one level deep. A value of one of
     the libraries in `keep` stays as it is.
     """
-    if type(value) in _PLAIN or isinstance(value, type):
+    if type(value) in _PLAIN or isinstance(value, _AS_THEY_ARE):
         return value
     if is_masked_array(value):
         return np.asarray(np.ma.filled(value.astype(float), np.nan))
@@ -66,8 +67,6 @@ def plain(value: Any, keep: Collection[str] = ()) -> Any:
         return run_codec(codec, lambda: codec.decode(*codec.encode(value)))  # of a subclass
     if codec and codec.plain:
         return run_codec(codec, codec.plain, value) if codec.library else codec.plain(value)
-    if isinstance(value, np.generic) and value.dtype.kind in "biufcMm":
-        return value
     if isinstance(value, numbers.Integral):
         return int(value)
     if isinstance(value, numbers.Real):

@@ -124,7 +124,7 @@ class _Encoder:
         if kind in _SEQUENCES:
             return [_SEQUENCES[kind], *self.nodes(value, depth)] if value else [_SEQUENCES[kind]]
         if kind is np.ndarray and value.dtype.kind in RAW_KINDS:
-            check_size(self.bytes + value.nbytes)
+            check_size(value.nbytes)
             return ["a", value.dtype.str, value.shape, self.blob(value.tobytes())]
         if kind is dict:
             return ["d", self.nodes(value, depth), self.nodes(value.values(), depth)]
@@ -151,9 +151,11 @@ class _Encoder:
         if self.items > _MAX_ITEMS:
             raise WireError(f"it holds more than the limit of {_MAX_ITEMS:,} items")
         depth += 1
-        return [
+        return [  # atoms are most of a message, and are spared a call
             value
-            if (kind := type(value)) in _AS_IS or (kind is int and -_INT64 <= value < _INT64)
+            if (kind := type(value)) in _AS_IS
+            or (kind is int and -_INT64 <= value < _INT64)
+            or (kind is str and len(value) < 256 and value.isascii())
             else self.node(value, depth)
             for value in values
         ]
