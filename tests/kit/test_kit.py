@@ -187,7 +187,8 @@ def test_a_file_for_students_may_not_import_the_solution(tmp_path):
 
 
 def test_a_suite_gets_stubs_and_a_kit_that_says_it_has_no_checks(tmp_path):
-    changes = {"checks.py": None, "mistakes.py": None, "tests/test_it.py": ""}
+    suite = "import unittest\nclass It(unittest.TestCase):\n    def test_it(self): pass\n"
+    changes = {"checks.py": None, "mistakes.py": None, "tests/test_it.py": suite}
     files = kit_files(small_key(tmp_path, changes))
     (tmp_path / "student.zip").write_bytes(zip_bytes(files))
     zipfile.ZipFile(tmp_path / "student.zip").extractall(tmp_path / "kit")

@@ -123,7 +123,7 @@ def test_each_question_starts_from_fresh_state(key, sandbox):
         return 2 * x
     def total(x):
         import os
-        return np.sum(x) + len(calls) + len(os.listdir("."))
+        return np.sum(x) + len(calls) + os.path.exists("left")
     """
     assert grade_source(key, sandbox, source).score == 20
 

@@ -6,7 +6,7 @@ import pytest
 
 from mlgrade.errors import StaffError
 from mlgrade.submission import Wanted, find, gather, read_files
-from support.handin import STUBS, WANTED, F, G, hand_in, notebook
+from support.handin import STUBS, WANTED, F, G, hand_in, kinds, notebook
 
 
 def zipped(files, compression=zipfile.ZIP_DEFLATED):
@@ -19,7 +19,7 @@ def zipped(files, compression=zipfile.ZIP_DEFLATED):
 
 def test_a_clean_submission_has_no_notes():
     submission = hand_in("# mlgrade kit: 0a1b\n" + F + G)
-    assert (submission.notes, submission.review, submission.problem) == ((), (), None)
+    assert (submission.notes, submission.flags, submission.problem) == ([], [], None)
     assert submission.kit == "0a1b"
 
 
@@ -33,8 +33,8 @@ def test_a_clean_submission_has_no_notes():
 @pytest.mark.parametrize("text", [F + G, notebook(F, G)], ids=["script", "notebook"])
 def test_renamed_work_is_found_and_named(name, text):
     submission = hand_in({name: text})
-    assert submission.notes == (f"Graded '{name}' as losses.py.",)
-    assert submission.review == ()
+    assert submission.notes == [f"Graded '{name}' as losses.py."]
+    assert submission.flags == []
 
 
 @pytest.mark.parametrize("work", ["losses.py", "losses.ipynb", "mine.py"])
@@ -51,22 +51,24 @@ def test_the_work_is_found_in_the_whole_kit(work):
     files = {f"kit/{name}": text for name, text in kit.items()} | {"__MACOSX/kit/._losses.py": "\0"}
     submission = hand_in({"kit.zip": zipped(files)})
     assert submission.found == {"losses.py": f"kit/{work}"}
-    assert submission.review == ()
+    assert submission.flags == []
 
 
 @pytest.mark.parametrize(
     ("first", "second", "text"),
     [
-        ("final.py", "losses.py", F),
+        ("losses.py", "final.py", F),
         ("losses.py", "losses (1).py", F + G.replace("2", "3")),
         ("losses (2).py", "losses (1).py", F + G.replace("2", "3")),
         ("losses.py", "old/losses.py", F + G.replace("2", "3")),
     ],
 )
-def test_of_two_real_candidates_one_is_chosen_by_rule_and_both_are_named(first, second, text):
+def test_of_two_real_candidates_one_is_chosen_by_rule_and_the_other_is_its_rival(
+    first, second, text
+):
     submission = hand_in({second: text, first: F + G})
     assert submission.found == {"losses.py": first}
-    assert f"'{first}' and '{second}'" in submission.review[0]
+    assert submission.choices["losses.py"].rivals == (second,)
 
 
 def test_a_notebook_comes_before_jupyters_copy_of_it():
@@ -75,14 +77,15 @@ def test_a_notebook_comes_before_jupyters_copy_of_it():
     assert submission.found == {"losses.py": "losses.ipynb"}
 
 
-def test_a_copy_of_the_same_work_needs_no_review():
-    assert hand_in({"losses.py": F + G, "losses.ipynb": notebook(F, G)}).review == ()
+def test_a_copy_of_the_same_work_is_no_rival():
+    submission = hand_in({"losses.py": F + G, "losses.ipynb": notebook(F, G)})
+    assert submission.choices["losses.py"].rivals == ()
 
 
 def test_an_untouched_stub_is_graded_and_flagged():
     submission = hand_in(STUBS)
     assert submission.problem is None
-    assert "None of the graded functions" in submission.review[0]
+    assert [(flag.kind, flag.holds) for flag in submission.flags] == [("no_work", False)]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +110,7 @@ def test_nothing_gradable_says_what_was_found_and_expected(files, found):
     submission = hand_in(files)
     assert found in submission.problem
     assert "Expected losses.py" in submission.problem
-    assert submission.problem in submission.review
+    assert "nothing_gradable" in kinds(submission)
 
 
 def test_too_many_code_files_are_refused():
@@ -120,7 +123,7 @@ def test_data_and_environments_beside_the_work_cost_nothing():
     files |= {"big.csv": b"0" * 6 * 2**20, "z/losses.py": F}
     submission = hand_in({"hw.ZIP": zipped({"inner.zip": zipped(files)})})
     assert submission.found == {"losses.py": "inner.zip/z/losses.py"}
-    assert submission.review == ()
+    assert submission.flags == []
 
 
 @pytest.mark.parametrize("home", ["venv/", "hw/", ""])
@@ -170,7 +173,7 @@ def test_a_missing_path_is_a_staff_error(tmp_path):
 
 def test_one_missing_file_of_several_costs_only_itself():
     submission = hand_in({"a.py": F}, Wanted(("a.py", "b.py"), {}))
-    assert (submission.problem, submission.review) == (None, ("No b.py was found.",))
+    assert (submission.problem, kinds(submission)) == (None, ["missing_file"])
     assert submission.obstacle("b", "g").id == "missing"
 
 
@@ -193,7 +196,7 @@ ANSWER = {"why_convex": "It is $\\nabla^2$."}
 @pytest.mark.parametrize("name", ["answers.md", "Answers (1).MD", "hw1.txt"])
 def test_an_answer_follows_its_heading(heading, name):
     submission = hand_in({"losses.py": F, name: SHEET.format(heading).encode("utf-16")}, WRITTEN)
-    assert (submission.answers, submission.notes) == (ANSWER, ())
+    assert (submission.answers, submission.notes) == (ANSWER, [])
 
 
 def test_an_answer_in_a_notebook_runs_to_the_next_handout_cell():
@@ -214,7 +217,7 @@ def test_an_answer_survives_an_export_as_comments(code_cell):
     comments = "".join(f"# {line}\n" for line in SHEET.format("### Answer: why_convex").split("\n"))
     source = f"{F}\n# %% [markdown]\n{comments}\n{code_cell}\n# a remark\n{G}"
     submission = hand_in({"losses.py": source}, WRITTEN)
-    assert (submission.answers, submission.notes) == (ANSWER, ())
+    assert (submission.answers, submission.notes) == (ANSWER, [])
 
 
 @pytest.mark.parametrize(
@@ -229,8 +232,8 @@ def test_an_answer_survives_an_export_as_comments(code_cell):
 )
 def test_text_that_cannot_be_placed_is_flagged(files):
     submission = hand_in({"losses.py": F} | files, WRITTEN)
-    assert next(iter(files)) in submission.review[0]
-    assert submission.review[0] in submission.notes
+    assert next(iter(files)) in submission.flags[0].message
+    assert submission.flags[0].message in submission.notes
 
 
 def test_two_different_answers_are_both_kept():

@@ -3,7 +3,6 @@ import textwrap
 
 import pytest
 
-from mlgrade.sandbox.loader import load
 from mlgrade.submission import Wanted
 from support.handin import STUBS, F, G, hand_in, notebook
 
@@ -36,7 +35,7 @@ def failure(loaded):
     ],
 )
 def test_a_load_problem_is_named_and_costs_only_what_uses_it(run, source, kind, line):
-    loaded = run(hand_in(f"{source}\n{G}"), "f", "g")
+    loaded = run(hand_in(f"{source}\n{G}"))
     found, message = loaded.explain(failure(loaded))
     assert found == kind
     assert f"losses.py, line {line}" in message
@@ -56,7 +55,8 @@ def test_an_ordinary_bug_is_located_but_not_explained_away(run, body):
 
 def test_a_failed_change_to_a_constant_is_recorded(run):
     loaded = run(hand_in("T = {}\nT[1] = open('missing')\ndef f(x): return T"))
-    assert "line 2 failed: FileNotFoundError" in loaded.failures[0]
+    (left_out,) = loaded.result.left_out
+    assert (left_out.step, left_out.reason[:17]) == (1, "FileNotFoundError")
 
 
 def test_a_fallback_for_a_forbidden_import_is_used(run):
@@ -91,7 +91,7 @@ def test_progress_bars_and_a_forgotten_debugger_cost_nothing(run, body):
 
 def test_a_renamed_helper_is_named():
     submission = hand_in({"losses.py": "import mine\n" + F, "mine (1).py": "", "old (1).py": ""})
-    assert submission.notes == ("Read 'mine (1).py' as mine.py.",)
+    assert submission.notes == ["Read 'mine (1).py' as mine.py."]
 
 
 @pytest.mark.parametrize(
@@ -109,12 +109,12 @@ def test_a_renamed_helper_is_named():
     ],
 )
 def test_an_override_stands_in_for_a_helper(run, files):
-    loaded = run(hand_in(files), "f", "g", overrides={"g": lambda x: "reference"})
+    loaded = run(hand_in(files), overrides={"g": lambda x: "reference"})
     assert loaded.get("losses", "f")(1) == "reference"
 
 
 def test_an_override_never_replaces_the_function_being_graded(run):
-    loaded = run(hand_in(F + "g = f"), "f", "g", overrides={"g": lambda x: "reference"})
+    loaded = run(hand_in(F + "g = f"), overrides={"g": lambda x: "reference"})
     assert loaded.get("losses", "f")(1) == 2
 
 
@@ -123,7 +123,7 @@ def test_loading_again_starts_afresh(run):
     assert [run(submission).get("losses", "f")(0) for _ in range(2)] == [1, 1]
 
 
-HELPER = "print('ran')\nK = 1\ndef broken(:\ndef h(x): return x + K\n"
+HELPER = "K = 1\ndef broken(:\ndef h(x): return x + K\n"
 USES = "\ndef f(x): return h(x)"
 
 
@@ -166,9 +166,8 @@ USES = "\ndef f(x): return h(x)"
         {"losses.py": "K = int(open('k.csv').read())\ndef f(x): return x + K", "k.csv": "1"},
     ],
 )
-def test_the_students_own_modules_and_files_work(run, capsys, files):
+def test_the_students_own_modules_and_files_work(run, files):
     assert run(hand_in(files)).get("losses", "f")(1) == 2
-    assert capsys.readouterr().out == ""
     assert not hasattr(sys.modules["random"], "h")
 
 
@@ -177,16 +176,12 @@ def test_a_syntax_error_in_a_helper_module_is_named(run, use):
     loaded = run(hand_in({"losses.py": f"{use}\ndef f(x): return broken(x)", "mine.py": HELPER}))
     kind, message = loaded.explain(failure(loaded))
     assert kind == "syntax_error"
-    assert "mine.py, line 3" in message
+    assert "mine.py, line 2" in message
 
 
 def test_a_suite_can_ask_for_packages_and_other_files(run):
-    wanted = Wanted(("src/calc.py", "notes.txt"), {}, data={"data/k.csv": b"3"})
+    wanted = Wanted(("src/calc.py", "notes.txt"), {}, given={"data/k.csv": b"3"})
     code = "K = int(open('data/k.csv').read())\ndef add(x): return x + K, open('notes.txt').read()"
     submission = hand_in({"calc.py": code, "Notes.txt": "hi"}, wanted)
     assert submission.defined("src.calc") == ("K", "add")
-    load(submission.program({"src.calc": ["add"]}), {}, lambda step: None)
-    try:
-        assert __import__("src.calc").calc.add(1) == (4, "hi")
-    finally:
-        del sys.modules["src"], sys.modules["src.calc"]
+    assert run(submission).get("src.calc", "add")(1) == (4, "hi")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mlgrade.submission import Wanted
-from support.handin import F, G, hand_in, notebook
+from support.handin import F, G, hand_in, kinds, notebook
 
 BEFORE = 'import math\n\ndef f(x):\n    """Doc."""\n    return math.floor(x) + 1\n\n'
 AFTER = '\ndef h(x):\n    """Doc."""\n    return 3\n\ndef k(x):\n    """Doc."""\n    return 4\n'
@@ -59,7 +59,7 @@ def test_a_syntax_error_loses_only_its_function(run, source):
     assert obstacle.id == "syntax_error"
     lines = range(7, 8 + source.count("\n"))
     assert any(f"losses.py, line {line}:" in obstacle.message for line in lines)
-    loaded = run(submission, "f", "h", "k")
+    loaded = run(submission)
     assert [loaded.get("losses", name)(1) for name in "fhk"] == [2, 3, 4]
 
 
@@ -91,7 +91,7 @@ def test_a_syntax_error_loses_only_its_function(run, source):
 @pytest.mark.parametrize("first", [True, False])
 def test_junk_between_functions_costs_nothing(run, junk, first):
     source = f"{junk}\n{BEFORE}{AFTER}" if first else f"{BEFORE}{junk}\n{AFTER}"
-    loaded = run(hand_in({"losses.py": source}), "f", "h", "k")
+    loaded = run(hand_in({"losses.py": source}))
     assert [loaded.get("losses", name)(1) for name in "fhk"] == [2, 3, 4]
 
 
@@ -161,36 +161,38 @@ def test_junk_directly_below_a_finished_function_costs_nothing(run, body, junk):
 
 def test_latex_in_colabs_export_is_neither_an_error_nor_code(run):
     submission = hand_in('K = 1\ndef f(x): return x + K\n\n"""$\\xi$\nimport it\nK = 5\n"""\n')
-    assert submission.notes == ()
+    assert submission.notes == []
     assert run(submission).get("losses", "f")(1) == 2
 
 
 @pytest.mark.parametrize(
-    ("source", "said", "review"),
+    ("source", "said", "flags"),
     [
-        ("def f(x):\n    for i in x:\n        y = i\n\treturn y", "wider tabs", True),
-        ("def f(x):\n    y = 1\n\treturn y", "a tab as 4", False),
-        (f"<<<<<<< HEAD\n{F}=======\n{F}>>>>>>> main", "merge conflict", True),
-        ("def f(x):\n    !x += 1\n    return x", "IPython", False),
-        ("K = 1\ndef f(x): return K\nfor K in [2]: pass", "set again at losses.py, line 3", False),
+        ("def f(x):\n    for i in x:\n        y = i\n\treturn y", "wider tabs", ["ambiguous_tabs"]),
+        ("def f(x):\n    y = 1\n\treturn y", "a tab as 4", []),
+        (f"<<<<<<< HEAD\n{F}=======\n{F}>>>>>>> main", "merge conflict", ["merge_conflict"]),
+        ("def f(x):\n    !x += 1\n    return x", "IPython", []),
+        ("K = 1\ndef f(x): return K\nfor K in [2]: pass", "set again at losses.py, line 3", []),
+        ("def f(x): return sum(x)\nsum = 0", "set again at losses.py, line 2", []),
     ],
 )
-def test_a_reading_that_may_surprise_is_reported(source, said, review):
+def test_a_reading_that_may_surprise_is_reported(source, said, flags):
     submission = hand_in(source)
     assert said in submission.notes[0]
-    assert bool(submission.review) == review
+    assert kinds(submission) == flags
 
 
 def test_a_broken_cell_leaves_the_earlier_definition_standing(run):
     submission = hand_in({"hw.ipynb": notebook(F, "def f(x:")})
     assert run(submission).get("losses", "f")(1) == 2
-    assert "cell 2, line 1" in submission.review[0]
+    assert kinds(submission) == ["earlier_definition"]
+    assert "cell 2, line 1" in submission.flags[0].message
 
 
 def test_a_broken_last_definition_in_a_script_is_the_one_that_counts():
     submission = hand_in(F + "def f(x:")
     assert submission.obstacle("losses", "f").id == "syntax_error"
-    assert "line 1 was not graded" in submission.review[0]
+    assert kinds(submission) == ["broken_definition"]
 
 
 def test_a_broken_draft_before_the_definition_costs_nothing():
@@ -201,7 +203,7 @@ def test_a_truncated_notebook_keeps_its_whole_cells():
     text = notebook(F, G)
     submission = hand_in({"hw.ipynb": text[: text.index("2 * x")]})
     assert submission.defined("losses") == ("f",)
-    assert "damaged" in submission.review[0]
+    assert kinds(submission) == ["damaged_notebook"]
 
 
 @pytest.mark.parametrize(
@@ -230,8 +232,7 @@ values = st.recursive(
 
 def assert_graded_or_refused(files):
     submission = hand_in(files, Wanted(("losses.py",), {"losses": ("f", "g")}, written=("a",)))
-    program = submission.program({"losses": ["f", "g", *submission.defined("losses")]})
-    assert bool(submission.problem) != ("losses" in program.modules)
+    assert bool(submission.problem) != ("losses" in submission.program.modules)
     assert all(note.encode() for note in submission.notes)
     return submission
 

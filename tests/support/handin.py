@@ -1,14 +1,14 @@
 """Hands in files and loads them the way a worker does, but in the test's own process."""
 
-import builtins
-import importlib
 import json
-import sys
 import textwrap
 
 import pytest
 
-from mlgrade.sandbox.loader import load
+from mlgrade.model.program import Omissions
+from mlgrade.sandbox.folder import fill
+from mlgrade.sandbox.imports import uninstall
+from mlgrade.sandbox.loader import Loaded
 from mlgrade.submission import Wanted, find, gather
 
 WANTED = Wanted(("losses.py",), {"losses": ("f", "g")}, forbidden=("scipy", "sklearn"))
@@ -27,6 +27,10 @@ def hand_in(files, wanted=WANTED):
     return find(gather(contents), wanted)
 
 
+def kinds(submission):
+    return [flag.kind for flag in submission.flags]
+
+
 def notebook(*cells):
     """A text is a code cell; a ("markdown", text) pair is of that kind."""
     pairs = [("code", cell) if isinstance(cell, str) else cell for cell in cells]
@@ -37,19 +41,12 @@ def notebook(*cells):
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     """Loads a submission. Afterwards, undoes what loading does to a process."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(builtins, "__import__", builtins.__import__)
-    monkeypatch.setattr(importlib, "__import__", importlib.__import__)
-    monkeypatch.setattr(importlib, "import_module", importlib.import_module)
-    modules = []
 
-    def run(submission, *names, overrides=None, skip=frozenset(), announce=lambda step: None):
-        program = submission.program({"losses": names or ("f",)}, skip)
-        loaded = load(program, {"losses": overrides or {}}, announce)
-        modules.extend(loaded.modules.items())
-        return loaded
+    def run(submission, overrides=None):
+        fill(str(tmp_path), submission.folder())
+        monkeypatch.chdir(tmp_path / submission.program.home)
+        replaced = {"losses": overrides or {}}
+        return Loaded(submission.program, str(tmp_path), replaced, Omissions(), lambda step: None)
 
     yield run
-    for name, module in modules:
-        if sys.modules.get(name) is module:
-            del sys.modules[name]
+    uninstall()

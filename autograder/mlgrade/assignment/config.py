@@ -26,6 +26,9 @@ Name = Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     seconds: Seconds = 4.0  # CPU time for one check, unless its question sets another
+    load_seconds: Seconds | None = (
+        None  # for running the files; by default 10, or `seconds` if more
+    )
     memory_mb: Annotated[int, Meta(ge=64)] = 512
     total_seconds: Seconds = 540.0  # wall-clock time for one submission
 

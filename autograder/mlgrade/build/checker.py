@@ -31,6 +31,7 @@ _STAFF_ONLY = (
     "mlgrade/runners/open_assignment",
     "mlgrade/runners/unittest",
     "mlgrade/sandbox/filesystem",
+    "mlgrade/sandbox/gate",
     "mlgrade/sandbox/syscalls",
 )
 

@@ -37,7 +37,7 @@ class CaseFile(Struct, frozen=True, kw_only=True):
 
 def doubts(opened: Opened, files: Files) -> list[str]:
     """Why the code that is run may not be the code that staff mean."""
-    return list(map(printable, find(files, wanted(opened.assignment)).review))
+    return [printable(flag.message) for flag in find(files, wanted(opened.assignment)).flags]
 
 
 def failures(

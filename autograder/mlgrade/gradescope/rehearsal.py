@@ -13,7 +13,7 @@ import zlib
 from pathlib import Path
 
 from mlgrade.errors import StaffError
-from mlgrade.submission.files import MAX_OTHER_FILE_BYTES, Files
+from mlgrade.submission.files import MAX_FILE_BYTES, Files
 
 # The dates are long past, so that the submission is on time under any real policy.
 _DATES = {
@@ -79,13 +79,15 @@ def _unpack(archive: Path, source: Path) -> None:
 def _lay_out(files: Files, folder: Path) -> None:
     """Plain files alone, as the platform writes them. One that is too large to read stays blank."""
     folder.mkdir()
-    for name in (*files.contents, *files.unread):
+    for name in (*files.on_disk(), *files.unread):
+        if name.endswith("/"):  # the platform drops empty folders
+            continue
         path = folder / name
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(files.contents.get(name, b""))
             if name not in files.contents:
-                os.truncate(path, MAX_OTHER_FILE_BYTES + 1)
+                os.truncate(path, MAX_FILE_BYTES + 1)
         except OSError as error:
             print(f"Warning: '{name[:200]}' was left out: {error.strerror}.", file=sys.stderr)
 

@@ -16,6 +16,7 @@ _FAILURES = {
     "missing_import": "It imports a package that is not installed.",
     "forbidden_import": "It uses a package that this assignment does not allow.",
     "load_error": "A top-level statement that it needs did not finish.",
+    "sandbox": "It does something that the grader's sandbox does not allow.",
     "signature": "It does not accept the arguments that the stub lists.",
     "time_limit": "It hit the time limit.",
     "memory_limit": "It hit the memory limit.",

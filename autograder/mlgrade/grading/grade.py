@@ -9,11 +9,14 @@ from mlgrade.assignment.config import suggestion
 from mlgrade.assignment.model import Assignment
 from mlgrade.errors import StaffError
 from mlgrade.grading.deadlines import NEVER
+from mlgrade.grading.doubts import load_notes, submission_flags
 from mlgrade.grading.feedback import printable
 from mlgrade.grading.packages import unlisted
 from mlgrade.grading.points import report_of, score_question
+from mlgrade.grading.rivals import Grading, settle_rivals
 from mlgrade.grading.runner import Opened, QuestionRun, Selection
 from mlgrade.grading.work import Submitted
+from mlgrade.model.program import LoadResult
 from mlgrade.model.report import Flag, Report, WrittenAnswer
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import Files, Submission, Wanted, find
@@ -51,24 +54,41 @@ def grade_selection(
     opened: Opened, files: Files, sandbox: Sandbox, selection: Selection
 ) -> tuple[list[QuestionRun], Report]:
     """The runs, whose verdicts hold hidden inputs, and the report that is made of them."""
-    config, asked = opened.assignment.config, wanted(opened.assignment)
-    sandbox.configure(config.limits.memory_mb, tuple((config.reference or "").split(".")[:1]))
+    asked, whole = wanted(opened.assignment), tuple(opened.outline.points)
+
+    def grade_all(files: Files) -> Grading:
+        every = replace(selection, questions=whole)
+        return _grade_once(opened, find(files, asked), sandbox, every)
+
     submission = find(files, asked)
-    work = Submitted(submission, sandbox)
+    if selection.questions == whole:
+        grading = settle_rivals(_grade_once(opened, submission, sandbox, selection), grade_all)
+    else:
+        if any(choice.rivals for choice in submission.choices.values()):
+            submission = settle_rivals(grade_all(files), grade_all).submission
+        grading = _grade_once(opened, submission, sandbox, selection)
+    return grading.runs, grading.report
+
+
+def _grade_once(
+    opened: Opened, submission: Submission, sandbox: Sandbox, selection: Selection
+) -> Grading:
+    work = Submitted(submission, sandbox, opened.assignment.config)
     runs = opened.runner.run(work, selection)
     sandbox.finish()
-    notes = [*work.notes, *unlisted(config, submission, asked.names)]
-    return runs, make_report(opened, runs, submission, notes, sandbox.layers)
+    sandbox.discard_snapshot()
+    report = make_report(opened, runs, submission, work.loaded)
+    return Grading(submission, runs, replace(report, confinement=sandbox.layers))
 
 
 def wanted(assignment: Assignment) -> Wanted:
-    """What to look for in a submission, and the data to put beside it."""
+    """What to look for in a submission, and the course's files to put beside it."""
     return Wanted(
         files=assignment.config.files,
         names=assignment.outline.definitions,
         forbidden=assignment.config.forbidden_imports,
         written=tuple(question.id for question in assignment.written),
-        data=assignment.data,
+        given=assignment.data | assignment.outline.given,
     )
 
 
@@ -76,21 +96,23 @@ def make_report(
     opened: Opened,
     runs: list[QuestionRun],
     submission: Submission | None = None,
-    notes: Collection[str] = (),
-    layers: tuple[str, ...] = (),
+    loaded: LoadResult | None = None,
 ) -> Report:
     """The report on these runs, with all that there is to say of the submission."""
     outline = opened.outline
     questions = {question.name: question for question in outline.questions}
     results = tuple(score_question(questions[run.name], run) for run in runs)
-    said, flags = list(notes), [flag for run in runs for flag in run.flags]
+    said: list[str] = []
+    flags = [flag for run in runs for flag in run.flags]
     for run, result in zip(runs, results, strict=True):
         if run.late and result.score < result.max_score:
             message = f"{run.name} ran into the time limit for the whole submission."
             flags.append(Flag("out_of_time", message, run.name))
     if submission:
-        said = [*filter(None, [submission.problem]), *submission.notes, *said]
-        flags = [*(Flag("submission", text) for text in submission.review), *flags]
+        loaded = loaded or LoadResult()
+        said += [*filter(None, [submission.problem]), *submission.notes]
+        said += [*load_notes(submission, loaded), *unlisted(opened.assignment.config, submission)]
+        flags = [*submission_flags(submission, loaded, results), *flags]
         if submission.kit and outline.kit_id and submission.kit != outline.kit_id:
             said.append("This work was made from an older kit; it was graded by today's checks.")
     said += [f"{result.name}: {note}" for result in results for note in result.notes]
@@ -106,5 +128,4 @@ def make_report(
         ),
         leaderboard=tuple(entry for run in runs for entry in run.entries),
         flags=tuple(dict.fromkeys(replace(f, message=printable(f.message)) for f in flags)),
-        confinement=layers,
     )

@@ -2,27 +2,29 @@
 
 import re
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from importlib.machinery import PathFinder
 
 from mlgrade.assignment.config import Config
-from mlgrade.sandbox import notebook_shims
+from mlgrade.sandbox import shims
 from mlgrade.submission import Submission
 
 _MODULES = {"scikit-learn": "sklearn", "pillow": "PIL", "pyyaml": "yaml"}
 _EVERYWHERE = {
-    *("numpy", "matplotlib", "mpl_toolkits"),
+    *("numpy", "matplotlib", "mpl_toolkits", "pylab"),
     *sys.stdlib_module_names,
-    *(name.partition(".")[0] for name in notebook_shims.PACKAGES + notebook_shims.DEBUGGERS),
+    *(name.partition(".")[0] for name in shims.PACKAGES + shims.DEBUGGERS),
 }
 
 
-def unlisted(
-    config: Config, submission: Submission, names: Mapping[str, Iterable[str]]
-) -> list[str]:
-    """A note for each installed package that `names` import and the assignment does not list."""
-    used = submission.packages(names) - _EVERYWHERE - set(config.forbidden_imports)
+def unlisted(config: Config, submission: Submission) -> list[str]:
+    """A note for each installed package that graded code uses and the assignment does not list."""
+    spare = _EVERYWHERE | set(config.forbidden_imports)
+    if all(name.partition(".")[0] in spare for name in submission.steps.libraries()):
+        return []
+    graded = (name for names in submission.wanted.names.values() for name in names)
+    used = {name.partition(".")[0] for name in submission.steps.libraries(graded)} - spare
     used -= set(map(module_of, config.requirements))
     listed = set(map(package_name, config.requirements))
     return [
@@ -53,4 +55,5 @@ def _distributions() -> Mapping[str, list[str]]:
 
 
 def package_name(requirement: str) -> str:
+    """The name in a line of requirements.txt, as pip compares it."""
     return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()

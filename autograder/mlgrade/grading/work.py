@@ -1,78 +1,132 @@
-"""The work being graded, as a source of fresh workers."""
+"""The work being graded, as a source of workers that have loaded it."""
 
+import time
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
+from msgspec.structs import replace
+
+from mlgrade.assignment.config import Config
 from mlgrade.assignment.model import Question
+from mlgrade.grading.packages import module_of
+from mlgrade.model.libraries import PRELOADABLE
 from mlgrade.model.outcome import Failure
+from mlgrade.model.program import LoadResult, Omissions
 from mlgrade.sandbox.local import Local
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.sandbox.worker import Remote, Worker
 from mlgrade.submission import Submission
 
 Overrides = Mapping[str, Mapping[str, Any]]
-_LOAD_SECONDS = 5.0
-_MAX_SKIPPED = 8
+# Which of a question's checks a worker is for.
+Part = Literal["all", "visible", "hidden"]
+_LOAD_SECONDS = 10.0
+_MAX_ATTEMPTS = 8
 
 
 class Work(Protocol):
+    """Code that can be put to the checks."""
+
+    @property
+    def loads_once(self) -> bool:
+        """Whether to ask for every visible part first, and then for every hidden one."""
+
     def obstacle(self, question: Question) -> Failure | None:
         """Why the question cannot be run at all, if that is known without running anything."""
 
-    def open(self, question: Question, overrides: Overrides, deadline: float) -> Worker:
+    def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
         """A worker in a fresh state, in which `overrides` replace the student's own names."""
 
 
 class Submitted:
-    """A submission, run in the sandbox."""
+    """A submission, run in the sandbox.
 
-    def __init__(self, submission: Submission, sandbox: Sandbox) -> None:
-        self.notes: list[str] = []
-        self._submission, self._sandbox = submission, sandbox
-        self._skip: set[int] = set()
+    Code that only defines things is loaded by each worker. Any other is loaded once, and workers
+    are forked from that snapshot. Such workers could pass things to each other, so a snapshot that
+    has served a hidden part never serves a visible one.
+    """
 
-    @property
-    def sandbox(self) -> Sandbox:
-        return self._sandbox
+    def __init__(self, submission: Submission, sandbox: Sandbox, config: Config) -> None:
+        self.submission, self.sandbox = submission, sandbox
+        self.loaded = LoadResult()  # what the latest ordinary load left out and noted
+        self._seconds = config.limits.load_seconds or max(_LOAD_SECONDS, config.limits.seconds)
+        self._omissions = Omissions()
+        self._saw_hidden = False
+        steps = (s for m in submission.program.modules.values() for s in (*m.steps, *m.aside))
+        self.loads_once = not all(step.inert for step in steps) and not sandbox.spawns
+        libraries = (submission.steps.libraries() & PRELOADABLE).union(
+            map(module_of, config.requirements)
+        )
+        sandbox.configure(
+            submission.folder(),
+            config.limits.memory_mb,
+            hidden=(config.reference or "").split(".")[:1],
+            preload=sorted(
+                x for x in libraries if x.partition(".")[0] not in config.forbidden_imports
+            ),
+        )
 
     def obstacle(self, question: Question) -> Failure | None:
-        if self._submission.problem:
-            return Failure("no_submission", self._submission.problem)
-        found = self._submission.obstacle(question.module, question.name)
-        return Failure(found.id, found.message) if found else None
+        """See `Work`."""
+        return obstacle(self.submission, question)
 
-    def open(self, question: Question, overrides: Overrides, deadline: float) -> Worker:
-        names = {module: list(replaced) for module, replaced in overrides.items()}
-        names.setdefault(question.module, []).append(question.name)
-        return self.load(names, overrides, question.seconds, deadline)
+    def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
+        """See `Work`."""
+        if part == "all" or overrides or not self.loads_once:
+            return self.load(overrides, deadline)
+        process = None if self._saw_hidden and part == "visible" else self.sandbox.fork()
+        if process is None:
+            self._saw_hidden, loader = False, self.load({}, deadline, snapshot=True)
+            if loader.dead:
+                return loader
+            loader.close()
+            if (process := self.sandbox.fork()) is None:
+                self.loads_once = False
+                return self.load({}, deadline)
+        self._saw_hidden |= part == "hidden"
+        return Remote(process, self.sandbox)
 
-    def load(
-        self, names: Mapping[str, list[str]], overrides: Overrides, seconds: float, deadline: float
-    ) -> Remote:
-        """Load what `names` depend on. A statement that hangs or crashes is then left out."""
-        while True:
-            program = self._submission.program(names, frozenset(self._skip))
-            worker = Remote(self._sandbox.start(), self._sandbox)
-            worker.allow(max(seconds, _LOAD_SECONDS), deadline)
-            failures = worker.load(program, overrides).value
-            if isinstance(failures, list):
-                self.notes += [text[:400] for text in failures[:3] if isinstance(text, str)]
-            steps = (step for module in program.modules.values() for step in module)
-            culprit = next((step for step in steps if step.id == worker.step), None)
-            if not worker.dead or not culprit or len(self._skip) >= _MAX_SKIPPED:
-                return worker
-            self._skip.add(culprit.id)
-            self.notes.append(f"Left out the statement at {culprit.where}: {worker.dead.message}.")
+    def load(self, overrides: Overrides, deadline: float, *, snapshot: bool = False) -> Remote:
+        """A worker that has run the submission. Whatever hangs or crashes is then left out."""
+        omissions = self._omissions
+        for _ in range(_MAX_ATTEMPTS):
+            worker = Remote(self.sandbox.start(snapshot=snapshot), self.sandbox)
+            # What came before the slow step has once fitted the budget, and gets some slack now.
+            slack = 0.0 if omissions.out_of_time is None else self._seconds / 2 + 5
+            worker.allow(self._seconds + slack, deadline)
+            result = worker.load(self.submission.program, overrides, omissions)
+            if not worker.dead or worker.step is None or time.monotonic() > deadline:
+                break
+            if worker.dead.id == "time_limit" and omissions.out_of_time is None:
+                omissions = replace(omissions, out_of_time=worker.step)
+            omissions = replace(
+                omissions, fatal={**omissions.fatal, worker.step: worker.dead.message}
+            )
+        if not overrides:  # with the reference as a helper, other statements may be the slow ones
+            self._omissions, self.loaded = omissions, result
+        return worker
 
 
 class InProcess:
     """Functions that are already in this process: staff's own, or a student's in a notebook."""
 
+    loads_once = False
+
     def __init__(self, names: Mapping[str, Any], *, interactive: bool = False) -> None:
         self._names, self._interactive = names, interactive
 
     def obstacle(self, question: Question) -> Failure | None:
+        """See `Work`."""
         return None
 
-    def open(self, question: Question, overrides: Overrides, deadline: float) -> Worker:
+    def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
+        """See `Work`."""
         return Local(self._names, interactive=self._interactive)
+
+
+def obstacle(submission: Submission, question: Question) -> Failure | None:
+    """Why a question cannot be put to a submission, if that is known without running it."""
+    if submission.problem:
+        return Failure("no_submission", submission.problem)
+    found = submission.obstacle(question.module, question.name)
+    return Failure(found.id, found.message) if found else None

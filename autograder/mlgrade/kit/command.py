@@ -86,7 +86,6 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
         from mlgrade.kit.live import debug
 
         submission = contents.find_work(opened, path)
-        os.chdir(kit)  # where data/ is
         try:
             report = debug(opened, submission, only)
         except BdbQuit:

@@ -1,5 +1,8 @@
 """An unzipped kit: its recorded checks, and the student's work beside them."""
 
+import atexit
+import os
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +15,7 @@ from mlgrade.assignment.model import Question
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import wanted
 from mlgrade.grading.runner import Opened
+from mlgrade.model.program import Omissions
 from mlgrade.runners.authored import recording
 from mlgrade.runners.authored.runner import open_checker
 from mlgrade.submission import Submission, find, read_files
@@ -67,10 +71,16 @@ def find_work(opened: Opened, path: Path) -> Submission:
     return find(read_files(path), wanted(opened.assignment))
 
 
-def load_here(submission: Submission, names: dict[str, list[str]]) -> "Loaded":
-    """Run, in this process, the statements that the grader would run for these names."""
-    from mlgrade.sandbox import loader
+def load_here(submission: Submission) -> "Loaded":
+    """Run the work in this process, in a copy of its folder, as the grader would."""
+    from mlgrade.sandbox import folder, scratch, shims
+    from mlgrade.sandbox.loader import Loaded
 
-    # The data files are on disk already, and must not be written over.
-    program = replace(submission.program(names), files={})
-    return loader.load(program, {}, lambda step: None, attended=True)
+    root = tempfile.mkdtemp(prefix="mlgrade-")
+    atexit.register(scratch.remove, root)
+    atexit.register(os.chdir, os.getcwd())
+    folder.fill(root, submission.folder())
+    os.chdir(os.path.join(root, submission.program.home))
+    os.environ["MPLBACKEND"] = "Agg"  # or `plt.show()` would wait for its window to be closed
+    shims.seed_generators()
+    return Loaded(submission.program, root, {}, Omissions(), lambda step: None, attended=True)

@@ -4,12 +4,12 @@ import argparse
 import os
 import runpy
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from mlgrade.errors import StaffError
-from mlgrade.files import module_name
+from mlgrade.grading.doubts import load_notes
 from mlgrade.kit.command import run
 from mlgrade.kit.contents import find_work, load_here, manifest, open_kit, pick, with_written
 from mlgrade.kit.live import show_traceback
@@ -71,7 +71,6 @@ def _save_all(kit: Path, path: Path, names: list[str]) -> int:
     import matplotlib.pyplot as plt
 
     work = _work_on_disk(kit, path)
-    os.chdir(kit)
     status = 0
     for name in chosen:
         print(f"== {name}")
@@ -94,36 +93,18 @@ def _work_on_disk(kit: Path, path: Path) -> Functions:
     submission = find_work(opened, path)
     if submission.problem:
         raise StaffError(submission.problem)
-    said: set[str] = set()
-
-    def say(notes: Iterable[str]) -> None:
-        """Without these, a function that a syntax error took is only a NameError."""
-        for note in notes:
-            if note not in said:
-                said.add(note)
-                print(f"Note: {note}")
-
-    say(submission.notes)
-    modules = [module_name(file) for file in submission.found if file.endswith(".py")]
-    homes = {name: module for module in modules[::-1] for name in submission.defined(module)}
+    loaded = load_here(submission)
+    # Without these, a function that a syntax error took is only a NameError.
+    for note in (*submission.notes, *load_notes(submission, loaded.result)):
+        print(f"Note: {note}")
+    modules = list(submission.program.graded)
+    homes = {name: module for module in modules[::-1] for name in vars(loaded.modules[module])}
     homes |= {question.name: question.module for question in opened.assignment.questions}
-    asked = {question.name for question in opened.assignment.questions}
-    functions: dict[str, Any] = {}
 
     def get(name: str) -> Any:
-        if name not in functions:
-            module = homes.get(name, modules[0])
-            if obstacle := submission.obstacle(module, name):
-                raise NotReady(obstacle.message)
-            # Each load starts afresh, so load the questions together, and anything else on demand.
-            wanted = {m: [n for n in {*asked, name} if homes.get(n, module) == m] for m in modules}
-            loaded = load_here(submission, wanted)
-            say(loaded.failures)
-            for each in {*asked, name}:
-                scope = vars(loaded.modules[homes[each]]) if homes.get(each) in modules else {}
-                functions.update({each: scope[each]} if each in scope else {})
-            if name not in functions:
-                raise NotReady(" ".join([f"{name} could not be loaded.", *loaded.failures]))
-        return functions[name]
+        try:
+            return loaded.get(homes.get(name, modules[0]), name)
+        except NameError as error:
+            raise NotReady((loaded.explain(error) or ("", str(error)))[1]) from None
 
     return Functions(get)

@@ -12,9 +12,10 @@ from mlgrade.assignment.model import Question
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.grade import make_report, select
 from mlgrade.grading.runner import Opened
-from mlgrade.grading.work import Overrides
+from mlgrade.grading.work import Overrides, Part, obstacle
 from mlgrade.kit.contents import load_here
 from mlgrade.model.outcome import Failure
+from mlgrade.model.program import LoadResult
 from mlgrade.model.report import Report
 from mlgrade.sandbox.local import Local
 from mlgrade.sandbox.worker import Worker
@@ -24,6 +25,8 @@ _ENGINE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class _Live:
+    loads_once = False
+
     def __init__(
         self, names: Callable[[Question], Mapping[str, Any]], submission: Submission | None
     ) -> None:
@@ -31,31 +34,23 @@ class _Live:
         self._names, self._submission = names, submission
 
     def obstacle(self, question: Question) -> Failure | None:
-        if self._submission and self._submission.problem:
-            return Failure("no_submission", self._submission.problem)
-        found = self._submission and self._submission.obstacle(question.module, question.name)
-        return Failure(found.id, found.message) if found else None
+        return obstacle(self._submission, question) if self._submission else None
 
-    def open(self, question: Question, overrides: Overrides, deadline: float) -> Worker:
+    def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
         errors = self.errors.setdefault(question.name, [])
         return Local(self._names(question), interactive=True, errors=errors)
 
 
 def check_names(opened: Opened, names: Mapping[str, Any], only: Collection[str] | None) -> Report:
     """Check the functions that a notebook has defined."""
-    return _check(opened, _Live(lambda question: names, None), only, None, [])
+    return _check(opened, _Live(lambda question: names, None), only, None, None)
 
 
 def debug(opened: Opened, submission: Submission, only: Collection[str] | None) -> Report:
     """Check the work on disk, loaded as the grader loads it."""
-    failures: list[str] = []
-
-    def names(question: Question) -> Mapping[str, Any]:
-        loaded = load_here(submission, {question.module: [question.name]})
-        failures.extend(loaded.failures)
-        return vars(loaded.modules[question.module])
-
-    return _check(opened, _Live(names, submission), only, submission, failures)
+    loaded = load_here(submission)
+    work = _Live(lambda question: vars(loaded.modules[question.module]), submission)
+    return _check(opened, work, only, submission, loaded.result)
 
 
 def _check(
@@ -63,10 +58,10 @@ def _check(
     work: _Live,
     only: Collection[str] | None,
     submission: Submission | None,
-    notes: list[str],
+    loaded: LoadResult | None,
 ) -> Report:
     runs = opened.runner.run(work, replace(select(opened, only), end=NEVER))
-    report = make_report(opened, runs, submission, notes)
+    report = make_report(opened, runs, submission, loaded)
     for question in report.questions:
         errors = work.errors.get(question.name) if question.status == "failed" else None
         if errors and not isinstance(errors[0], NotImplementedError):

@@ -31,6 +31,7 @@ class Outline(Struct, frozen=True, kw_only=True):
 
     questions: tuple[QuestionOutline, ...] = ()  # without the dropped ones
     definitions: dict[str, tuple[str, ...]] = {}  # functions and classes, by module
+    given: dict[str, bytes] = {}  # the course's files that lie beside the work, other than data/
     # Whether each question is a single test, whose very name may then be hidden.
     tests_are_questions: bool = False
     kit_id: str = ""  # stamped on the stubs, so that work from an older kit is noticed

@@ -89,6 +89,7 @@ class Flag(Struct, frozen=True):
     message: str
     question: str | None = None  # None when it concerns the whole submission
     holds: bool = True  # whether the score could change, and so waits until staff clear the flag
+    files: tuple[str, ...] = ()  # for rival files: the one that was graded, then the others
 
 
 class Report(Struct, frozen=True, kw_only=True):

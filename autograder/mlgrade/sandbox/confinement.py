@@ -1,16 +1,26 @@
 """The layers that confine a worker. Each is tried once in a throwaway process before it is used."""
 
+import contextlib
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from mlgrade.sandbox import scratch
+from mlgrade.sandbox import scratch, shims
 from mlgrade.sandbox.limits import address_space
+
+if TYPE_CHECKING:
+    from socket import socket
+
+    from mlgrade.sandbox.gate import Gate
 
 _SECRET_PACKAGES = ("mlgrade", "mlref")
 
 
 class Confinement:
+    """The layers that work on this machine, ready to apply to a worker."""
+
     def __init__(self, folder: str, wanted: list[str]) -> None:
         self._folder = self._home = folder
         self._memory = 512 << 20
@@ -18,6 +28,7 @@ class Confinement:
         self._uid = scratch.worker_uid(os.getpid())
         self._steps: dict[str, Callable[[], None]] = {}
         self._import_path = list(sys.path)
+        self._unconfined = wanted == ["none"]
         if sys.platform == "linux":
             self._probe(wanted)
         elif sys.platform != "win32" and "rlimits" in wanted:
@@ -26,12 +37,26 @@ class Confinement:
 
     @property
     def layers(self) -> list[str]:
+        """Their names."""
         return list(self._steps)
 
-    def prepare(self, settings: str) -> None:
+    @cached_property
+    def gate(self) -> "Gate | None":
+        """What keeps a snapshot from forking at will. None if there is no seccomp, or no gate."""
+        if "seccomp" not in self._steps:
+            return None
+        from mlgrade.sandbox import syscalls
+        from mlgrade.sandbox.gate import Gate
+
+        with contextlib.suppress(OSError, ValueError):  # a libseccomp from before listeners
+            if (gate := Gate()).works():
+                self._gated = syscalls.restriction(gated=True)
+                return gate
+        return None
+
+    def prepare(self, megabytes: int, packages: Iterable[str]) -> None:
         """Take the memory limit and the further packages to hide, for the next worker."""
-        megabytes, *packages = settings.split()
-        self._memory = int(megabytes) << 20
+        self._memory = megabytes << 20
         if sys.platform == "linux":
             self._memory += address_space()
         if (hidden := (*_SECRET_PACKAGES, *packages)) != self._hidden:
@@ -39,19 +64,27 @@ class Confinement:
             if "landlock" in self._steps:
                 self._steps["landlock"] = self._landlock()
 
-    def apply(self) -> None:
-        """Confine this process for good. An error here must keep student code from running."""
+    def apply(self, template: "socket | None" = None) -> None:
+        """Confine this process for good. An error here must keep student code from running.
+
+        A snapshot passes the connection over which the template gets its gate.
+        """
         if sys.platform == "linux":
             from mlgrade.sandbox import privileges
 
             privileges.die_with_parent()
-        for step in self._steps.values():
-            step()
+        for name, step in self._steps.items():
+            if name == "seccomp" and template and self.gate:
+                self.gate.install(template)
+                self._gated()
+            else:
+                step()
+        if "seccomp" not in self._steps and not self._unconfined:
+            shims.refuse_processes()
 
     def clean(self) -> None:
-        """Remove what the last worker wrote."""
+        """Remove what the last worker wrote outside its folder."""
         os.chmod(self._folder, 0o700)
-        scratch.empty(self._folder)
         if "uid" in self._steps and "landlock" not in self._steps:
             scratch.sweep(self._uid, self._folder)
 

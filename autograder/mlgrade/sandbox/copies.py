@@ -56,6 +56,7 @@ def _references_when_unused() -> int:
 
 
 UNUSED = _references_when_unused()
+_NUMPY_ERRORS = {"divide": "warn", "over": "warn", "under": "ignore", "invalid": "warn"}
 
 
 class Globals:
@@ -64,7 +65,8 @@ class Globals:
     def __init__(self) -> None:
         self.seeded = False  # reading the generators is slow, so only then is it done
         self.libraries: tuple[str, ...] = ()  # those whose values the grader can rebuild
-        self._known: dict[str, Any] = {}
+        # Until a test changes numpy's error settings, the student's own stand.
+        self._known: dict[str, Any] = {"errors": _NUMPY_ERRORS}
 
     def news(self, *, in_worker: bool) -> dict[str, Any] | None:
         """What has changed since the last message. Only the grader has a say in the settings."""

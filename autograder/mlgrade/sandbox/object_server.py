@@ -1,18 +1,17 @@
 """The worker's end of the wire: runs each request, and describes what happened."""
 
 import builtins
+import contextlib
 import inspect
-import random
 import sys
 import threading
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, Protocol
 
 import msgspec
-import numpy as np
 
 from mlgrade.model.outcome import TRANSPORT, Failure
-from mlgrade.model.program import Program
+from mlgrade.model.program import Omissions, Program
 from mlgrade.sandbox import loader
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.limits import OutOfTime
@@ -21,6 +20,7 @@ from mlgrade.sandbox.printed import Printed
 from mlgrade.sandbox.suite_peer import SuitePeer
 from mlgrade.values import wire
 
+_PROGRAM = msgspec.msgpack.Decoder(tuple[Program, Omissions])
 _KINDS = (
     (NotImplementedError, "not_implemented"),
     (MemoryError, "memory_limit"),
@@ -39,12 +39,14 @@ class Code(Protocol):
     def where(self, error: BaseException) -> loader.Frame | None: ...
 
 
-def serve(channel: Channel, code: Code | None = None) -> None:
-    """Answer the grader until it goes. Without `code`, its first request has to be "load"."""
+def serve(channel: Channel, code: Code | None = None) -> Code | None:
+    """Answer the grader until it goes, and return the code. Without any, it has to ask to load."""
     server: ObjectServer = ObjectServer(lambda message: channel.ask(message, server.answer), code)
     sys.stdout = sys.stderr = server.printed.stream
     vars(builtins)["print"] = server.printed.print
-    channel.serve(server.answer)
+    with contextlib.suppress(EOFError):
+        channel.serve(server.answer)
+    return server.code
 
 
 class ObjectServer:
@@ -62,7 +64,7 @@ class ObjectServer:
         """
         self.printed = Printed()
         self._peer = Peer(self.ask, in_worker=True)
-        self._send, self._code, self._passes = send, code, passes
+        self._send, self.code, self._passes = send, code, passes
         self._lock = threading.RLock()  # student threads may share a callback
 
     def answer(self, message: bytes) -> bytes:
@@ -77,8 +79,8 @@ class ObjectServer:
                 start = self._load if request.operation == "load" else self._share
                 return self._reply(peer, start(request.target, *request.args))
             if type(request.target) is str and not peer.shares:
-                assert self._code
-                request.target = self._code.get(request.target, request.name)
+                assert self.code
+                request.target = self.code.get(request.target, request.name)
                 request.name = ""
             value, arguments = peer.serve(request)
             peer.keep = request.context
@@ -118,30 +120,29 @@ class ObjectServer:
 
     def _load(
         self, packed: bytes, overrides: Mapping[str, Mapping[str, object]], keep: Collection[str]
-    ) -> list[str]:
-        """Load a program, and say why any of its statements failed."""
-        # A student who draws from the global generators still gets the same score on a regrade.
-        random.seed(0)
-        np.random.seed(0)
+    ) -> bytes:
+        """Load a program, and say what was left out."""
         self._peer.received.update(keep)
-        program = msgspec.msgpack.decode(packed, type=Program)
-        self._code = loaded = loader.load(program, overrides, lambda step: self.ask("step", step))
-        return loaded.failures
+        program, omissions = _PROGRAM.decode(packed)
+        self.code = loaded = loader.load(
+            program, overrides, omissions, lambda step: self.ask("step", step)
+        )
+        return msgspec.msgpack.encode(loaded.result)
 
     def _share(self, _: None) -> None:
         """From the next message on, this connection is a suite's."""
-        assert isinstance(self._code, loader.Loaded)
-        self._peer = SuitePeer(self.ask, self._code)
+        assert isinstance(self.code, loader.Loaded)
+        self._peer = SuitePeer(self.ask, self.code)
 
     def _describe(self, error: BaseException, request: Request) -> Failure:
-        assert self._code
-        frame = self._code.where(error)
+        assert self.code
+        frame = self.code.where(error)
         try:
             message = f"{type(error).__name__}: {error}".removesuffix(": ")
         except Exception:
             message = type(error).__name__
         kind = next((kind for known, kind in _KINDS if isinstance(error, known)), "exception")
-        if explained := self._code.explain(error):
+        if explained := self.code.explain(error):
             kind, message = explained
         elif isinstance(error, wire.WireError):
             message = str(error)

@@ -1,27 +1,37 @@
 """Giving up root, without losing the ability to import. Linux only."""
 
+import contextlib
 import ctypes
 import os
 import signal
 import stat
 import sys
 
-_PR_SET_PDEATHSIG = 1
+PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _libc = ctypes.CDLL(None, use_errno=True)
 _prctl = _libc.prctl
 _prctl.argtypes = (ctypes.c_int, *[ctypes.c_ulong] * 4)
 
 
 def prctl(option: int, first: int, second: int = 0) -> None:
+    """The system call of that name."""
     if _prctl(option, first, second, 0, 0) != 0:
         raise OSError(ctypes.get_errno(), f"prctl({option}) failed")
 
 
+def adopt_orphans() -> None:
+    """A process whose parent ends becomes this one's child, even from a session of its own."""
+    with contextlib.suppress(OSError):
+        prctl(_PR_SET_CHILD_SUBREAPER, 1)
+
+
 def die_with_parent() -> None:
-    prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    """Have the kernel kill this process when its parent ends."""
+    prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 def become(uid: int) -> None:
+    """Change to this user and group for good."""
     os.setgroups([])
     os.setresgid(uid, uid, uid)
     os.setresuid(uid, uid, uid)

@@ -1,7 +1,8 @@
 """Starts and ends worker processes.
 
-On Linux a template process imports numpy once and forks a worker on request. Elsewhere, or with
-MLGRADE_WORKER=spawn, that process is itself the worker.
+On Linux a template process imports the libraries once, and forks a worker on request. A worker
+that has loaded a submission can stay on as a snapshot, and fork further workers from that state.
+Elsewhere, or with MLGRADE_WORKER=spawn, each worker is a new interpreter.
 
 This module does not import numpy: start a Sandbox first, and the two imports overlap.
 """
@@ -14,10 +15,12 @@ import socket
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from mlgrade.errors import StaffError
-from mlgrade.sandbox import launch, scratch
+from mlgrade.sandbox import folder, launch, scratch
+from mlgrade.sandbox.snapshot import Snapshot
 from mlgrade.sandbox.watch import Watch, Watchdog
 
 LAYERS = ("rlimits", "uid", "landlock", "seccomp")
@@ -28,19 +31,24 @@ class SandboxError(Exception):
 
 
 class Process(NamedTuple):
+    """A running worker: its connection, and its time limits."""
+
     incoming: int
     outgoing: int
     watch: Watch
 
 
 class Sandbox:
-    """Runs one worker at a time, each in a folder that starts empty."""
+    """Runs one worker at a time, each in a folder that holds the submission's files."""
 
     def __init__(self, *, pristine: bool = False) -> None:
         """`pristine` says that this process can be the template's origin: see `launch.fork`."""
         self.spawns = _spawns()
         self._wanted = _setting("MLGRADE_CONFINE", *LAYERS, "none") or list(LAYERS)
-        self.memory_mb, self._settings = 512, "512"
+        self.memory_mb, self._settings = 512, "512;;"
+        self._files: Mapping[str, bytes] = {}
+        self._listing: folder.Listing | None = None  # of the folder, once it holds those files
+        self._snapshot: Snapshot | None = None
         self._layers: tuple[str, ...] | None = None
         self._folder = tempfile.mkdtemp(prefix="mlgrade-")
         self._current: Process | None = None
@@ -56,10 +64,19 @@ class Sandbox:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def configure(self, memory_mb: int, hidden: tuple[str, ...] = ()) -> None:
-        """Begin a submission: its memory limit, and more packages that it must not read."""
+    def configure(
+        self,
+        files: Mapping[str, bytes],
+        memory_mb: int,
+        hidden: Iterable[str] = (),
+        preload: Iterable[str] = (),
+    ) -> None:
+        """Begin a submission: its files, its memory limit, more packages that it must not read,
+        and the libraries to import ahead of it."""
         self.finish()
-        self.memory_mb, self._settings = memory_mb, " ".join([str(memory_mb), *hidden])
+        self.discard_snapshot()
+        self._files, self._listing, self.memory_mb = files, None, memory_mb
+        self._settings = f"{memory_mb};{' '.join(hidden)};{' '.join(preload)}"
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -68,9 +85,12 @@ class Sandbox:
             self._greet()
         return self._layers or ()
 
-    def start(self) -> Process:
-        if self._current:  # a spawned worker that was kept for reuse
-            return self._current
+    def start(self, *, snapshot: bool = False) -> Process:
+        """A new worker. With `snapshot`, `fork` can then copy it once it has been finished."""
+        self.discard_snapshot()
+        if self._current and folder.tidy(self._folder, self._listing or {}):
+            return self._current  # a spawned worker that was kept for reuse
+        self.finish()
         if not self._watchdog:  # only now, because not even an unstarted thread survives a fork
             self._watchdog = Watchdog()
             self._watchdog.start()
@@ -78,23 +98,34 @@ class Sandbox:
             self._stop_child()
             self._launch()
         self._greet()
+        self._read(0)  # so the last worker has gone, and cannot lead these writes astray
+        if self._listing is None or not folder.tidy(self._folder, self._listing):
+            self._listing = folder.fill(self._folder, self._files)
         if self.spawns:
             assert self._child
             self._write(self._settings)
             self._read()
-            pid, incoming, outgoing = self._child.pid, self._incoming, self._outgoing
-        else:
-            self._link, theirs = socket.socketpair()
-            with theirs:
-                socket.send_fds(self._control, [f"{self._settings}\n".encode()], [theirs.fileno()])
-            incoming = outgoing = self._link.fileno()
-            pid = int(self._read())
-            if os.read(incoming, 1) != b"+":
-                self.finish()
-                raise SandboxError("a worker could not be confined")
-        watch = self._watchdog.watch = Watch(pid, lambda: self._interrupt(pid))
-        self._current = Process(incoming, outgoing, watch)
-        return self._current
+            return self._watched(self._child.pid, self._child.pid, self._incoming, self._outgoing)
+        pairs = [socket.socketpair() for _ in range(1 + snapshot)]
+        socket.send_fds(self._control, [self._settings.encode()], [p[1].fileno() for p in pairs])
+        for _, theirs in pairs:
+            theirs.close()
+        self._link, pid = pairs[0][0], int(self._read())
+        if os.read(self._link.fileno(), 1) != b"+":
+            self.finish()
+            raise SandboxError("a worker could not be confined")
+        self._snapshot = Snapshot(pairs[1][0], pid) if snapshot else None
+        return self._watched(pid, pid, self._link.fileno(), self._link.fileno())
+
+    def fork(self) -> Process | None:
+        """A worker in the state that the snapshot has loaded. None if there is no usable one."""
+        if not self._snapshot or not self._snapshot.settle():
+            return None
+        self._write(launch.ALLOW_FORK)
+        if not (forked := self._snapshot.fork()):
+            return None
+        self._link, pid = forked
+        return self._watched(pid, self._snapshot.pid, self._link.fileno(), self._link.fileno())
 
     def finish(self, *, reusable: bool = False) -> None:
         """End the current worker without waiting for it."""
@@ -104,13 +135,19 @@ class Sandbox:
             self._current.watch.end()
         if self.spawns and self._current:
             self._stop_child()
-            scratch.empty(self._folder)
         elif self._link:
-            with contextlib.suppress(OSError):
-                self._write("end")
-            self._unread += 1
             self._link.close()
+            if not self._snapshot:
+                self._end_processes()
         self._current = self._link = None
+
+    def discard_snapshot(self) -> None:
+        """End the snapshot, if there is one, and any worker that it has forked."""
+        if snapshot := self._snapshot:
+            self.finish()
+            self._snapshot = None
+            snapshot.close()
+            self._end_processes()
 
     def ending(self, *, patient: bool) -> str:
         """End the current worker, and say how it ended. `patient` lets a dying one finish."""
@@ -120,11 +157,15 @@ class Sandbox:
             self.finish()
             return _describe(child.returncode)
         self.finish()
-        self._unread -= 1
-        return _describe(int(self._read()))
+        if self._snapshot and self._snapshot.has_worker:
+            return _describe(self._snapshot.wait())
+        self.discard_snapshot()
+        return _describe(int(self._read(0)))
 
     def close(self) -> None:
+        """End every process, and remove the folder."""
         self.finish()
+        self.discard_snapshot()
         self._stop_child()
         scratch.remove(self._folder)
         if self._watchdog:
@@ -134,6 +175,17 @@ class Sandbox:
     def hand_over(self) -> None:
         """Leave an unused sandbox to a process that has just been forked from this one."""
         self._control.close()
+
+    def _watched(self, pid: int, leader: int, incoming: int, outgoing: int) -> Process:
+        assert self._watchdog
+        watch = self._watchdog.watch = Watch(pid, lambda: self._interrupt(leader))
+        self._current = Process(incoming, outgoing, watch)
+        return self._current
+
+    def _end_processes(self) -> None:
+        with contextlib.suppress(OSError):
+            self._write(launch.END)
+        self._unread += 1
 
     def _has_stopped(self) -> bool:
         if not self._launched or self.spawns:
@@ -146,6 +198,7 @@ class Sandbox:
     def _launch(self, *, pristine: bool = False) -> None:
         arguments = ["spawn" if self.spawns else "fork", self._folder, ",".join(self._wanted)]
         self._greeted, self._unread, self._launched = False, 0, True
+        os.makedirs(self._folder, 0o700, exist_ok=True)  # a template removes it as it ends
         if sys.platform == "win32":
             self._child = launch.execute(arguments, self._folder, subprocess.PIPE)
             self._incoming, self._outgoing = self._child.stdout.fileno(), self._child.stdin.fileno()
@@ -162,12 +215,12 @@ class Sandbox:
         if not self._greeted:
             self._layers, self._greeted = tuple(self._read().split()), True
 
-    def _write(self, line: str) -> None:
-        os.write(self._outgoing, f"{line}\n".encode())
+    def _write(self, request: str) -> None:
+        os.write(self._outgoing, request.encode())
 
-    def _read(self) -> str:
-        """The template's reply to the last request. Each reply is 64 bytes."""
-        wanted, data = 64 * (self._unread + 1), b""
+    def _read(self, new: int = 1) -> str:
+        """The last of the replies that the template owes, and `new` more. Each is 64 bytes."""
+        wanted, data = 64 * (self._unread + new), b""
         while len(data) < wanted:
             try:
                 chunk = os.read(self._incoming, wanted - len(data))
@@ -180,13 +233,13 @@ class Sandbox:
         self._unread = 0
         return data[-64:].decode().strip()
 
-    def _interrupt(self, pid: int) -> None:
-        """Called by the watchdog: end the worker, and wake the grader if it waits for it."""
+    def _interrupt(self, leader: int) -> None:
+        """Called by the watchdog: end the worker's group, and wake a grader that waits for it."""
         with contextlib.suppress(OSError):
             if sys.platform == "win32":
-                os.kill(pid, signal.SIGTERM)
+                os.kill(leader, signal.SIGTERM)
             else:
-                os.kill(pid, signal.SIGKILL)
+                os.killpg(leader, signal.SIGKILL)
                 (self._link or self._control).shutdown(socket.SHUT_RDWR)
 
     def _stop_child(self) -> None:

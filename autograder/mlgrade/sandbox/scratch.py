@@ -13,17 +13,19 @@ def worker_uid(pid: int) -> int:
 
 
 def remove(path: str) -> None:
+    """Remove a folder, if it is there."""
     try:
         os.rmdir(path)
     except FileNotFoundError:
         pass
     except OSError:
-        _remove_tree(path)
+        remove_tree(path)
 
 
 def empty(folder: str) -> None:
+    """Remove all that a folder holds."""
     for name in os.listdir(folder):
-        _remove_tree(os.path.join(folder, name))
+        remove_tree(os.path.join(folder, name))
 
 
 def sweep(uid: int, keep: str) -> None:
@@ -38,10 +40,11 @@ def sweep(uid: int, keep: str) -> None:
                     # The age spares the files of a real account that happens to have this id.
                     recent = time.time() - status.st_ctime < 3600
                     if status.st_uid == uid and recent and entry.path != keep:
-                        _remove_tree(entry.path)
+                        remove_tree(entry.path)
 
 
-def _remove_tree(path: str) -> None:
+def remove_tree(path: str) -> None:
+    """Remove a file or a folder, whatever its modes and depth. Links are not followed."""
     import shutil
 
     if os.path.islink(path) or not os.path.isdir(path):

@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 
-from mlgrade.model.program import Program, Step
+from mlgrade.model.program import ModuleCode, Omissions, Program, Step
 from mlgrade.sandbox.processes import Sandbox, SandboxError
 from mlgrade.sandbox.worker import Remote
 
@@ -41,7 +41,9 @@ def try_guards(sandbox: Sandbox) -> dict[str, bool]:
         }
         worker = Remote(sandbox.start(), sandbox)
         worker.allow(10, time.monotonic() + 60)
-        worker.load(Program({"probe": (step,)}, {}), {})
+        worker.load(
+            Program({"probe": ModuleCode("probe.py", (step,))}, {"probe": ()}), {}, Omissions()
+        )
         outcomes = {name: worker.call("probe", "allowed", args) for name, args in actions.items()}
         worker.close()
     for outcome in outcomes.values():

@@ -30,7 +30,7 @@ _MAX_VIEWED = 100_000
 def _cache_sources(modules: Mapping[str, ModuleType], program: Program) -> None:
     """Let `inspect.getsource` find classes and modules, as it finds functions."""
     for name, module in modules.items():
-        places = {step.where.rpartition(", line ")[0] for step in program.modules[name]}
+        places = {step.where.rpartition(", line ")[0] for step in program.modules[name].steps}
         files = {place.partition(", cell ")[0] for place in places}
         texts = [t for n, t in program.sources.items() if n.partition(", cell ")[0] in files]
         text, path = "\n".join(texts or program.sources.values()), str(module.__file__)
@@ -42,14 +42,17 @@ class SuitePeer(Sharing):
 
     def __init__(self, ask: Callable[..., Any], code: loader.Loaded) -> None:
         super().__init__(ask, in_worker=True)
-        self._modules = code.modules
-        _cache_sources(code.modules, code._program)
+        self._code, self._modules = code, code.modules
+        _cache_sources(code.modules, code.program)
         self._warnings: list[Warning] = []
         self._functions: dict[int, tuple[Any, int]] = {}
         self._files: dict[str, str] = {}
         self._out, self._err = Printed(_MAX_PRINTED), Printed(_MAX_PRINTED)
         vars(sys).update(stdout=self._out.stream, stderr=self._err.stream, stdin=io.StringIO())
-        warnings.simplefilter("always")  # the test's own filters decide
+        # The test's own filters decide, except that what the student made an error stays one.
+        errors = [each for each in warnings.filters if each[0] == "error"]
+        warnings.simplefilter("always")
+        vars(warnings)["filters"][:0] = errors
         vars(warnings)["showwarning"] = self._warn
 
     def context(self) -> Any:
@@ -72,7 +75,7 @@ class SuitePeer(Sharing):
 
     def _perform(self, request: Request) -> Any:
         if request.operation == "module":
-            return self._modules.get(request.target)
+            return self._code.module(request.target)
         if request.operation == "view":
             return _view(request.target)
         if request.operation == "apply":

@@ -5,12 +5,12 @@ import ctypes
 import errno
 import os
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import pyseccomp
 from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, NE, Arg
 
-from mlgrade.sandbox.privileges import prctl
+from mlgrade.sandbox.privileges import PR_SET_PDEATHSIG, prctl
 
 _ALLOWED = """
     read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
@@ -23,14 +23,14 @@ _ALLOWED = """
     sigaltstack restart_syscall alarm setitimer getitimer pause
     nanosleep clock_nanosleep clock_gettime clock_getres gettimeofday time times getrusage
     poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2
-    socketpair getsockname getsockopt recvfrom
+    socketpair getsockname getsockopt recvfrom recvmsg wait4
     getpid getppid gettid getuid geteuid getgid getegid getgroups getrandom getrlimit uname sysinfo
 """
 # Landlock does not cover these, so they could reach the TA's files. They succeed and do nothing.
 _IGNORED = "chmod fchmod fchmodat fchmodat2 utime utimes utimensat futimesat"
 # Any other call fails as unknown, which libraries expect. These give the clearer "not permitted".
 _REFUSED = "socket connect bind fork vfork execve execveat ptrace"
-_CLONE_THREAD = 0x10000
+CLONE_THREAD = 0x10000
 # F_DUPFD to F_SETLKW, and F_DUPFD_CLOEXEC; not F_SETOWN, which aims a signal at another process.
 _FCNTL = (*range(8), 1030)
 _IOCTL = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)  # ask about a terminal; set a flag
@@ -38,25 +38,42 @@ _SELF = 0x7A7B7C7D  # stands for the worker's own id, which is unknown until it 
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _MODE_FILTER = 22, 38, 2
 
 
-def restriction() -> Callable[[], None]:
-    """A function that confines its caller. The filter is compiled here, once for all workers."""
-    program = _compile()
+def restriction(*, gated: bool = False) -> Callable[[], None]:
+    """A function that confines its caller. The filter is compiled here, once for all workers.
+
+    A `gated` one leaves forks and signals to the filter of `gate`, which must be in place.
+    """
+    program = _compile(gated)
     placeholder = struct.pack("I", _SELF)
 
     def apply() -> None:
-        code = ctypes.create_string_buffer(
-            program.replace(placeholder, struct.pack("I", os.getpid()))
-        )
-        header = ctypes.create_string_buffer(
-            struct.pack("HP", len(program) // 8, ctypes.addressof(code))
-        )
-        prctl(_PR_SET_NO_NEW_PRIVS, 1)
-        prctl(_PR_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(header))
+        with loadable(program.replace(placeholder, struct.pack("I", os.getpid()))) as address:
+            prctl(_PR_SET_SECCOMP, _MODE_FILTER, address)
 
     return apply
 
 
-def _compile() -> bytes:
+@contextlib.contextmanager
+def loadable(program: bytes) -> Iterator[int]:
+    """The address of a compiled filter as the kernel takes it, in a process that may load one."""
+    code = ctypes.create_string_buffer(program)
+    header = ctypes.create_string_buffer(
+        struct.pack("HP", len(program) // 8, ctypes.addressof(code))
+    )
+    prctl(_PR_SET_NO_NEW_PRIVS, 1)
+    yield ctypes.addressof(header)
+
+
+def export(rules: pyseccomp.SyscallFilter) -> bytes:
+    """A filter, compiled."""
+    reader, writer = os.pipe()
+    with open(reader, "rb") as compiled:
+        with open(writer, "wb") as pipe:
+            rules.export_bpf(pipe)
+        return compiled.read()
+
+
+def _compile(gated: bool) -> bytes:
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
     # As a binary tree, which the kernel loads faster. libseccomp has it from version 2.5.
     with contextlib.suppress(OSError):
@@ -71,18 +88,18 @@ def _compile() -> bytes:
     add(ALLOW, _ALLOWED)
     add(ERRNO(0), _IGNORED)
     add(ERRNO(errno.EPERM), _REFUSED)
-    add(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
-    add(ERRNO(errno.EPERM), "clone", Arg(0, MASKED_EQ, _CLONE_THREAD, 0))
-    add(ALLOW, "kill tgkill", Arg(0, EQ, _SELF))
-    add(ERRNO(errno.EPERM), "kill tgkill", Arg(0, NE, _SELF))
+    if gated:
+        add(ALLOW, "clone kill tgkill")
+        add(ALLOW, "prctl", Arg(0, EQ, PR_SET_PDEATHSIG))
+    else:
+        add(ALLOW, "clone", Arg(0, MASKED_EQ, CLONE_THREAD, CLONE_THREAD))
+        add(ERRNO(errno.EPERM), "clone", Arg(0, MASKED_EQ, CLONE_THREAD, 0))
+        add(ALLOW, "kill tgkill", Arg(0, EQ, _SELF))
+        add(ERRNO(errno.EPERM), "kill tgkill", Arg(0, NE, _SELF))
     add(ALLOW, "prlimit64", Arg(0, EQ, 0), Arg(2, EQ, 0))
     add(ALLOW, "sendto", Arg(4, EQ, 0))
     for command in _FCNTL:
         add(ALLOW, "fcntl", Arg(1, EQ, command))
     for command in _IOCTL:
         add(ALLOW, "ioctl", Arg(1, EQ, command))
-    reader, writer = os.pipe()
-    with open(reader, "rb") as compiled:
-        with open(writer, "wb") as pipe:
-            rules.export_bpf(pipe)
-        return compiled.read()
+    return export(rules)

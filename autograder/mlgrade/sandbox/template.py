@@ -1,30 +1,33 @@
 """The program that `processes` starts: a template that forks workers, or one spawned worker.
 
-Its control channel carries a line for each request, and 64 bytes for each reply.
+A request for a worker carries its settings and its connections. Each reply is 64 bytes.
 """
 
 import contextlib
 import gc
-import marshal
+import importlib
 import os
+import select
 import signal
 import site
+import socket
 import sys
 import warnings
+from os import fork  # a worker may have `os.fork` replaced
 from typing import NoReturn
 
-import numpy as np
-from msgspec import msgpack
-
-from mlgrade.model.program import Program, Step
-from mlgrade.sandbox import scratch
+from mlgrade.sandbox import launch, scratch, snapshot
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.confinement import Confinement
-from mlgrade.sandbox.object_server import ObjectServer, serve
-from mlgrade.values import wire
+from mlgrade.sandbox.object_server import serve
+from mlgrade.sandbox.warm_up import warm_up
+
+_MAX_REQUEST = 8192
+_tried: set[str] = set()
 
 
 def main() -> None:
+    """Serve the grader until it goes."""
     mode, folder, wanted = sys.argv[1:4]
     del sys.argv[1:]
     sys.path.pop()  # the engine's own folder, which may hold the reference
@@ -40,17 +43,19 @@ def main() -> None:
     os.dup2(nowhere, 1)
     confinement = Confinement(folder, wanted.split(","))
     sys.dont_write_bytecode = True
+    sys.breakpointhook = lambda *_, **__: None  # a forgotten breakpoint() costs nothing
+    warnings.simplefilter("default", RuntimeWarning)
     try:
         _reply(outgoing, " ".join(confinement.layers))
         if mode == "fork":
             os.close(outgoing)
-            _fork_workers(incoming, confinement)
-        elif settings := os.read(incoming, 4096):
-            confinement.prepare(settings.decode())
+            _fork_workers(socket.socket(fileno=incoming), confinement)
+        elif settings := os.read(incoming, _MAX_REQUEST):
+            _prepare(settings, confinement)
             confinement.apply()
             _reply(outgoing, "")
-            _collect_from_now()
-            _serve(incoming, outgoing)
+            gc.enable()
+            _work(Channel(incoming, outgoing))
     except (BrokenPipeError, ConnectionResetError):
         pass  # the grader has gone
     scratch.remove(folder)
@@ -61,65 +66,112 @@ def _reply(descriptor: int, text: object) -> None:
     os.write(descriptor, str(text).ljust(64).encode())
 
 
-def _collect_from_now() -> None:
-    """The collector is off during start-up. In a worker it would copy every page that it reads."""
+def _prepare(settings: bytes, confinement: Confinement) -> None:
+    megabytes, hidden, libraries = settings.decode().split(";")
+    for name in sorted(set(libraries.split()) - _tried):
+        _tried.add(name)
+        _preload(name)
+    gc.freeze()  # in a worker, a collection would copy every page that it reads
+    confinement.prepare(int(megabytes), hidden.split())
+
+
+def _preload(name: str) -> None:
+    """Import a library for every later worker, so that it counts against no student's limits."""
+    # With the worker's empty home, matplotlib would search the machine for fonts every time.
+    homes = {key: os.environ.pop(key) for key in ("HOME", "MPLCONFIGDIR")}
+    with contextlib.suppress(Exception), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the student's own import will say what is wrong
+        importlib.import_module(name)
+    os.environ.update(homes)
+
+
+def _fork_workers(control: socket.socket, confinement: Confinement) -> None:
+    from mlgrade.sandbox import privileges
+
+    privileges.adopt_orphans()  # the workers of a snapshot that has been killed
+    warm_up()
     gc.freeze()
     gc.enable()
-
-
-def _fork_workers(descriptor: int, confinement: Confinement) -> None:
-    import socket
-
-    control = socket.socket(fileno=descriptor)
-    _warm_up()
-    _collect_from_now()
+    prepared = b""
     while True:
-        settings, links, _, _ = socket.recv_fds(control, 4096, 1)
+        settings, links, _, _ = socket.recv_fds(control, _MAX_REQUEST, 2)
         if not links:
             return
-        confinement.prepare(settings.decode())
-        pid = os.fork()
-        if pid == 0:
+        if settings != prepared:
+            _prepare(prepared := settings, confinement)
+        wants_gate = len(links) == 2 and "seccomp" in confinement.layers
+        ours, theirs = socket.socketpair() if wants_gate and confinement.gate else (None, None)
+        if wants_gate and not theirs:  # then it only loads, and never forks
+            os.close(links.pop())
+        if (pid := fork()) == 0:
             try:
-                control.close()
+                for inherited in filter(None, (control, ours)):
+                    inherited.close()
                 os.setsid()
-                confinement.apply()
+                confinement.apply(theirs)
                 os.write(links[0], b"+")
-                _serve(links[0], links[0])
+                _work(Channel(links[0], links[0]), *links)
             finally:
                 os._exit(1)
-        os.close(links[0])
+        for link in links:
+            os.close(link)
         try:
-            _reply(descriptor, pid)
-            control.recv(len(b"end\n"))
+            _reply(control.fileno(), pid)
+            _supervise(control, confinement, _listener(ours, theirs))
         finally:
             status = _end(pid)
             confinement.clean()
-        _reply(descriptor, status)
+        _reply(control.fileno(), status)
 
 
-def _warm_up() -> None:
-    """Do once, before any fork, the first-use work that every worker would otherwise repeat."""
-    server = ObjectServer(lambda request: request)
-    source = "def product(x): return x @ x"
-    step = Step(0, "", marshal.dumps(compile(source, "warm-up", "exec")))
-    program = msgpack.encode(Program({"_warm_up": (step,)}, {}))
-    server.answer(wire.encode(("load", program, "", ({}, ()), (), ())))
-    server.answer(wire.encode(("call", "_warm_up", "product", (np.eye(2),), (), ())))
+def _listener(ours: socket.socket | None, theirs: socket.socket | None) -> list[int]:
+    if not ours or not theirs:
+        return []
+    theirs.close()
+    with ours:
+        return socket.recv_fds(ours, 1, 1)[1]
+
+
+def _supervise(control: socket.socket, confinement: Confinement, listeners: list[int]) -> None:
+    """Wait for the word to end the worker. Meanwhile, answer a snapshot's requests to fork."""
+    poller, may_fork = select.poll(), False
+    for descriptor in (control.fileno(), *listeners):
+        poller.register(descriptor, select.POLLIN)
+    try:
+        while events := dict(poller.poll()):
+            if control.fileno() in events:
+                if not (may_fork := control.recv(1) == launch.ALLOW_FORK.encode()):
+                    return
+            elif events[listeners[0]] & select.POLLIN and confinement.gate:
+                may_fork &= not confinement.gate.answer(listeners[0], may_fork)
+            else:  # every process behind the gate has ended
+                poller.unregister(listeners[0])
+    finally:
+        for listener in listeners:
+            os.close(listener)
 
 
 def _end(pid: int) -> int:
+    """Kill a worker and its whole group, and wait until none of them is left."""
     for kill in (os.kill, os.killpg):
         with contextlib.suppress(ProcessLookupError):
             kill(pid, signal.SIGKILL)
-    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.waitpid(-pid, 0)
+    return status
 
 
-def _serve(incoming: int, outgoing: int) -> NoReturn:
-    os.dup2(1, 2)
-    sys.breakpointhook = lambda *_, **__: None  # a forgotten breakpoint() costs nothing
-    warnings.simplefilter("default", RuntimeWarning)
+def _work(channel: Channel, link: int = -1, requests: int | None = None) -> NoReturn:
+    """Answer the grader. With a connection for `requests`, then go on as a snapshot."""
     try:
-        serve(Channel(incoming, outgoing))
+        os.dup2(1, 2)
+        home = os.environ["HOME"]
+        loaded = serve(channel)
+        if loaded and requests is not None:
+            os.close(link)
+            link = snapshot.fork_workers(socket.socket(fileno=requests), home, fork)
+            serve(Channel(link, link), loaded)
     finally:
         os._exit(1)

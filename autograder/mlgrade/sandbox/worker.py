@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import msgspec
 
 from mlgrade.model.outcome import TRANSPORT, Failure, Outcome, StudentError
-from mlgrade.model.program import Program
+from mlgrade.model.program import LoadResult, Omissions, Program
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
 from mlgrade.sandbox.peer import GIVE_UP, Peer, Reply, Request, checked
@@ -171,10 +171,19 @@ class Remote(Worker):
         self._early: deque[tuple[bytes, bytes]] = deque()  # read to make way for another call
         self._limits: contextlib.ExitStack | None = None
 
-    def load(self, program: Program, overrides: Mapping[str, Mapping[str, Any]]) -> Outcome:
-        """Run a program's top level. The value lists why any of its statements failed."""
+    def load(
+        self, program: Program, overrides: Mapping[str, Mapping[str, Any]], omissions: Omissions
+    ) -> LoadResult:
+        """Run a program's top level. If that leaves the worker dead, `step` is where."""
         libraries = loaded_libraries() if overrides else ()  # which those functions may be passed
-        return self.request("load", msgspec.msgpack.encode(program), "", (overrides, libraries))
+        packed = msgspec.msgpack.encode((program, omissions))
+        outcome = self.request("load", packed, "", (overrides, libraries))
+        try:
+            return msgspec.msgpack.decode(outcome.value, type=LoadResult)
+        except (TypeError, ValueError, msgspec.DecodeError):
+            # It has died; or the code has wrecked the loader, and so cannot be trusted to work.
+            self.dead = self.dead or self._abandon(wire.WireError())
+            return LoadResult()
 
     def allow(self, seconds: float, deadline: float) -> None:
         self._watch.allow(seconds, deadline)

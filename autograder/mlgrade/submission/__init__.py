@@ -1,7 +1,6 @@
 """Finds, reads and salvages a student's work. It parses and compiles, and never runs anything."""
 
-from mlgrade.model.program import Obstacle
 from mlgrade.submission.files import Files, gather, read_files
 from mlgrade.submission.matching import Submission, Wanted, find
 
-__all__ = ["Files", "Obstacle", "Submission", "Wanted", "find", "gather", "read_files"]
+__all__ = ["Files", "Submission", "Wanted", "find", "gather", "read_files"]

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -34,13 +35,18 @@ _SIGNATURES = {
 }
 
 
-class Cell(Struct, frozen=True):
+class Cell(Struct, frozen=True, dict=True):
     """A notebook's code cell, or a whole script. Lines keep the student's numbering."""
 
     name: str  # "losses.py" or "hw.ipynb, cell 4"
     text: str
     writes: str | None = None  # the target of %%writefile
     isolated: bool = False  # the kernel forgets what the cell sets, as under %%timeit
+
+    @cached_property
+    def lines(self) -> list[str]:
+        """Its text, a line at a time."""
+        return self.text.split("\n")
 
 
 class Document(Struct, frozen=True):
@@ -79,11 +85,11 @@ def _too_long(code: str) -> Document | None:
 
 def _script(path: str, text: str) -> Document:
     def restore(match: re.Match[str]) -> str:
-        lines = match[2].splitlines(keepends=True)
+        lines = re.sub(r"(?m)^# (?=%pylab\b|%run )", "", match[2]).splitlines(keepends=True)
         start = next((n for n, line in enumerate(lines) if line.startswith("# %%")), len(lines))
         cell = _code_cell(path, re.sub(r"(?m)^# ?", "", "".join(lines[start:])))
         if cell is None or (cell.isolated and "def " not in cell.text):
-            return match[0]
+            return match[1] + "".join(lines)
         return match[1] + "".join(lines[:start]) + cell.text
 
     # Colab's export comments out the whole of a %%time cell, and turns Markdown into strings.

@@ -2,6 +2,7 @@
 
 import io
 import os
+import posixpath
 import re
 import stat
 from collections.abc import Callable, Iterator, Mapping
@@ -22,9 +23,8 @@ MAX_SCRIPT_BYTES = 10 * MB
 MAX_FILE_BYTES = 100 * MB  # notebooks carry their plots
 MAX_TOTAL_BYTES = 200 * MB
 # Other files have a budget of their own, so that a data set cannot crowd out the work.
-MAX_OTHER_FILES = 500
-MAX_OTHER_FILE_BYTES = 5 * MB
-MAX_OTHER_TOTAL_BYTES = 20 * MB
+MAX_OTHER_FILES = 5_000
+MAX_INNER_ZIP_BYTES = 20 * MB  # a larger one beside code is taken for a data set
 
 _JUNK = re.compile(
     r"\.(git|hg|svn|idea|vscode|venv|tox|history|trash.*|ds_store|ipynb_checkpoints|\w+_cache)"
@@ -48,7 +48,21 @@ class Files(Struct, frozen=True):
     contents: dict[str, bytes]
     notes: tuple[str, ...] = ()  # what was refused, and why
     problem: str | None = None  # why the whole submission was refused
-    unread: tuple[str, ...] = ()  # large files that are not code
+    unread: tuple[str, ...] = ()  # files that are not code, and too large or too many
+    folders: tuple[str, ...] = ()  # the empty ones, each with a slash at its end
+    preferred: tuple[str, ...] = ()  # files to grade in place of the likeliest ones
+
+    def on_disk(self, home: str = "") -> dict[str, bytes]:
+        """The files and the empty folders, as a file system can hold them.
+
+        A zip beside code was read both whole and unpacked. It stays whole, unless `home` is in it.
+        """
+        files = {**dict.fromkeys(self.folders, b""), **self.contents}
+        for path in [path for path in self.contents if path.lower().endswith(".zip")]:
+            unpacked = [other for other in files if other.startswith(f"{path}/")]
+            for other in [path] if home.startswith(f"{path}/") else unpacked:
+                files.pop(other, None)
+        return files
 
 
 class Entry(Struct, frozen=True):
@@ -105,6 +119,7 @@ class Reader:
         self.contents: dict[str, bytes] = {}
         self.notes: list[str] = []
         self.unread: list[str] = []
+        self.folders: set[str] = set()
         self.entries = self.work_files = self.work_bytes = self.other_files = self.other_bytes = 0
 
     def read(self, entries: Iterator[Entry]) -> Files:
@@ -115,13 +130,16 @@ class Reader:
         notes = sorted(self.notes)
         if len(notes) > 10:
             notes[10:] = [f"{len(notes) - 10} more files were not read."]
-        return Files(dict(sorted(self.contents.items())), tuple(notes), None, tuple(self.unread))
+        contents = dict(sorted(self.contents.items()))
+        filled = {posixpath.dirname(path) + "/" for path in contents}
+        empty = sorted(self.folders - filled)[:MAX_OTHER_FILES]
+        return Files(contents, tuple(notes), None, tuple(self.unread), tuple(empty))
 
     def refuse(self, path: str, reason: str) -> None:
         self.notes.append(f"'{path[:200]}' was not read: {reason}.")
 
     def admit(self, name: str, inside: str = "") -> str | None:
-        """The tidy form of a path, or None for junk and for a path that is refused."""
+        """The tidy form of a file's path. None for junk, a folder, or a path that is refused."""
         name = _printable(name).replace("\\", "/")
         parts = [part for part in name.split("/") if part not in ("", ".")]
         if not parts or any(map(_JUNK.fullmatch, parts)):
@@ -133,6 +151,8 @@ class Reader:
             self.refuse(name, "its path points outside the submission")
         elif len(parts) > MAX_FOLDER_DEPTH:
             self.refuse(name, f"it is more than {MAX_FOLDER_DEPTH} folders deep")
+        elif name.endswith("/"):
+            self.folders.add(f"{inside}{'/'.join(parts)}/")
         else:
             return inside + "/".join(parts)
         return None
@@ -170,17 +190,21 @@ class Reader:
                 elif not os.path.isdir(target):
                     yield from self.file(target, name)
                 elif target == path and not (is_environment and _INSTALLED.fullmatch(path.name)):
+                    self.folders.add(f"{name}/")
                     folders.append(path)
 
     def take(self, entries: list[Entry], depth: int) -> None:
-        # Notes and shallow files first: they are the last to be crowded out by data.
-        entries.sort(key=lambda e: (e.path.count("/"), not _TEXT.search(e.path), e.path))
+        # Shallow files, answers and small files first: they are the last to be crowded out by data.
+        entries.sort(key=lambda e: (e.path.count("/"), not _TEXT.search(e.path), e.size, e.path))
         beside_work = any(_WORK.search(entry.path) for entry in entries)
         zips = sum(entry.path.lower().endswith(".zip") for entry in entries)
         for entry in entries:
             try:
                 if _is_zip(entry, alone=len(entries) == 1):
-                    self.unzip(entry, depth, beside_work, named=beside_work or zips > 1)
+                    if beside_work and depth < MAX_ZIP_DEPTH:  # the code may open it as a file
+                        self.other(entry)
+                    if not (beside_work and entry.size > MAX_INNER_ZIP_BYTES):
+                        self.unzip(entry, depth, named=beside_work or zips > 1)
                 elif _WORK.search(entry.path):
                     self.keep(entry.path, self.work(entry))
                 else:
@@ -217,8 +241,8 @@ class Reader:
 
     def other(self, entry: Entry) -> None:
         if (
-            entry.size > MAX_OTHER_FILE_BYTES
-            or self.other_bytes + entry.size > MAX_OTHER_TOTAL_BYTES
+            entry.size > MAX_FILE_BYTES
+            or self.other_bytes + entry.size > MAX_TOTAL_BYTES
             or self.other_files >= MAX_OTHER_FILES
         ):
             self.unread.append(entry.path)
@@ -228,14 +252,11 @@ class Reader:
         with entry.open() as stream:
             self.keep(entry.path, stream.read(entry.size))
 
-    def unzip(self, entry: Entry, depth: int, beside_work: bool, named: bool) -> None:
+    def unzip(self, entry: Entry, depth: int, named: bool) -> None:
         import zipfile
 
         if depth >= MAX_ZIP_DEPTH:
             self.refuse(entry.path, f"zips may be nested only {MAX_ZIP_DEPTH} deep")
-            return
-        if beside_work and entry.size > MAX_OTHER_TOTAL_BYTES:
-            self.unread.append(entry.path)
             return
         if depth == 0:
             self.count_work_file()
@@ -253,7 +274,7 @@ class Reader:
             installed = re.compile(f"(?:{'|'.join(homes)})/(?:{_INSTALLED.pattern})(/|$)", re.I)
             entries = []
             for member, name in zip(members, names, strict=True):
-                if name.endswith("/") or (homes and installed.match(name)):
+                if homes and installed.match(name):
                     continue
                 if not (path := self.admit(member.filename, inside)):
                     continue

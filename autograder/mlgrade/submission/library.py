@@ -4,14 +4,14 @@ import ast
 import posixpath
 import re
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from mlgrade.submission.document import Cell, Document, read_document
-from mlgrade.submission.effects import Effects
 from mlgrade.submission.module import Module
+from mlgrade.submission.statement import Statement
 
-# A submitted file never stands in for one of these.
-_INSTALLED = ("numpy", "matplotlib", "scipy", "sklearn", "pandas", "mlgrade", "mlref", "_checker")
+# A submitted file never takes the place of one of these.
+_INSTALLED = ("numpy", "matplotlib", "scipy", "sklearn", "pandas", "torch", "mlgrade", "mlref")
 # What browsers, editors and course sites make of "utils.py".
 _RENAMED = re.compile(r"(\w+)(?: ?\((\d{1,4})\)|[ -](\d{1,4}))?(?:\.py)+(?:\.txt)?", re.I)
 
@@ -20,18 +20,24 @@ class Library:
     """Reads and compiles each file once, when it is first needed."""
 
     def __init__(
-        self, contents: Mapping[str, bytes], graded: Collection[str], forbidden: Collection[str]
+        self,
+        contents: Mapping[str, bytes],
+        graded: Collection[str],
+        forbidden: Collection[str],
+        given: Mapping[str, bytes],
     ) -> None:
-        self.contents, self.graded = contents, graded
-        self.reserved = {*_INSTALLED, *forbidden}
+        """`given` are the course's own files, which come before any copies that were handed in."""
+        self.graded = graded
         self.chosen: dict[str, str] = {}  # graded module -> submitted path
+        self._contents = {**contents, **given}
+        self._given = given
+        self._reserved = {*_INSTALLED, "_checker", *forbidden}
         self._documents: dict[str, Document] = {}
         self._modules: dict[tuple[str, str | None], Module] = {}
-        self._effects: dict[Module, Effects] = {}
         self._written: dict[str, tuple[str, str]] = {}  # module -> notebook, %%writefile target
         self._paths: dict[str, list[str]] = {}
         self._folders: set[str] = set()
-        for path in contents:
+        for path in self._contents:
             if path.lower().endswith(".py"):
                 parts = path[:-3].removesuffix("/__init__").split("/")
                 for start in range(len(parts)):
@@ -40,7 +46,7 @@ class Library:
                     self._folders.update(".".join(parts[start:end]) for end in ends)
         copies = [(m, p) for p in contents if (m := _RENAMED.fullmatch(posixpath.basename(p)))]
         copies.sort(key=lambda copy: (-copy[1].count("/"), int(copy[0][2] or copy[0][3] or 0)))
-        self.renamed = {  # module -> the file that stands in for it
+        self.renamed = {  # module -> the file that is read in its place
             name: path
             for match, path in copies
             for name in (match[1], match[1].lower())
@@ -49,8 +55,9 @@ class Library:
         self._paths |= {name: [path] for name, path in self.renamed.items()}
 
     def document(self, path: str) -> Document:
+        """The file at `path`, split into code and prose."""
         if path not in self._documents:
-            self._documents[path] = read_document(path, self.contents[path])
+            self._documents[path] = read_document(path, self._contents[path])
             for cell in self._documents[path].cells:
                 if cell.writes:
                     self._written[_stem(cell.writes)] = (path, cell.writes)
@@ -65,28 +72,58 @@ class Library:
         ]
         return self._compiled((path, None), cells)
 
+    def path(self, name: str) -> str | None:
+        """The file that holds the student's module `name`, if one does."""
+        if name in self.chosen or name not in self._paths:
+            return self.chosen.get(name)
+        # As on the student's machine, a file beside the work comes first.
+        homes = {posixpath.dirname(path) for path in self.chosen.values()}
+        beside = {posixpath.join(home, *name.split(".")) + ".py" for home in homes}
+        return min(
+            self._paths[name],
+            key=lambda p: (p not in self._given, p not in beside, p.count("/"), p),
+        )
+
     def module(self, name: str) -> Module | None:
         """What `import name` gives, if it is the student's own."""
-        if name in self.chosen:
-            return self.code(self.chosen[name], name)
         if not self.is_own(name):
             return None
-        if name in self._paths:
-            # As on the student's machine, a file beside the work comes first.
-            homes = {posixpath.dirname(path) for path in self.chosen.values()}
-            beside = {posixpath.join(home, *name.split(".")) + ".py" for home in homes}
-            path = min(self._paths[name], key=lambda p: (p not in beside, p.count("/"), p))
+        if path := self.path(name):
             return self.code(path, name)
         if name in self._written:
             path, target = key = self._written[name]
             return self._compiled(key, [c for c in self.document(path).cells if c.writes == target])
         return self._compiled(("", name), [])  # a folder without __init__.py
 
+    def modules(self) -> dict[str, Module]:
+        """The graded modules, and each of the student's that they may import."""
+        found: dict[str, Module] = {}
+        pending = list(self.chosen)
+        for name in pending:
+            if name not in found and (module := self.module(name)) is not None:
+                found[name] = module
+                pending += [name.rpartition(".")[0]] if "." in name else []
+                pending += [each for s in module.statements for each in self.imported(name, s)]
+        return found
+
+    def imported(self, module: str, statement: Statement) -> Iterator[str]:
+        """The full names of the modules that a statement of `module` may import."""
+        for node in statement.imports:
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+                continue
+            parts = module.split(".") + ([""] if self.is_package(module) else [])
+            base = [*(parts[: -node.level] if node.level else []), *filter(None, [node.module])]
+            yield from [".".join(base)] if base else []
+            yield from (".".join([*base, alias.name]) for alias in node.names)
+
     def is_own(self, name: str) -> bool:
+        """Whether `import name` means one of the student's files or folders."""
         known = name in self._paths or name in self._written or self.is_package(name)
-        return name in self.chosen or (known and name.partition(".")[0] not in self.reserved)
+        return name in self.chosen or (known and name.partition(".")[0] not in self._reserved)
 
     def is_package(self, name: str) -> bool:
+        """Whether that module holds others."""
         paths = self._paths.get(name, [])
         if any(other.startswith(f"{name}.") for other in self.chosen):
             return True
@@ -94,35 +131,10 @@ class Library:
             return False
         return any(p.endswith("/__init__.py") for p in paths) if paths else name in self._folders
 
-    def effects(self, module: Module) -> Effects:
-        if module not in self._effects:
-            self._effects[module] = Effects(module)
-        return self._effects[module]
-
-    def number(self, module: Module) -> int:
-        """A number for a module that does not depend on the order in which files were read."""
-        path, target = next(key for key, each in self._modules.items() if each is module)
-        index = sorted(self.contents).index(path)
-        if target is None:
-            return index
-        cells = [cell.writes for cell in self.document(path).cells]
-        return index + len(self.contents) * (1 + cells.index(target))
-
     def _compiled(self, key: tuple[str, str | None], cells: list[Cell]) -> Module:
         if key not in self._modules:
-            self._modules[key] = Module(cells, self.graded, self.is_own)
-            self._drop_stubs(self._modules[key])
+            self._modules[key] = Module(cells, self.graded)
         return self._modules[key]
-
-    def _drop_stubs(self, code: Module) -> None:
-        for unit in code.units:
-            if isinstance(unit.node, ast.ImportFrom) and not unit.main:
-                names = sorted(self.graded if "*" in unit.facts.binds else unit.facts.binds)
-                stubs = [name for name in names if name in self.graded and code.ends_as_stub(name)]
-                source = self.module(unit.node.module or "") if stubs else None
-                for name in stubs:
-                    if source and source.is_written(name):
-                        code.drop_stub(name, unit)
 
 
 def _stem(path: str) -> str:

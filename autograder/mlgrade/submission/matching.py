@@ -3,21 +3,21 @@
 import ast
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 from msgspec import Struct
 
 from mlgrade.files import module_name
-from mlgrade.model.program import Obstacle, Program
-from mlgrade.submission.answers import read_answers
-from mlgrade.submission.choose import choose_code, choose_other
+from mlgrade.model.program import ModuleCode, Obstacle, Program
+from mlgrade.model.report import Flag
+from mlgrade.submission.choose import Choice, choose_code, choose_other
 from mlgrade.submission.document import describe
-from mlgrade.submission.facts import DEFINITIONS
 from mlgrade.submission.files import Files
 from mlgrade.submission.library import Library
 from mlgrade.submission.module import Module
-from mlgrade.submission.slicer import Slice
-from mlgrade.text import decode
+from mlgrade.submission.statement import DEFINITIONS
+from mlgrade.submission.steps import Steps
+from mlgrade.submission.written import written_answers
 
 _KIT = re.compile(r"#\s*mlgrade kit:\s*([0-9a-fA-F]+)\b")
 
@@ -29,35 +29,57 @@ class Wanted(Struct, frozen=True):
     names: dict[str, tuple[str, ...]]  # module -> its graded functions and classes
     forbidden: tuple[str, ...] = ()  # packages that the student may not import
     written: tuple[str, ...] = ()  # the ids of the written questions
-    data: dict[str, bytes] = {}  # the assignment's data files, which student code may read
+    given: dict[str, bytes] = {}  # the course's data and modules, which go beside the work
 
 
-class Submission(Struct, frozen=True):
+class Submission:
     """The work that was found. It holds syntax trees, so it stays in the process that made it."""
 
-    notes: tuple[str, ...]  # what was done to read it; empty for a clean submission
-    review: tuple[str, ...]  # reasons for a person to look
-    problem: str | None  # why nothing can be graded
-    found: dict[str, str]  # wanted file -> the submitted path that stands for it
-    answers: dict[str, str]  # written question -> its answer, if there is one
-    kit: str | None  # the id of the kit that the student started from
-    _wanted: Wanted
-    _library: Library
+    def __init__(self, files: Files, wanted: Wanted) -> None:
+        self.files, self.wanted = files, wanted
+        self.notes = list(files.notes)  # what was done to read it; empty for a clean submission
+        self.flags = [Flag("refused_file", note) for note in files.notes]
+        self.kit: str | None = None  # the id of the kit that the student started from
+        graded = {name for names in wanted.names.values() for name in names}
+        self._library = Library(files.contents, graded, wanted.forbidden, wanted.given)
+        self.choices = self._choose()
+        self.found = {file: choice.path for file, choice in self.choices.items()}
+        self.steps = Steps(self._library)
+        self._describe()
+        self.problem = files.problem or self._nothing_gradable()  # why nothing can be graded
+        if self.problem:
+            self.flags.append(Flag("nothing_gradable", self.problem))
+        else:
+            absent = (file for file in wanted.files if file not in self.found)
+            self._flag(*(Flag("missing_file", f"No {file} was found.") for file in absent))
+        self.answers: dict[str, str] = {}  # by written question, for those that have one
+        if wanted.written:
+            self.answers, doubts = written_answers(files, self._library, wanted.written)
+            self._flag(*doubts)
+
+    @property
+    def answered(self) -> bool:
+        """Whether every written question has an answer."""
+        return len(self.answers) == len(self.wanted.written)
 
     def obstacle(self, module: str, name: str) -> Obstacle | None:
         """Why a name cannot be graded, as far as can be told without running anything."""
         if module not in self._library.chosen:
             return Obstacle("missing", f"No {module.replace('.', '/')}.py was found.")
-        path = self._library.chosen[module]
-        code = self._library.code(path, module)
-        if name in code.lost:
-            return Obstacle("syntax_error", code.lost[name])
-        dynamic = (u.facts.binds | u.facts.binds_later for u in code.units if not u.is_import)
-        if name in code.binders or name in self.defined(module) or any("*" in d for d in dynamic):
+        code = self.steps.modules[module]
+        if name in code.binders:
             return None
+        if name not in code.lost and {name, "*"} & {*code.binders, *code.set_indirectly}:
+            return None  # only running it will tell
+        return self.why_unset(module, name)
+
+    def why_unset(self, module: str, name: str) -> Obstacle:
+        """What to say of a name that a graded module does not have."""
+        code = self.steps.modules[module]
         header = re.compile(rf"(?:def|class)\W*{re.escape(name)}\b")
-        if error := next(filter(header.search, code.errors), None):
+        if error := code.lost.get(name) or next(filter(header.search, code.errors), None):
             return Obstacle("syntax_error", error)
+        path = self._library.chosen[module]
         return Obstacle("missing", f"{name} is not defined in {path}.{_hint(code, name)}")
 
     def defined(self, module: str) -> tuple[str, ...]:
@@ -65,27 +87,38 @@ class Submission(Struct, frozen=True):
         names: set[str] = set()
         pending = [module]
         for each in pending:
-            if (code := self._library.module(each)) is None:
-                continue
-            names.update(code.binders, code.lost, *(u.facts.binds_later for u in code.units))
-            for unit in code.binders.get("*", []):
-                if isinstance(unit.node, ast.ImportFrom) and unit.node.module not in pending:
-                    pending.append(unit.node.module or module)
+            if code := self.steps.modules.get(each):
+                names.update(code.binders, code.lost, code.set_indirectly)
+                for statement in code.binders.get("*", []):
+                    pending += set(self._library.imported(each, statement)).difference(pending)
         return tuple(sorted(names - {"*"}))
 
-    def packages(self, names: Mapping[str, Iterable[str]]) -> set[str]:
-        """The top-level packages that `names` import, besides the student's own modules."""
-        present = {module: each for module, each in names.items() if module in self._library.chosen}
-        return Slice(self._library, present, frozenset()).packages()
+    @cached_property
+    def program(self) -> Program:
+        """The code that a worker runs."""
+        modules = self.steps.modules
+        return Program(
+            modules={name: self._module_code(name, code) for name, code in modules.items()},
+            graded={name: self.wanted.names.get(name, ()) for name in self._library.chosen},
+            sources={cell.name: cell.text for code in modules.values() for cell in code.cells},
+            forbidden=self.wanted.forbidden,
+            tried=self.steps.tried_imports(),
+            home=self._home,
+        )
+
+    def folder(self) -> dict[str, bytes]:
+        """What the code finds on disk, by path. An empty folder's path ends in a slash."""
+        contents = self.files.contents
+        beside = {f: contents[path] for f, path in self.found.items() if not f.endswith(".py")}
+        given = {self._home + path: data for path, data in (beside | self.wanted.given).items()}
+        return self.files.on_disk(self._home) | given
 
     def handed_in(self) -> dict[str, bytes]:
         """The files by path, also without the folder around them, and under the wanted names."""
-        contents = self._library.contents
+        contents = self.files.contents
         files = dict(contents)
         for file, path in self.found.items():
-            home = (
-                path.removesuffix(file) if _is_named(path, file) else path.rpartition("/")[0] + "/"
-            )
+            home = _home(path, file)
             files = {other.removeprefix(home): data for other, data in contents.items()} | files
         for file, path in self.found.items():
             files[file] = contents[path]
@@ -94,164 +127,146 @@ class Submission(Struct, frozen=True):
                 files[file] = "\n".join(cell.text for cell in cells).encode("utf-8", "replace")
         return files
 
-    def program(
-        self, names: Mapping[str, Iterable[str]], skip: frozenset[int] = frozenset()
-    ) -> Program:
-        """The steps that `names` (module -> names) depend on, without those in `skip`."""
-        present = {module: each for module, each in names.items() if module in self._library.chosen}
-        chosen = Slice(self._library, present, skip)
-        contents = self._library.contents
-        files = {f: contents[path] for f, path in self.found.items() if not f.endswith(".py")}
-        spelled = {text.replace("\\", "/").rpartition("/")[2] for text in chosen.mentions}
-        for home in {posixpath.dirname(path) for path in self._library.chosen.values()}:
-            prefix = f"{home}/" if home else ""
-            for path, data in contents.items():
-                name = posixpath.basename(path)
-                if path.startswith(prefix) and name in spelled and not name.endswith(".py"):
-                    files.setdefault(path.removeprefix(prefix), data)
-        return chosen.program(files | self._wanted.data, self._wanted.forbidden)
+    @cached_property
+    def _home(self) -> str:
+        homes = (_home(path, file) for file, path in self.found.items() if file.endswith(".py"))
+        return next(homes, "")
+
+    def _module_code(self, name: str, code: Module) -> ModuleCode:
+        lost = {each: Obstacle("syntax_error", why) for each, why in code.lost.items()}
+        graded = name in self._library.chosen
+        for each in self.wanted.names.get(name, ()) if graded else ():
+            if each not in code.binders:
+                lost[each] = self.why_unset(name, each)
+        needs, path = code.needs_from_aside(), self._library.path(name)
+        if path is None or path in self.wanted.given:
+            path = self._home + (path or name.replace(".", "/") + ".py")
+        return ModuleCode(
+            path=path,
+            steps=self.steps.of(name, aside=False),
+            package=self._library.is_package(name),
+            lost=lost,
+            functions=tuple(code.functions()),
+            aside=self.steps.of(name, aside=True) if needs else (),
+            needs=tuple(needs),
+            syntax_error=next(iter(code.errors), ""),
+        )
+
+    def _choose(self) -> dict[str, Choice]:
+        choices: dict[str, Choice] = {}
+        scripts = [file for file in self.wanted.files if file.endswith(".py")]
+        for file in self.wanted.files:
+            others = [other for other in self.wanted.files if other != file]
+            taken = {*(choice.path for choice in choices.values()), *self.wanted.given}
+            paths = [
+                path
+                for path in self.files.contents
+                if path not in taken
+                and (_is_named(path, file) or not any(_is_named(path, other) for other in others))
+            ]
+            preferred = self.files.preferred
+            if file in scripts:
+                names, only = self.wanted.names.get(module_name(file), ()), len(scripts) == 1
+                choice = choose_code(self._library, paths, file, names, only, preferred)
+            else:
+                choice = choose_other(paths, file, preferred)
+            if choice:
+                choices[file] = choice
+                self.notes += choice.notes
+                self._flag(*choice.flags)
+            if choice and file in scripts:
+                self._library.chosen[module_name(file)] = choice.path
+        return choices
+
+    def _describe(self) -> None:
+        """Note what was done to read each file that will run."""
+        for name, code in self.steps.modules.items():
+            self.notes += code.notes[:20] + code.errors[:5]
+            self.notes += [f"There are {len(code.errors) - 5} more."] if code.errors[5:] else []
+            self.flags += code.flags[:20]
+            if name not in self._library.chosen and (path := self._library.renamed.get(name)):
+                self.notes.append(f"Read '{path}' as {name}.py.")
+        for path in self._library.chosen.values():
+            document = self._library.document(path)
+            if document.damaged:
+                message = f"'{path}' is damaged; the cells that could be read were graded."
+                self._flag(Flag("damaged_notebook", message))
+            if document.lacks_numpy:
+                note = f"'{path}' uses np without importing it, so numpy was imported for it."
+                self.notes.append(note)
+            marks = (_KIT.search(cell.text) for cell in document.cells)
+            self.kit = self.kit or next((mark[1] for mark in marks if mark), None)
+        if unread := self.files.unread:
+            self.notes.append(
+                f"Too large or too many to be read: {_some(list(map(repr, unread)))}."
+            )
+
+    def _flag(self, *flags: Flag) -> None:
+        self.flags += flags
+        self.notes += [flag.message for flag in flags]
+
+    def _nothing_gradable(self) -> str | None:
+        files, wanted = self.files, self.wanted
+        code_is_wanted = any(file.endswith(".py") for file in wanted.files)
+        if self._library.chosen if code_is_wanted else self.found:
+            return None
+
+        def shown(path: str) -> str:
+            kind = None
+            if path.casefold().endswith((".py", ".ipynb")) and path in files.contents:
+                document = self._library.document(path)
+                kind = "damaged" if document.damaged else document.unusable
+                kind = kind or "which defines none of the graded functions"
+            elif path in files.contents:
+                kind = describe(files.contents[path])
+            return f"'{path}' ({kind})" if kind else f"'{path}'"
+
+        paths = [*files.contents, *files.unread]
+        listing = _some([*map(shown, paths[:8]), *paths[8:]])
+        listing = listing or ("no readable file" if files.notes else "no files")
+        expected = f"Expected {', '.join(wanted.files)}, or a notebook with the same functions"
+        return " ".join(
+            [f"Nothing could be graded. {expected}, but found {listing}.", *files.notes]
+        )
 
 
 def find(files: Files, wanted: Wanted) -> Submission:
     """Match the submitted files with the wanted ones. No submission makes this raise."""
     try:
-        return _find(files, wanted)
+        submission = Submission(files, wanted)
+        submission.program  # noqa: B018
     except (RecursionError, MemoryError):
         problem = "The submission was not read: its code is nested too deeply."
-        return _find(Files({}, files.notes, problem), wanted)
-
-
-def _find(files: Files, wanted: Wanted) -> Submission:
-    graded = {name for names in wanted.names.values() for name in names}
-    library = Library(files.contents, graded, wanted.forbidden)
-    notes, review = list(files.notes), list(files.notes)
-    found: dict[str, str] = {}
-    scripts = [file for file in wanted.files if file.endswith(".py")]
-    for file in wanted.files:
-        others = [other for other in wanted.files if other != file]
-        paths = [
-            path
-            for path in files.contents
-            if path not in found.values()
-            and (_is_named(path, file) or not any(_is_named(path, other) for other in others))
-        ]
-        if file in scripts:
-            names = wanted.names.get(module_name(file), ())
-            choice = choose_code(library, paths, file, names, only=len(scripts) == 1)
-        else:
-            choice = choose_other(paths, file)
-        if choice is None:
-            continue
-        found[file] = choice.path
-        notes += choice.notes + choice.doubts
-        review += choice.doubts
-        if file in scripts:
-            library.chosen[module_name(file)] = choice.path
-
-    kit = None
-    for module, path in library.chosen.items():
-        code, document = library.code(path, module), library.document(path)
-        damage = [f"'{path}' is damaged; the cells that could be read were graded."]
-        doubts = damage if document.damaged else []
-        notes += doubts + code.notes[:20] + code.errors[:5]
-        review += doubts + code.review[:20]
-        if document.lacks_numpy:
-            notes.append(f"'{path}' uses np without importing it, so numpy was imported for it.")
-        imported = {n for unit in code.units if unit.facts.imports for n in unit.facts.mentions}
-        for name in sorted(imported & library.renamed.keys() - library.chosen.keys()):
-            notes += [f"Read '{library.renamed[name]}' as {name}.py."] * library.is_own(name)
-        marks = (_KIT.search(cell.text) for cell in document.cells)
-        kit = kit or next((mark[1] for mark in marks if mark), None)
-
-    problem = files.problem
-    if problem is None and not (library.chosen if scripts else found):
-        problem = _nothing_gradable(files, wanted, library)
-    if problem:
-        review.append(problem)
-    else:
-        absent = [f"No {file} was found." for file in wanted.files if file not in found]
-        notes += absent
-        review += absent
-    answers, warnings = _answers(files, wanted, library) if wanted.written else ({}, [])
-    return Submission(
-        tuple(dict.fromkeys(notes + warnings)),
-        tuple(dict.fromkeys(review + warnings)),
-        problem,
-        found,
-        answers,
-        kit,
-        wanted,
-        library,
-    )
+        return Submission(Files({}, files.notes, problem), wanted)
+    return submission
 
 
 def _is_named(path: str, file: str) -> bool:
     return f"/{path}".casefold().endswith(f"/{file}".casefold())
 
 
-def _answers(files: Files, wanted: Wanted, library: Library) -> tuple[dict[str, str], list[str]]:
-    texts, sheets, unreadable = {}, [], []
-    for path in [*files.contents, *files.unread]:
-        name = posixpath.basename(path).casefold()
-        if name.startswith(("readme", "handout")) or "figures/" in path:
-            continue
-        if name.endswith((".pdf", ".docx", ".doc", ".odt", ".rtf", ".pages", ".tex")):
-            unreadable.append(path)
-        elif path not in files.contents:
-            continue
-        elif name.endswith((".ipynb", ".py")) or path in library.chosen.values():
-            texts[path] = library.document(path).prose
-        elif name.endswith((".md", ".txt", ".markdown")) or name == "answers":
-            if describe(files.contents[path]) not in (None, "empty"):
-                unreadable.append(path)
-                continue
-            texts[path] = decode(files.contents[path])
-            if "answer" in name:
-                sheets.append(path)
-            elif not name.endswith(".txt") and "answer" not in texts[path].casefold():
-                unreadable.append(path)
-    answers, warnings = read_answers(texts, sheets, wanted.written)
-    if len(answers) < len(wanted.written):
-        warnings += [f"'{path}' may hold written answers, but was not read." for path in unreadable]
-    return answers, warnings[:20]
-
-
-def _nothing_gradable(files: Files, wanted: Wanted, library: Library) -> str:
-    def shown(path: str) -> str:
-        kind = None
-        if path.casefold().endswith((".py", ".ipynb")) and path in files.contents:
-            document = library.document(path)
-            kind = "damaged" if document.damaged else document.unusable
-            kind = kind or "which defines none of the graded functions"
-        elif path in files.contents:
-            kind = describe(files.contents[path])
-        return f"'{path}' ({kind})" if kind else f"'{path}'"
-
-    paths = [*files.contents, *files.unread]
-    listing = ", ".join(map(shown, paths[:8])) or (
-        "no readable file" if files.notes else "no files"
+def _home(path: str, file: str) -> str:
+    """The folder, with its slash, that makes `path` the wanted `file`."""
+    return (
+        path[: -len(file)] if _is_named(path, file) else path.removesuffix(posixpath.basename(path))
     )
-    if len(paths) > 8:
-        listing += f" and {len(paths) - 8} more"
-    expected = f"Expected {', '.join(wanted.files)}, or a notebook with the same functions"
-    return " ".join([f"Nothing could be graded. {expected}, but found {listing}.", *files.notes])
+
+
+def _some(items: list[str]) -> str:
+    return ", ".join(items[:8]) + (f" and {len(items) - 8} more" if items[8:] else "")
 
 
 def _hint(code: Module, name: str) -> str:
     import difflib
 
-    for unit in code.units:
-        for node in ast.walk(unit.node) if isinstance(unit.node, DEFINITIONS) else ():
+    for statement in code.statements:
+        for node in ast.walk(statement.node) if isinstance(statement.node, DEFINITIONS) else ():
             if isinstance(node, DEFINITIONS) and node.name == name:
                 return (
-                    f" There is one at {unit.cell.name}, line {node.lineno}, but it is inside "
-                    f"{getattr(unit.node, 'name', '')}: move it to the left margin."
+                    f" There is one at {statement.cell.name}, line {node.lineno}, but it is inside "
+                    f"{statement.binds[0]}: move it to the left margin."
                 )
-    spare = {
-        each.casefold(): each
-        for each, units in code.binders.items()
-        if each not in code.graded and units[-1].is_definition
-    }
+    spare = {n.casefold(): n for n in code.binders if n not in code.graded and code.definition(n)}
     if near := difflib.get_close_matches(name.casefold(), spare, n=1, cutoff=0.75):
         return f" There is a {spare[near[0]]}: the name must match exactly."
     return ""

@@ -1,23 +1,27 @@
 """Compiles each top-level statement that can be compiled, and says what is wrong with the rest."""
 
-import __future__
-
 import ast
+import copy
+import dataclasses
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from types import CodeType
 
+import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from mlgrade.submission import repairs
 from mlgrade.submission.document import Cell
 from mlgrade.submission.extent import METHOD, RETURN, UNPARSABLE, continues, end_of_function
+from mlgrade.submission.statement import Statement, compile_statement, is_main_test
 
-MAX_STATEMENTS = 2_000
-_MAX_SCANNED = 5_000_000  # characters; each open bracket sends the scanner to the end
+_MAX_SCANNED = 20_000_000  # characters; each open bracket sends the scanner to the end
+# What IPython's %pylab imports.
+_PYLAB = (
+    "import numpy, matplotlib, numpy as np, matplotlib.pyplot as plt; "
+    "from matplotlib import pylab, mlab, pyplot; from pylab import *; from numpy import *"
+)
 
 _TOKEN = re.compile(
     r'''"""(?:[^"\\]|\\.|"(?!""))*(?:"""|\\?\Z)'''
@@ -40,38 +44,34 @@ _MAGIC = re.compile(
 _RUN = re.compile(r"""%run +(?:-\w +)*["']?(?:.*/)?([A-Za-z_]\w*)\.py\b""")
 
 
-class Statement(Struct, frozen=True):
-    cell: Cell
-    node: ast.stmt
-    code: CodeType
-    repair: str | None = None  # how its text was changed to make it parse
-    main: bool = False  # whether it was taken out of a broken block, such as the `__main__` one
-    guessed: bool = False  # whether another repair would have given it another meaning
-
-
 class Broken(Struct, frozen=True):
+    """A stretch of code that does not compile."""
+
     cell: Cell
     message: str
     defines: tuple[str, ...]  # the functions and classes that it seems to define
     assigns: tuple[str, ...] = ()  # the other names that it seems to set
-    main: bool = False
+    aside: bool = False
     code: str = ""  # without comments and blank lines
     line: int = 0  # where that starts
 
 
-def compile_statement(node: ast.stmt, filename: str) -> CodeType:
-    """Annotations are not evaluated: one that names a missing package should cost nothing."""
-    flags = __future__.annotations.compiler_flag
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        code: CodeType = compile(ast.Module([node], []), filename, "exec", flags, True, optimize=0)
-    return code
+def salvage(cells: Iterable[Cell]) -> Iterator[Statement | Broken]:
+    """The statements of a file's cells, in order. Never raises."""
+    lazy = False  # each statement is compiled alone, so it must be told of a `__future__` import
+    for item in (item for cell in cells for item in _salvage(cell)):
+        if isinstance(item, Statement):
+            if lazy:
+                item.code = compile_statement(item.node, item.cell.name, lazy_annotations=True)
+            match item.node:
+                case ast.ImportFrom("__future__", [ast.alias("annotations")]):
+                    lazy = True
+        yield item
 
 
-def salvage(cell: Cell) -> list[Statement | Broken]:
-    """The cell's statements in order. Never raises."""
+def _salvage(cell: Cell) -> list[Statement | Broken]:
     try:
-        return _statements(cell, cell.text, line=1)
+        return [*_statements(cell, cell.text, line=1, aside=cell.isolated)]
     except UNPARSABLE:
         pass
     found: list[Statement | Broken] = []
@@ -80,10 +80,14 @@ def salvage(cell: Cell) -> list[Statement | Broken]:
         if isinstance(item, Broken):
             _blame_definition_above(found, item)
             quoted ^= item.code in ('"""', "'''")
-        found.append(replace(item, main=True) if quoted else item)
-        if len(found) > MAX_STATEMENTS:
-            break
+        found.append(_set_aside(item) if quoted or cell.isolated else item)
     return found
+
+
+def _set_aside(item: Statement | Broken) -> Statement | Broken:
+    if isinstance(item, Broken):
+        return msgspec.structs.replace(item, aside=True)
+    return dataclasses.replace(item, aside=True)
 
 
 def _blame_definition_above(found: list[Statement | Broken], rest: Broken) -> None:
@@ -98,41 +102,72 @@ def _blame_definition_above(found: list[Statement | Broken], rest: Broken) -> No
             message = above.message
         elif isinstance(above.node, ast.FunctionDef | ast.ClassDef):
             if not rest.defines and continues(above.node, between[::-1], rest.code, rest.line):
-                found[index] = Broken(above.cell, message, (above.node.name,), main=above.main)
+                found[index] = Broken(above.cell, message, (above.node.name,), aside=above.aside)
             return
         else:
             between.append(above.node)
 
 
 def _statements(
-    cell: Cell, text: str, line: int, repair: str | None = None, main: bool = False
-) -> list[Statement | Broken]:
+    cell: Cell, text: str, line: int, repair: str | None = None, aside: bool = False
+) -> list[Statement]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        tree = ast.parse("\n" * (line - 1) + text)
-        nodes = [inner for node in tree.body[: MAX_STATEMENTS + 1] for inner in _unwrap(node)]
+        body = ast.parse("\n" * (line - 1) + text).body
+        parts = [part for node in body for part in _parts(node, aside)]
     return [
-        Statement(cell, node, compile_statement(node, cell.name), repair, main) for node in nodes
+        Statement(cell, node, compile_statement(node, cell.name), repair, aside=set_aside)
+        for node, set_aside in parts
+        # Compiled alone, any bare string would become the module's docstring.
+        if not _is_constant(node) or (node is body[0] and line == 1)
     ]
 
 
-def _unwrap(node: ast.stmt) -> list[ast.stmt]:
-    """Jupyter's export keeps the code under a %time or %%time as a string."""
+def _is_constant(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _parts(node: ast.stmt, aside: bool) -> Iterator[tuple[ast.stmt, bool]]:
+    """The statements that a node stands for, each with whether `import` passes over it."""
+    match node:
+        case ast.If(test, body, orelse) if is_main_test(test):
+            yield from (part for inner in body for part in _parts(inner, True))
+            yield from (part for inner in orelse for part in _parts(inner, aside))
+        case ast.Import() | ast.ImportFrom():
+            for alias in node.names:  # so that `import torch, numpy` still imports numpy
+                single = copy.copy(node)
+                single.names = [alias]
+                yield single, aside
+        case _ if source := _exported_magic(node):
+            tree = ast.parse(source)
+            for each in ast.walk(tree):
+                ast.copy_location(each, node)
+            yield from (part for inner in tree.body for part in _parts(inner, aside))
+        case _:
+            yield node, aside
+
+
+def _exported_magic(node: ast.stmt) -> str | None:
+    """The code behind a magic, which Jupyter's export turns into a call with strings."""
     match node:
         case ast.Expr(
             ast.Call(
                 ast.Attribute(attr="run_cell_magic" | "run_line_magic"),
-                [ast.Constant("time" | "capture"), *_, ast.Constant(str(source))],
+                [ast.Constant(str(magic)), *_, ast.Constant(str(text))],
             )
         ):
-            tree = ast.parse(source)
-            for inner in ast.walk(tree):
-                ast.copy_location(inner, node)
-            return tree.body
-    return [node]
+            return text if magic in ("time", "capture") else _meaning(f"%{magic} {text}") or "pass"
+    return None
 
 
-def _pieces(cell: Cell, text: str, line: int, main: bool = False) -> Iterator[Statement | Broken]:
+def _meaning(magic: str) -> str | None:
+    """The Python that stands for a line magic, if it sets any names."""
+    if script := _RUN.match(magic):
+        return f"from {script[1]} import *"
+    return _PYLAB if magic.startswith("%pylab") else None
+
+
+def _pieces(cell: Cell, text: str, line: int, aside: bool = False) -> Iterator[Statement | Broken]:
     text = _dedent(text) + "\n"
     start = scanned = 0
     while start < len(text):
@@ -143,29 +178,29 @@ def _pieces(cell: Cell, text: str, line: int, main: bool = False) -> Iterator[St
             return
         try:
             repair = None if source == text[start:end] else "leaving out its IPython commands"
-            yield from _repaired(cell, source, line, main, repair)
+            yield from _repaired(cell, source, line, aside, repair)
         except UNPARSABLE as error:
             end = _end_of_damage(text, start, end, error, line)
             end = start + end_of_function(text[start:end])
             source = text[start:end]
             try:
-                yield from _repaired(cell, _next_statement(source, 0)[1], line, main)
+                yield from _repaired(cell, _next_statement(source, 0)[1], line, aside)
             except UNPARSABLE as own_error:
-                yield from _remains(cell, source, line, own_error, main)
+                yield from _remains(cell, source, line, own_error, aside)
         line += text.count("\n", start, end)
         start = end
 
 
 def _remains(
-    cell: Cell, source: str, line: int, error: Exception, main: bool
+    cell: Cell, source: str, line: int, error: Exception, aside: bool
 ) -> list[Statement | Broken]:
     """A broken statement; or, of a block that only wraps others, those others."""
-    whole = _broken(cell, source, line, error, main)
+    whole = _broken(cell, source, line, error, aside)
     header = _MAIN_GUARD.match(source) or (_WRAPPER.match(source) if whole.defines else None)
-    if main or not header:
+    if aside or not header:
         return [whole]
     block = re.split(r"(?m)^(?:else|elif|except|finally)\b", source[header.end() :])[0]
-    inside = list(_pieces(cell, block, line + header[0].count("\n"), main=True))
+    inside = list(_pieces(cell, block, line + header[0].count("\n"), aside=True))
     if any(isinstance(item, Broken) for item in inside):
         return inside
     return [*inside, Broken(cell, whole.message, ())]
@@ -205,8 +240,7 @@ def _next_statement(text: str, start: int) -> tuple[int, str]:
         magic = _MAGIC.match(text[position : min(line_end, position + 300)])
         if magic and magic["code"] is None:
             end = line_end
-            script = _RUN.match(magic[0])
-            lines.append(f"from {script[1]} import *\n" if script else f"{magic[1]}pass\n")
+            lines.append(f"{magic[1]}{_meaning(magic[0]) or 'pass'}\n")
         else:
             end = _logical_line_end(text, position)
             skipped = magic.start("code") if magic else 0
@@ -217,16 +251,17 @@ def _next_statement(text: str, start: int) -> tuple[int, str]:
 
 
 def _repaired(
-    cell: Cell, source: str, line: int, main: bool, done: str | None = None
-) -> list[Statement | Broken]:
+    cell: Cell, source: str, line: int, aside: bool, done: str | None = None
+) -> list[Statement]:
     try:
-        return _statements(cell, source, line, done, main)
+        return _statements(cell, source, line, done, aside)
     except SyntaxError:
         for repair, text in repairs.attempts(source):
             with suppress(SyntaxError):
-                found = _statements(cell, text, line, repair, main)
-                guessed = repairs.depends_on_tabs(text, source)
-                return [replace(each, guessed=guessed) for each in found]
+                found = _statements(cell, text, line, repair, aside)
+                for each in found:
+                    each.guessed = repairs.depends_on_tabs(text, source)
+                return found
         raise
 
 
@@ -259,7 +294,7 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip()) if line.strip() else 0
 
 
-def _broken(cell: Cell, source: str, line: int, error: Exception, main: bool) -> Broken:
+def _broken(cell: Cell, source: str, line: int, error: Exception, aside: bool) -> Broken:
     code = re.sub(r"(?m)^[ \t]*(#.*)?\n", "", source)
     last = line + source.rstrip().count("\n")
     if isinstance(error, SyntaxError):
@@ -285,4 +320,4 @@ def _broken(cell: Cell, source: str, line: int, error: Exception, main: bool) ->
     else:
         assigns = []
     first = next((n for n, x in enumerate(source.split("\n"), line) if x.strip()[:1] not in "#"), 0)
-    return Broken(cell, message, tuple(defines), tuple(assigns), main, code.rstrip(), first)
+    return Broken(cell, message, tuple(defines), tuple(assigns), aside, code.rstrip(), first)

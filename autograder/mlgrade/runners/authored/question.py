@@ -1,8 +1,9 @@
 """Grades one question: its checks in order, in one worker for as long as that lives."""
 
+import contextlib
 import hashlib
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +15,7 @@ from mlgrade.grading.constant import is_constant
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.runner import BROKEN, QuestionRun, Verdict
 from mlgrade.grading.trials import Case, Trial
-from mlgrade.grading.work import Overrides, Work
+from mlgrade.grading.work import Overrides, Part, Work
 from mlgrade.model.outcome import LIMITS, Failure
 from mlgrade.model.report import (
     Diagnosis,
@@ -65,11 +66,16 @@ def grade_question(
     overrides: Overrides | None = None,
     deadline: float = NEVER,
     explain: bool = True,
+    shown: Sequence[Run] | None = None,
 ) -> Graded:
-    """Without `explain` there is no diagnosis, which saves time and never changes the score."""
+    """Without `explain` there is no diagnosis, which saves time and never changes the score.
+
+    `shown` is what `run_visible` gave, if the visible checks have been run already.
+    """
     if obstacle := work.obstacle(question):
         return _blocked(question, obstacle)
-    session = _Session(lambda: work.open(question, overrides or {}, deadline), deadline)
+    part: Part = "all" if shown is None else "hidden"
+    session = _Session(lambda: work.open(question, overrides or {}, deadline, part), deadline)
 
     def probe(check: CaseCheck, case: Case) -> bool:
         worker = session.worker(min(question.seconds, 1.0))
@@ -79,7 +85,8 @@ def grade_question(
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # students' values overflow in the grader too
-            runs = _withhold_from_constants(question, _run_checks(key, question, session))
+            runs = _run_checks(key, question, session, shown or (), len(question.checks))
+            runs = _withhold_from_constants(question, runs)
             trials = tuple(trial for run in runs for trial in run.trials)
             found: dict[str, Diagnosis] = {}
             if explain and any(run.share < 1 and not run.fault for run in runs):
@@ -91,27 +98,42 @@ def grade_question(
         session.close()
 
 
-def _run_checks(key: Key, question: Question, session: _Session) -> list[Run]:
-    runs: list[Run] = []
-    waits, stopped = 0, ""
-    for check in question.checks:
-        if stopped:
-            runs.append(Run(0.0, withheld=stopped))
+def run_visible(key: Key, question: Question, work: Work, deadline: float) -> list[Run]:
+    """Run the visible checks alone, in a worker of their own."""
+    if work.obstacle(question):
+        return []
+    count = sum(check.visibility == "visible" for check in question.checks)
+    session = _Session(lambda: work.open(question, {}, deadline, "visible"), deadline)
+    with contextlib.closing(session), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return _run_checks(key, question, session, (), count)
+
+
+def _run_checks(
+    key: Key, question: Question, session: _Session, done: Sequence[Run], count: int
+) -> list[Run]:
+    runs = list(done)
+    for check in question.checks[len(done) : count]:
+        if limit := _reason_to_stop(runs):
+            runs.append(Run(0.0, withheld=f"Not run, because an earlier check hit the {limit}."))
             continue
         session.reusable &= in_kit(check)
         runs.append(run := _run_check(key, question, check, session, runs))
-        failure = run.trials[-1].failure if run.trials else None
-        if run.fault or (failure and failure.id in LIMITS):  # it may have calls still under way
+        if run.fault or _failure_id(run) in LIMITS:  # it may have calls still under way
             session.reusable = False
             session.close()
-        if failure and failure.id in _SLOW:
-            # A function that has passed something may be stuck on one kind of input alone.
-            waits += 1 if any(earlier.share for earlier in runs) else 2
-            if waits >= 2:
-                stopped = (
-                    f"Not run, because an earlier check hit the {failure.id.replace('_', ' ')}."
-                )
     return runs
+
+
+def _failure_id(run: Run) -> str:
+    return failure.id if run.trials and (failure := run.trials[-1].failure) else ""
+
+
+def _reason_to_stop(runs: list[Run]) -> str:
+    """A function that has passed something may be stuck on one kind of input, so it gets two."""
+    slow = [kind for run in runs if (kind := _failure_id(run)) in _SLOW]
+    enough = 2 if slow and any(run.share for run in runs) else 1
+    return slow[-1].replace("_", " ") if len(slow) >= enough else ""
 
 
 def _run_check(

@@ -1,10 +1,11 @@
 """Runs the questions of checks.py, with a helper's mistake charged to the helper alone."""
 
 import importlib.util
+import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -19,9 +20,11 @@ from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
 from mlgrade.model.report import Diagnosis, total
 from mlgrade.runners.authored import recording
 from mlgrade.runners.authored.key import Fault, Key
-from mlgrade.runners.authored.question import Graded, grade_question
+from mlgrade.runners.authored.question import Graded, grade_question, run_visible
 from mlgrade.runners.authored.verdicts import in_full
 from mlgrade.values import wire
+
+T = TypeVar("T")
 
 
 class AuthoredRunner:
@@ -53,24 +56,34 @@ class AuthoredRunner:
         """See `Runner`. A question's helpers are graded first, whether selected or not."""
         key = self._with_case(selection.saved) if selection.saved else self.key
         questions = self._questions
-        deadlines = Deadlines(selection.end, len(questions))
-        done: dict[str, Graded] = {}
+        needed = _with_helpers(questions, selection.questions)
+        regrades = sum(bool(questions[name].uses) for name in needed)
+        deadlines = Deadlines(selection.end, len(needed) * (1 + work.loads_once) + regrades)
+        turns, late = itertools.count(), set[str]()
 
-        def graded(name: str) -> Graded:
-            if name not in done:
-                question = questions[name]
-                helpers = [questions[h] for h in question.uses if graded(h).run.status == "failed"]
-                deadline = deadlines.after(len(done))
-                own = _charge_once(key, question, helpers, work, deadline)
-                done[name] = replace(own, run=replace(own.run, late=time.monotonic() > deadline))
-            return done[name]
+        def in_turn(name: str, part: Callable[..., T], *args: Any, **options: Any) -> T:
+            deadline = deadlines.after(next(turns))
+            result = part(key, questions[name], work, *args, deadline=deadline, **options)
+            late.update([name] if time.monotonic() > deadline else [])
+            return result
+
+        # Three passes: a snapshot serves every visible check first, and a regrade ends it.
+        shown = {name: in_turn(name, run_visible) for name in needed if work.loads_once}
+        done = {name: in_turn(name, grade_question, shown=shown.get(name)) for name in needed}
+        for name in needed:
+            helpers = [questions[h] for h in questions[name].uses if done[h].run.status == "failed"]
+            if helpers and done[name].run.status == "failed":
+                done[name] = in_turn(name, _charge_once, done[name], helpers)
 
         def passed(name: str) -> bool:
-            return graded(name).run.status == "passed"
+            if name not in done:
+                done[name] = in_turn(name, grade_question)
+            return done[name].run.status == "passed"
 
         runs = []
         for name in selection.questions:
-            own = _compare_with_own(key, questions[name], graded(name), passed)
+            own = _compare_with_own(key, questions[name], done[name], passed)
+            own = replace(own, run=replace(own.run, late=name in late))
             runs.append(_in_full(key, questions[name], own) if selection.in_full else own.run)
         return runs
 
@@ -123,15 +136,16 @@ def open_checker(checker: Path, kit: Path) -> Opened:
     return Opened(replace(assignment, outline=runner.outline()), None, runner)
 
 
+def _with_helpers(questions: Mapping[str, Question], names: Iterable[str]) -> list[str]:
+    """These questions, each after the helpers that it uses."""
+    ordered = (n for name in names for n in (*_with_helpers(questions, questions[name].uses), name))
+    return list(dict.fromkeys(ordered))
+
+
 def _charge_once(
-    key: Key, question: Question, helpers: list[Question], work: Work, deadline: float
+    key: Key, question: Question, work: Work, own: Graded, helpers: list[Question], deadline: float
 ) -> Graded:
-    """Grade a question, and again with the reference in place of its failed helpers."""
-    # If it hangs in a helper, the second grading still needs its time.
-    first = (time.monotonic() + deadline) / 2 if helpers else deadline
-    own = grade_question(key, question, work, deadline=first)
-    if own.run.status != "failed" or not helpers:
-        return own
+    """Grade a failed question again, with the reference in place of its failed helpers."""
     called: dict[str, None] = {}
 
     def correct(helper: Question) -> Callable[..., Any]:

@@ -24,13 +24,12 @@ from mlgrade.model.report import Visibility
 from mlgrade.runners.unittest.environment import Environment
 from mlgrade.runners.unittest.importer import Importer
 from mlgrade.runners.unittest.link import Link
-from mlgrade.runners.unittest.provided import provided_files, with_provided
+from mlgrade.runners.unittest.provided import provided_files
 from mlgrade.runners.unittest.session import Address, Session, TestOutcome, test_files
 from mlgrade.runners.unittest.state import FAILED, TestState
 from mlgrade.runners.unittest.student import StudentModules
 from mlgrade.runners.unittest.suite_code import SuiteCode, definitions
 from mlgrade.sandbox.limits import OutOfTime, memory_limit
-from mlgrade.submission import Submission
 from mlgrade.text import decode
 
 DEFAULT_SECONDS = 10.0
@@ -75,6 +74,7 @@ class Suite:
         outline = Outline(
             questions=tuple(_outline(test) for test in self.tests if not test.dropped),
             definitions=definitions(assignment),
+            given=self.provided,
             tests_are_questions=True,
         )
         self.assignment = replace(assignment, outline=outline)
@@ -103,14 +103,13 @@ class Suite:
         return tests
 
     def run(
-        self, tests: Sequence[Test], work: tuple[Submission, Submitted] | None, end: float
+        self, tests: Sequence[Test], work: Submitted | None, end: float
     ) -> dict[str, TestOutcome]:
         """Outcomes by name. Without `work`, the solution is run in this process."""
-        if work and (problem := work[0].problem):
+        if work and (problem := work.submission.problem):
             return {
                 test.name: TestOutcome(failure=Failure("no_submission", problem)) for test in tests
             }
-        work = work and with_provided(self.assignment, self.provided, *work)
         outcomes: dict[str, TestOutcome] = {}
         fatal: dict[CodeType, Failure] = {}
         broken: dict[str, Failure] = {}  # modules and classes that could not be set up
@@ -142,30 +141,23 @@ class Suite:
     @contextlib.contextmanager
     def _session(
         self,
-        work: tuple[Submission, Submitted] | None,
+        work: Submitted | None,
         fatal: dict[CodeType, Failure],
         deadline: float,
     ) -> Iterator[Session]:
         state = TestState()
         importer = Importer(self.code, self._graded, state, fatal)
-        files = work[0].handed_in() if work else self.solution
+        files = work.submission.handed_in() if work else self.solution
         environment = Environment(self.assignment.folder, files, state)
         with contextlib.ExitStack() as stack:
             if work:
-                submission, submitted = work
-                names = {
-                    module: sorted(
-                        (self.code.mentions & set(submission.defined(module))) | known.keys()
-                    )
-                    for module, known in self.expected.items()
-                }
-                worker = submitted.load(names, {}, self.seconds, deadline)
+                worker = work.load({}, deadline)
                 stack.callback(worker.close)
                 provided = [module_name(file) for file in self.provided if file.endswith(".py")]
                 link = Link(
                     worker, state, importer.modules.__contains__, environment.patches, provided
                 )
-                importer.student = StudentModules(link, submission, self.expected)
+                importer.student = StudentModules(link, work.submission, self.expected)
                 stack.enter_context(memory_limit(_GRADER_MB))
             stack.enter_context(importer.installed())
             stack.enter_context(environment.entered())

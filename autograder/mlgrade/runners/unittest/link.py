@@ -42,7 +42,7 @@ _FUNCTIONS = (types.FunctionType, types.BuiltinFunctionType, np.ufunc)
 _OPEN = (io.IOBase, types.SimpleNamespace)
 # After these the student's code did not really run, so no `except` in a test may excuse them.
 _OBSTACLES = ("syntax_error", "load_error", "missing_import", "forbidden_import", "memory_limit")
-_CLAIMS = (*_OBSTACLES, "not_implemented", "recursion_limit")
+_CLAIMS = (*_OBSTACLES, "sandbox", "not_implemented", "recursion_limit")
 
 
 class Link(Sharing):

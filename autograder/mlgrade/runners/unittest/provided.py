@@ -7,19 +7,17 @@ so that a file of answers stays with the tests.
 import ast
 import contextlib
 import posixpath
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from mlgrade.assignment.model import Assignment
-from mlgrade.grading.grade import wanted
-from mlgrade.grading.work import Submitted
 from mlgrade.runners.unittest.suite_code import definitions
-from mlgrade.submission import Submission, find, gather
 from mlgrade.text import decode
 
 _STAFF = ("solution", "tests", "assignment.toml", "written.toml")
 
 
 def provided_files(assignment: Assignment) -> dict[str, bytes]:
+    """Those files by path. A module that defines one of the answers is never among them."""
     folder = assignment.folder
     asked = {name for names in definitions(assignment).values() for name in names}
     trees = [_parse(path.read_bytes()) for path in sorted(folder.glob("solution/**/*.py"))]
@@ -37,27 +35,6 @@ def provided_files(assignment: Assignment) -> dict[str, bytes]:
                     trees.append(_absolute(module, posixpath.dirname(name)))
                 found[name] = data
     return dict(sorted(found.items()))
-
-
-def with_provided(
-    assignment: Assignment, provided: Mapping[str, bytes], submission: Submission, work: Submitted
-) -> tuple[Submission, Submitted]:
-    """The work with these files beside it. They replace any copies that were handed in."""
-    # Every worker has data/ already, which may be larger than a submission is allowed to be.
-    provided = {n: d for n, d in provided.items() if n.endswith(".py") or not n.startswith("data/")}
-    if not provided or submission.problem:
-        return submission, work
-    chosen = set(submission.found.values())
-    files = {
-        p: d for p, d in submission.handed_in().items() if p in chosen or p not in submission.found
-    }
-    for file, path in submission.found.items():
-        home = path.removesuffix(file) if path.endswith(f"/{file}") else posixpath.dirname(path)
-        files |= {posixpath.join(home, name): data for name, data in provided.items()}
-    joined = find(gather(files | provided), wanted(assignment))
-    again = Submitted(joined, work.sandbox)
-    again.notes = work.notes
-    return joined, again
 
 
 def _parse(data: bytes) -> ast.Module:

@@ -14,7 +14,7 @@ from mlgrade.runners.unittest.catalogue import Suite, Test
 from mlgrade.runners.unittest.session import TestOutcome
 from mlgrade.runners.unittest.state import PARTIAL, SKIPPED
 from mlgrade.runners.unittest.verdicts import ALWAYS, CERTAIN, WITHHELD, question_run
-from mlgrade.submission import Submission, find, gather
+from mlgrade.submission import find, gather
 from mlgrade.text import decode
 
 _FILE = re.compile(r"[\w.-]*\w")
@@ -49,9 +49,8 @@ class UnittestRunner:
         if not chosen:
             return []
         tests = tests[: tests.index(chosen[-1]) + 1]
-        loaded = (work._submission, work)
-        outcomes = suite.run(tests, loaded, end)
-        outcomes |= _rerun_visible_tests(suite, tests, outcomes, loaded, end)
+        outcomes = suite.run(tests, work, end)
+        outcomes |= _rerun_visible_tests(suite, tests, outcomes, work, end)
         failures = (outcomes[test.name].failure for test in chosen)
         if self._faults is None and any(f and f.id not in CERTAIN for f in failures):
             self._faults = _find_faults(suite, work, end)
@@ -63,7 +62,7 @@ def _rerun_visible_tests(
     suite: Suite,
     tests: list[Test],
     outcomes: dict[str, TestOutcome],
-    work: tuple[Submission, Submitted],
+    work: Submitted,
     end: float,
 ) -> dict[str, TestOutcome]:
     """Text for the visible tests from a worker that has seen no hidden input. Scores stay."""
@@ -103,7 +102,7 @@ def _was_slow(outcome: TestOutcome) -> bool:
 def _find_faults(suite: Suite, work: Submitted, end: float) -> dict[str, str] | None:
     """How the solution fails each test that it does, or None if the time ran out."""
     solution = find(gather(suite.solution), wanted(suite.assignment))
-    remote = suite.run(suite.tests, (solution, Submitted(solution, work.sandbox)), end)
+    remote = suite.run(suite.tests, Submitted(solution, work.sandbox, suite.assignment.config), end)
     failed = {name: v for name, v in remote.items() if v.failure and v.failure.id != SKIPPED}
     direct = suite.run(suite.tests, None, end) if failed else {}
     if time.monotonic() >= end:

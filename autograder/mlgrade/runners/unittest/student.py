@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from mlgrade.model.outcome import Failure
 from mlgrade.runners.unittest.link import Link
 from mlgrade.runners.unittest.state import TestState
-from mlgrade.sandbox.notebook_shims import notebook_builtins
+from mlgrade.sandbox.shims import notebook_builtins
 from mlgrade.submission import Submission
 
 # The solution's top-level names by module, each with the installed module that it is, if any.

@@ -31,7 +31,6 @@ class Statement(Struct, frozen=True):
 class SuiteCode:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.mentions: set[str] = set()  # names that the suite may look for in a student's module
         self.assigned: set[tuple[str, str]] = set()  # as in `np.linalg.inv = None`
         self.seeds = False  # whether it sets or reads the state of a global random generator
         self._located: dict[tuple[str, str], Path | None] = {}
@@ -61,19 +60,9 @@ class SuiteCode:
         return self._compiled[path]
 
     def _survey(self, tree: ast.Module) -> None:
-        nodes = list(ast.walk(tree))
-        imported = {n.asname or n.name.split(".")[0] for n in nodes if isinstance(n, ast.alias)}
-        for node in nodes:
-            if isinstance(node, ast.alias):
-                self.mentions.add(node.name)
-            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                if re.fullmatch(r"[\w.]+", node.value):
-                    self.mentions.update(node.value.split("."))
-            elif isinstance(node, ast.Attribute):
-                if isinstance(node.value, ast.Name) and node.value.id in imported:
-                    self.mentions.add(node.attr)
-                if isinstance(node.ctx, ast.Store):
-                    self.assigned.add((ast.unparse(node.value), node.attr))
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+                self.assigned.add((ast.unparse(node.value), node.attr))
 
 
 def definitions(assignment: Assignment) -> dict[str, tuple[str, ...]]:

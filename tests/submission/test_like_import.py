@@ -1,11 +1,14 @@
-"""The slice gives what the whole file would, without running the experiments."""
+"""A file that `import` can load means just what it means to Python, apart from the rescues."""
 
+import importlib
+import sys
 import textwrap
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from mlgrade.sandbox.imports import uninstall
 from support.handin import STUBS, F, G, hand_in, notebook
 
 # Each of these runs under plain Python too, which supplies the expected value of f(1).
@@ -63,7 +66,18 @@ SAME_AS_PYTHON = {
     "    def f(x): return 2\nelse:\n    def f(x): return 3",
     "untaken": F + "if False:\n    def f(x): return 0",
     "made in a loop": "k = 0\nfor i in range(3):\n    def f(x, k=k): return k\n    k += 1",
-    "future": "from __future__ import annotations, division\ndef f(x: Nowhere) -> No: return x / 2",
+    "future": "from __future__ import annotations\ndef f(x: No): return f.__annotations__",
+    "annotations": "def f(x: int): return f.__annotations__['x']('7')",
+    "docstring": "'Mine.'\n'Not mine.'\ndef f(x): return __doc__",
+    "table of lambdas": "A = {}\nA['s'] = lambda z: 1\nA['s'] = lambda z: 2\n"
+    "def f(x): return A['s'](x)",
+    "added method": "class C: pass\ndef add(h): setattr(C, h.__name__, h)\n@add\n"
+    "def m(self): return 3\ndef f(x): return C().m()",
+    "module attribute": "def __getattr__(name):\n    if name != 'f': raise AttributeError(name)\n"
+    "    return abs\nglobals()",
+    "own file": "import os\nos.makedirs('a', 511, True)\ndef f(x): return open(__file__).read()",
+    "data, until redefined": F + "f = f(1)\nK = f * 2\ndef f(x): return K",
+    "helper as data": "def h(): return 2\nh = h()\nK = h + 1\ndef f(x): return K",
     "lambda and alias": "h = lambda x: x + K\nf = h\nK = 2",
     "wrapped": "import numpy as np\n" + F + "f = np.vectorize(f)",
     "partial": "from functools import partial\ndef f(x, k): return k\nf = partial(f, k=3)",
@@ -82,14 +96,55 @@ SAME_AS_PYTHON = {
 }
 
 
+def outcome(get):
+    try:
+        return get()(1)
+    except Exception as error:
+        return type(error).__name__
+
+
+def assert_like_import(run, folder, files):
+    """Returns False, having asserted nothing, if plain `import` fails."""
+    loaded = run(hand_in(files))
+    ours = outcome(lambda: loaded.get("losses", "f"))
+    uninstall()
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        module = importlib.import_module("losses")
+    except Exception:
+        return False
+    else:
+        assert ours == outcome(lambda: module.f)
+        return True
+    finally:
+        sys.path.remove(str(folder))
+        for name in files:
+            sys.modules.pop(name.removesuffix(".py"), None)
+
+
 @pytest.mark.parametrize("source", SAME_AS_PYTHON.values(), ids=SAME_AS_PYTHON)
-def test_the_slice_agrees_with_python(run, source):
-    submission = hand_in(source)
-    assert submission.obstacle("losses", "f") is None
-    actual = run(submission).get("losses", "f")(1)
-    whole = {"__name__": "losses"}
-    exec(source, whole)
-    assert actual == whole["f"](1)
+def test_a_file_means_what_it_means_to_python(run, tmp_path, source):
+    assert hand_in(source).obstacle("losses", "f") is None
+    assert assert_like_import(run, tmp_path, {"losses.py": source})
+
+
+@pytest.mark.parametrize(
+    ("source", "helper"),
+    [
+        ("from mine import CFG, q\nCFG['p'] = 3\nf = q", "CFG = {}\ndef q(x): return CFG"),
+        ("K = 1\nimport mine\nK = 2\nf = mine.q", "from losses import K\ndef q(x): return K"),
+        ("import importlib\nf = importlib.import_module('mi' + 'ne').q\ndef g(): 0", "q = abs"),
+        ("try:\n    from mine import f\nexcept ImportError:\n    f = str", "f = abs\nimport no"),
+        ("try:\n    from mine import f\nexcept SyntaxError:\n    f = str", "f = abs\ndef h(:"),
+        (
+            "import importlib, mine\nmine.K = 5\nimportlib.reload(mine)\nf = lambda x: mine.K",
+            "K = 1",
+        ),
+    ],
+)
+def test_so_does_a_helper_module(run, tmp_path, source, helper):
+    assert assert_like_import(run, tmp_path, {"losses.py": source, "mine.py": helper})
 
 
 STATEMENTS = [
@@ -113,118 +168,116 @@ STATEMENTS = [
     "for i in range(2):\n    {a} = {b} + [i]",
     "if len({a}) > 1:\n    {b} = [{n}]\nelse:\n    {a}.append({n})",
     "try:\n    {a}[1]\n    {b} = [{n}]\nexcept IndexError:\n    {a} = {b}",
+    "{a}[0] = lambda: {n}\n{b}.append({a}[0]())\n{a}[0] = 0",
+    "@register\ndef k(): return {n}",
+    "globals()['{a}'] = [{n}]",
+    "def f(x): return {a}, {n}",
+    "if __name__ == '__main__':\n    {a} = [{n}]",
+    "with open('note', 'w') as file:\n    file.write('{n}')\n{a} = [open('note').read()]",
+    "{a}.pop()",
 ]
-PRELUDE = "A = [0]\nB = [1]\nC = [2]\ndef h(): return [3]\n"
-PRELUDE += "def same(v): return v\ndef grow(v): v.append(4)\n"
+ACROSS = [
+    "from mine import {a}",
+    "from mine import *",
+    "from mine import h",
+    "import mine\nmine.{a} = {b}",
+    "import mine\n{a} = mine.h()",
+    "import mine\nmine.grow(mine.{a})",
+    "try:\n    import mine\n    mine.{a}[2]\nexcept IndexError:\n    {b} = [{n}]",
+]
+PRELUDE = "A = [0]\nB = [1]\nC = [2]\ndef h(): return [3]\ndef register(k): A.append(k())\n"
+PRELUDE += "def same(v): return v\ndef grow(v): v.append(4)\ndef f(x): return A, B, h()\n"
 names = st.sampled_from("ABC")
-statements = st.builds(
-    str.format, st.sampled_from(STATEMENTS), a=names, b=names, n=st.integers(5, 9)
-)
 
 
-@settings(max_examples=200, suppress_health_check=list(HealthCheck))
-@given(st.lists(statements, max_size=8), st.sampled_from(["A", "h()"]))
-def test_the_slice_of_a_random_program_agrees_with_python(run, lines, result):
-    source = PRELUDE + "\n".join(lines) + f"\ndef f(x): return {result}"
-    actual = run(hand_in(source)).get("losses", "f")(1)
-    whole = {}
-    exec(source, whole)
-    assert actual == whole["f"](1)
+def files_of(templates):
+    lines = st.builds(str.format, st.sampled_from(templates), a=names, b=names, n=st.integers(5, 9))
+    return st.lists(lines, max_size=8).map(lambda chosen: PRELUDE + "\n".join(chosen) + "\n")
+
+
+def test_random_files_with_a_helper_module_mean_what_they_mean_to_python(run, tmp_path):
+    compared = []
+
+    @settings(max_examples=250, suppress_health_check=list(HealthCheck))
+    @given(files_of(STATEMENTS + 2 * ACROSS), files_of(STATEMENTS))
+    def compare(source, helper):
+        compared.append(assert_like_import(run, tmp_path, {"losses.py": source, "mine.py": helper}))
+
+    compare()
+    assert sum(compared) > 150
 
 
 WORK = "import numpy as np\nK = np.ones(1)\ndef h(x): return abs(x)\n"
 WORK += "def f(x):\n    y = sum([h(x)])\n    return np.exp(0) * y + K[0]\n"
-RAN = "print('ran')"
-EXPERIMENTS = [
-    RAN,
-    f"x = y = {RAN}",
-    f"for x in range(2):\n    {RAN}\n    f(K)",
-    f"print(K, K.sum(), {RAN})",
-    f"f = f({RAN})",
-    f"h = h({RAN})",
-    f"f = 1 / (1 + np.exp({RAN}))",
-    f"for f in [1, 2]: {RAN}",
-    f"np = [{RAN}]",
-    f"sum = 0\nfor i in range(3):\n    sum += i\n    {RAN}",
-    f"np.seterr(all='raise', under={RAN})",
-    f"import warnings\nwarnings.simplefilter('error', {RAN})",
-    f"assert {RAN}",
-    f"import sys\nsys.exit({RAN})",
-    f"name = input({RAN})",
-    f"def main():\n    {RAN}\n    f(K)\nmain()",
-    f"if __name__ == '__main__':\n    K = {RAN}",
-    "del f, np",
-    "import nowhere, numpy as np",
-    "from sklearn.metrics import *",
-]
-
-
-@pytest.mark.parametrize("experiment", EXPERIMENTS)
-def test_an_experiment_does_not_run(run, capsys, experiment):
-    assert run(hand_in(WORK + experiment)).get("losses", "f")(-1) == 2
-    assert capsys.readouterr().out == ""
 
 
 @pytest.mark.parametrize(
     "experiment",
     [
-        "f = np.mean(f(1))",
+        "f = f(1)",
+        "h = h(1)",
+        "f = 1 / (1 + np.exp(2))\nf += 1",
+        "for f in [1, 2]: pass",
         "f, g = f(1), 2",
-        "h = float(3)",
-        "abs = np.abs(-2)",
         "from math import floor as f",
+        "def f(x): raise NotImplementedError\nf = np.vectorize(f)",
+        "assert f(1) == 0",
+        "import sys\nsys.exit(1)",
         "K = np.loadtxt('missing.csv')",
         "K = float(input())",
         "import nowhere as np",
+        "import nowhere, numpy as np",
+        "from sklearn.metrics import *",
     ],
 )
-def test_an_experiment_that_takes_a_name_costs_nothing(run, experiment):
-    assert run(hand_in(WORK + experiment)).get("losses", "f")(-1) == 2
+def test_an_accident_below_the_functions_costs_nothing_and_is_noted(run, experiment):
+    loaded = run(hand_in(WORK + experiment))
+    assert loaded.get("losses", "f")(-1) == 2
+    assert loaded.result.left_out or loaded.result.notes
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "check('f')",
+        "from _checker import check, experiment\nfor n in 'ab': experiment(n, size=3)",
+        "import _checker\n_checker.check()",
+        "def _set_up_kit(): raise RuntimeError\n_set_up_kit()",
+        "import mlgrade.nbgrader\nmlgrade.nbgrader.score('losses', 'f', 1.0)",
+        "!pip install nothing\n%pip install nothing",
+        "def h(x: Nowhere) -> No: return abs(x)",
+    ],
+)
+def test_the_kits_cells_installs_and_annotations_are_passed_over(run, cell):
+    loaded = run(hand_in({"hw.ipynb": notebook(WORK, cell)}))
+    assert (loaded.get("losses", "f")(-1), loaded.result.left_out) == (2, ())
 
 
 @pytest.mark.parametrize(
     "header",
     ["if __name__ == '__main__':", "if True:", "with np.errstate():", "for _ in [0]:", "try:"],
 )
-def test_definitions_are_taken_out_of_a_block_with_an_experiment(run, capsys, header):
-    body = textwrap.indent(f"K = 1\n{RAN}\ndef f(x): return x + K\n{RAN}\n", "    ")
+def test_definitions_are_taken_out_of_a_block_that_fails(run, header):
+    body = textwrap.indent("K = 1\nprint(1 / 0)\ndef f(x): return x + K\n", "    ")
     ending = "finally:\n    pass" if header == "try:" else ""
     source = f"import numpy as np\n{STUBS}{header}\n{body}{ending}"
     assert run(hand_in(source)).get("losses", "f")(1) == 2
-    assert capsys.readouterr().out == ""
 
 
-def test_code_too_tangled_to_slice_is_run_whole(run):
-    lines = [
-        f"def h{i}(x): return h{i - 1}(x) if x < 0 else x + 1\nK = h{i}(K)" for i in range(200)
-    ]
-    assert (
-        run(hand_in("\n".join(["K = 0", *lines, "def f(x): return K"]))).get("losses", "f")(0)
-        == 200
+def test_the_main_block_supplies_only_what_nothing_else_sets(run):
+    source = (
+        "K = 1\ndef f(x): return K, L\nif __name__ == '__main__':\n    K = 5\n    L = 2\n    L / 0"
     )
-
-
-def test_a_reused_loop_variable_does_not_bring_in_an_experiment(run, capsys):
-    source = f"for i in [1]: {RAN}\nT = []\nfor i in [2]: T.append(i)\ndef f(x): return T"
-    assert run(hand_in(source)).get("losses", "f")(0) == [2]
-    assert capsys.readouterr().out == ""
+    loaded = run(hand_in(source))
+    assert (loaded.get("losses", "f")(1), loaded.result.left_out) == ((1, 2), ())
 
 
 def test_the_last_definition_wins_unless_it_is_an_untouched_stub(run):
-    submission = hand_in({"hw.ipynb": notebook("def f(x): return 0", F, STUBS)})
-    assert run(submission).get("losses", "f")(1) == 2
-    assert any("cell 2" in note and "stub" in note for note in submission.notes)
+    loaded = run(hand_in({"hw.ipynb": notebook("def f(x): return 0", F, STUBS)}))
+    assert loaded.get("losses", "f")(1) == 2
+    assert "cell 2" in loaded.result.notes[0]
 
 
-def test_a_step_that_hung_can_be_skipped_and_is_then_blamed(run):
-    submission = hand_in("K = len('slow')\ndef f(x): return K\n" + G)
-    announced = []
-    run(submission, "f", "g", announce=announced.append)
-    loaded = run(submission, "f", "g", skip=frozenset(announced))
-    assert len(announced) == 1
-    assert loaded.get("losses", "g")(1) == 2
-    with pytest.raises(NameError) as caught:
-        loaded.get("losses", "f")(1)
-    kind, message = loaded.explain(caught.value)
-    assert kind == "load_error"
-    assert "losses.py, line 1" in message
+def test_thousands_of_statements_above_the_functions_cost_nothing(run):
+    source = "".join(f"k{i} = {i}\n" for i in range(2500)) + "def f(x): return k2499"
+    assert run(hand_in(source)).get("losses", "f")(1) == 2499

@@ -1,0 +1,127 @@
+"""Harmless substitutes for what a worker lacks: Colab, Jupyter, the kit, debuggers, processes."""
+
+import errno
+import functools
+import os
+import random
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+
+PACKAGES = ("google.colab", "IPython", "tqdm", "_checker", "mlgrade")
+_POOL_THREADS = 4
+DEBUGGERS = ("pdb", "ipdb")
+
+
+class Nothing:
+    """Has every attribute, and does nothing when called."""
+
+    def __getattr__(self, name: str) -> "Nothing":
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *args: object, **kwargs: object) -> "Nothing":
+        return self
+
+    def __iter__(self) -> Iterator[object]:
+        return iter(())
+
+
+class _Progress(Nothing):
+    """A progress bar that shows nothing."""
+
+    def __init__(self, iterable: Iterable[object] = (), *args: object, **kwargs: object) -> None:
+        self._iterable = iterable
+
+    def __iter__(self) -> Iterator[object]:
+        return iter(self._iterable)
+
+    def __enter__(self) -> "_Progress":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
+    @staticmethod
+    def write(text: object, *args: object, **kwargs: object) -> None:
+        print(text)
+
+
+def module(name: str) -> Any:
+    """What an import of one of these packages gives."""
+    names: dict[str, object] = {}
+    if name.partition(".")[0] == "tqdm":
+        names = dict.fromkeys(("tqdm", "tqdm_notebook"), _Progress)
+        names |= dict.fromkeys(("trange", "tnrange"), lambda *ends, **_: _Progress(range(*ends)))
+    nothing = Nothing()
+    vars(nothing).update(names, __all__=tuple(names))
+    return nothing
+
+
+def notebook_builtins() -> dict[str, object]:
+    """The names that a notebook has without importing them."""
+    return {"get_ipython": Nothing(), "display": lambda *args, **kwargs: None}
+
+
+def seed_generators() -> None:
+    """A student who draws from the global generators still gets the same score on a regrade."""
+    random.seed(0)
+    np.random.seed(0)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(0)
+
+
+def adapt(package: str) -> None:
+    """Fit a package that the student's code has just imported to a worker."""
+    if package in ("multiprocessing", "concurrent"):
+        _threads_for_processes()
+
+
+@functools.cache
+def _threads_for_processes() -> None:
+    """A worker cannot start a process or make a named semaphore, so its pools use threads."""
+    import concurrent.futures
+    import multiprocessing.context
+    import multiprocessing.pool
+
+    def pool(_: object, processes: int | None = None, *rest: Any, **options: Any) -> Any:
+        options.pop("maxtasksperchild", None)
+        size = min(processes or _POOL_THREADS, _POOL_THREADS)
+        return multiprocessing.pool.ThreadPool(size, *rest[:2], **options)
+
+    class ProcessPoolExecutor(concurrent.futures.ThreadPoolExecutor):
+        def __init__(self, max_workers: Any = None, mp_context: Any = None, **options: Any) -> None:
+            options.pop("max_tasks_per_child", None)
+            super().__init__(min(max_workers or _POOL_THREADS, _POOL_THREADS), **options)
+
+    makers = {
+        "Lock": lambda _: threading.Lock(),
+        "RLock": lambda _: threading.RLock(),
+        "Pool": pool,
+    }
+    for name, make in makers.items():
+        setattr(multiprocessing.context.BaseContext, name, make)
+        setattr(multiprocessing, name, functools.partial(make, None))
+    vars(concurrent.futures)["ProcessPoolExecutor"] = ProcessPoolExecutor
+
+
+def refuse_processes() -> None:
+    """Where no seccomp filter does it, so that a student's machine agrees with the grader's.
+
+    It keeps installs and shell commands from running. It is no barrier.
+    """
+    import socket
+    import subprocess
+
+    def refuse(*args: object, **kwargs: object) -> NoReturn:
+        raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
+
+    vars(os).update(
+        system=lambda command: 127 << 8, **({"fork": refuse} if os.name != "nt" else {})
+    )
+    for owner, name in ((subprocess.Popen, "_execute_child"), (socket.socket, "connect")):
+        setattr(owner, name, refuse)
