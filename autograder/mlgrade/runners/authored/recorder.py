@@ -67,6 +67,7 @@ def record_kit(assignment: Assignment) -> bytes:
         title=config.title,
         files=config.files,
         forbidden_imports=config.forbidden_imports,
+        requirements=config.requirements,
         limits=config.limits,
     )
     packed = pack(tuple(questions), assignment)
