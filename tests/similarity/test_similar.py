@@ -334,3 +334,29 @@ def test_the_page_marks_matches_and_keeps_students_text_as_text(similar, tmp_pat
         assert "my_tnerruc" in marked
         assert "mine" not in marked
         assert opened.locator("img").count() == 0
+
+
+def test_no_damage_to_a_file_stops_the_run(similar):
+    rng, students = random.Random(1), {}
+    junk = [
+        '"""',
+        "'",
+        "(",
+        ")",
+        "\\",
+        "\n",
+        "def ",
+        "def f(",
+        "class ",
+        "async",
+        ":",
+        ";",
+        "=",
+        "\0",
+    ]
+    for number in range(60):
+        pieces = re.split(r"\b", rng.choice(list(honest().values())))
+        for _ in range(30):
+            pieces[rng.randrange(len(pieces))] = rng.choice(junk)
+        students[f"s{number}"] = "".join(pieces)
+    assert similar(students | {"ada": ORIGINAL, "bo": ORIGINAL})["ada", "bo"] == 1

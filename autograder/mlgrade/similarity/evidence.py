@@ -10,7 +10,7 @@ from mlgrade.similarity.parts import Work, WrongAnswer
 from mlgrade.similarity.rarity import Rarity
 
 # What a fingerprint is worth when nobody else has it. Sentences vary more than code.
-_BITS = {"code": 0.5, "answer": 1.0}
+_BITS = {"code": 0.5, "answer": 1.5}
 _PART_COST = 2.0  # among many parts, some match by luck
 _KNOWN_CLASS = 64  # in a smaller class, "nobody else has it" says less
 _UNLISTED_MISTAKE_BITS = 6.0
