@@ -5,6 +5,7 @@ import numpy as np
 from mlgrade import (
     as_array,
     as_number,
+    cached,
     close,
     expect,
     expect_close,
@@ -24,6 +25,14 @@ import public
 SIZES = [(7, 3), (11, 5), (5, 5), (3, 7), (29, 3)]
 # Loose enough for a derivative found by differences, and far tighter than any slip.
 DERIVATIVE = close(rtol=1e-4)
+# The property checks ask these the same for every student.
+REFERENCE = {
+    name: cached(getattr(losses, name))
+    for name in (
+        *("squared_error", "squared_error_gradient"),
+        *("cross_entropy", "cross_entropy_gradient", "hinge_loss"),
+    )
+}
 
 
 def scored(rng, n, d):
@@ -35,16 +44,19 @@ def scored(rng, n, d):
             return w, X
 
 
+@cached
 def regression(rng):
     for n, d in SIZES:
         yield *scored(rng, n, d), rng.normal(0.5, 2, n).round(2)
 
 
+@cached
 def zero_one(rng):
     for n, d in SIZES:
         yield *scored(rng, n, d), rng.permutation(np.arange(n) % 3 > 0).astype(float)
 
 
+@cached
 def plus_minus(rng):
     """Margins that are negative, inside (0, 1) and beyond 1, with none at the kink.
 
@@ -113,7 +125,7 @@ def vanishes_at_the_minimum(student, rng):
 def matches_differences(student, rng):
     """It agrees with finite differences of the loss."""
     for w, X, y in regression(rng):
-        loss = partial(losses.squared_error, X=X, y=y)
+        loss = partial(REFERENCE["squared_error"], X=X, y=y)
         expect_gradient(student(w, X, y), of=loss, at=w, rtol=1e-4)
 
 
@@ -132,7 +144,7 @@ def bowl(student, rng):
 def differentiates_the_gradient(student, rng):
     """It agrees with finite differences of the gradient."""
     for w, X, y in regression(rng):
-        gradient = partial(losses.squared_error_gradient, X=X, y=y)
+        gradient = partial(REFERENCE["squared_error_gradient"], X=X, y=y)
         expect_hessian(student(w, X, y), gradient=gradient, at=w, rtol=1e-4)
 
 
@@ -203,7 +215,7 @@ cross_entropy_gradient = question(
 def points_uphill(student, rng):
     """It points in the direction in which the loss rises fastest."""
     for w, X, y in zero_one(rng):
-        g, right = as_array(student(w, X, y), w.shape), losses.cross_entropy_gradient(w, X, y)
+        g, right = as_array(student(w, X, y), w.shape), REFERENCE["cross_entropy_gradient"](w, X, y)
         expect(g.any(), "Your gradient is zero away from the minimum.")
         unit, uphill = g / np.linalg.norm(g), right / np.linalg.norm(right)
         expect_close(unit, uphill, rtol=2e-4, what="the direction of your result")
@@ -213,7 +225,7 @@ def points_uphill(student, rng):
 def matches_differences_of_the_loss(student, rng):
     """It agrees with finite differences of the loss."""
     for w, X, y in zero_one(rng):
-        loss = partial(losses.cross_entropy, X=X, y=y)
+        loss = partial(REFERENCE["cross_entropy"], X=X, y=y)
         expect_gradient(student(w, X, y), of=loss, at=w, rtol=1e-4)
 
 
@@ -232,7 +244,7 @@ def curved_upwards(student, rng):
 def matches_differences_of_the_gradient(student, rng):
     """It agrees with finite differences of the gradient."""
     for w, X, y in zero_one(rng):
-        gradient = partial(losses.cross_entropy_gradient, X=X, y=y)
+        gradient = partial(REFERENCE["cross_entropy_gradient"], X=X, y=y)
         expect_hessian(student(w, X, y), gradient=gradient, at=w, rtol=1e-4)
 
 
@@ -258,7 +270,7 @@ def at_the_kink(student, rng):
         w = np.append(1.0, rng.choice([-2.0, -1.0, 2.0], 2))
         X, y = rng.integers(-3, 4, (7, 3)).astype(float), np.array([1.0, -1, 1, -1, 1, -1, 1])
         X[:, 0] += y * [1, 1, -2, -1, 0, 3, 2] - X @ w
-        loss = partial(losses.hinge_loss, X=X, y=y)
+        loss = partial(REFERENCE["hinge_loss"], X=X, y=y)
         expect_subgradient(student(w, X, y), of=loss, at=w, rng=rng, rtol=1e-7)
 
 
@@ -281,11 +293,11 @@ numerical_gradient = question(
 def differentiates_a_loss(student, rng):
     """It finds the gradient of cross entropy from the loss alone."""
     for w, X, y in list(zero_one(rng))[:2]:
-        right = losses.cross_entropy_gradient(w, X, y)
+        right = REFERENCE["cross_entropy_gradient"](w, X, y)
         # The tilt keeps the gradient well away from zero, where no relative accuracy is promised.
         got = student(lambda u, X=X, y=y, g=right: tilted(np.ravel(u), X, y, g), w)
         expect_close(got, right + 20 * np.sign(right), rtol=1e-4)
 
 
 def tilted(w, X, y, g):
-    return losses.cross_entropy(w, X, y) + 20 * np.sign(g) @ w
+    return REFERENCE["cross_entropy"](w, X, y) + 20 * np.sign(g) @ w

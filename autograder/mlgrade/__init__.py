@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from mlgrade.assignment.authoring import question
+    from mlgrade.assignment.caching import cached
     from mlgrade.expectations.basic import close, expect, expect_close, expect_unchanged
     from mlgrade.expectations.properties import (
         expect_convex,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = [
     "as_array",
     "as_number",
+    "cached",
     "close",
     "expect",
     "expect_close",
@@ -41,6 +43,7 @@ _HOMES = (
     "expectations.values",
     "expectations.basic",
     "assignment.authoring",
+    "assignment.caching",
     "expectations.properties",
 )
 

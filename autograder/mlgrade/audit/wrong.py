@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -108,6 +108,10 @@ class Trials:
             if result.score:
                 message = f"Returning the argument {parameter} earns {_earnings(result)}."
                 self.findings.append(warning("echo_scores", name, message))
+        sized = {who: self.grade(function, who) for who, function in self._sizes()}
+        if lazy := next((who for who, result in sized.items() if result.score), None):
+            message = f"Always answering {lazy} earns {_earnings(sized[lazy])}."
+            self.findings.append(warning("size_scores", name, message))
         return Tally(len(constants) - len(paid) + self._table_fails(), len(constants) + 1)
 
     def _constants(self) -> Iterator[tuple[str, Function]]:
@@ -117,6 +121,11 @@ class Trials:
             yield f"{name} in the right shape", self.impostors.changing(each_array(change))
         for case in self.impostors.public[:1]:
             yield "the first public answer", self.impostors.giving(_always(case.answer))
+
+    def _sizes(self) -> Iterator[tuple[str, Function]]:
+        """Answers that vary with the shapes of the inputs, and never with their values."""
+        for name, pattern in (("in every entry", np.ones_like), ("on the diagonal", _identity)):
+            yield f"the size of the input {name}", self.impostors.giving(_sized(pattern))
 
     def _table_fails(self) -> bool:
         key, question = self.key, self.question
@@ -146,6 +155,14 @@ def _takes_nothing(reference: Function | None) -> bool:
 
 def _always(value: Any) -> Answer:
     return lambda *_: value
+
+
+def _sized(pattern: Callable[[Array], Array]) -> Answer:
+    def answer(args: tuple[Any, ...], right: Callable[[], Any]) -> Any:
+        size = sum(each.size for each in args if isinstance(each, np.ndarray))
+        return each_array(lambda array: size * pattern(array))(right())
+
+    return answer
 
 
 def _echo(index: int) -> Answer:

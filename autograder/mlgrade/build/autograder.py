@@ -14,6 +14,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from mlgrade.build.archive import package_files
+from mlgrade.build.engine import GRADESCOPE, engine_files
 from mlgrade.build.sources import solution_files
 from mlgrade.errors import StaffError
 from mlgrade.grading.packages import package_name
@@ -24,9 +25,6 @@ from mlgrade.runners.open_assignment import PACKED, packed_files
 from mlgrade.text import decode
 
 _SCRIPTS = Path(__file__).with_name("scripts")
-_STAFF_TOOLS = tuple(
-    f"mlgrade/{name}/" for name in ("audit", "build", "classroom", "cli", "kit", "similarity")
-)
 # It is installed with mlgrade, so an author's files can import it without requiring it.
 _COURSE_PACKAGE = "mlref"
 _LITTER = re.compile(
@@ -84,8 +82,7 @@ def _requirements(further: tuple[str, ...]) -> str:
 
 
 def _engine(reference: str | None, own: dict[str, bytes]) -> dict[str, bytes]:
-    files = package_files("mlgrade")
-    files = {path: data for path, data in files.items() if not path.startswith(_STAFF_TOOLS)}
+    files = engine_files(GRADESCOPE)
     packages = {reference.partition(".")[0]} if reference else set()
     code = (data for path, data in own.items() if path.endswith(".py"))
     if any(_COURSE_PACKAGE.encode() in data for data in code) and find_spec(_COURSE_PACKAGE):

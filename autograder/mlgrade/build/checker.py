@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 import mlgrade
 from mlgrade.assignment.model import Assignment
-from mlgrade.build.archive import package_files
+from mlgrade.build.engine import KIT, engine_files, is_part
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import experiments
 from mlgrade.errors import StaffError
@@ -20,25 +20,11 @@ from mlgrade.runners.authored import recording
 from mlgrade.runners.authored.recorder import record_kit
 from mlgrade.text import decode
 
-# The kit's entry points, the program that a worker runs, and the judges that a recording names.
-_ROOTS = ("mlgrade/kit/", "mlgrade/sandbox/template.py", "mlgrade/expectations/basic.py")
-# Reached only on staff's paths. The first would give answers away.
-_STAFF_ONLY = (
-    "mlgrade/expectations/properties",
-    "mlgrade/assignment/authoring",
-    "mlgrade/assignment/load",
-    "mlgrade/runners/authored/slopes",
-    "mlgrade/runners/open_assignment",
-    "mlgrade/runners/unittest",
-    "mlgrade/sandbox/filesystem",
-    "mlgrade/sandbox/gate",
-    "mlgrade/sandbox/syscalls",
-)
-
 
 def checker_files(assignment: Assignment) -> dict[str, bytes]:
+    """Every file of the folder, by its path in the kit."""
     written = tuple(replace(w, prompt="", rubric="", answer="") for w in assignment.written)
-    files = engine_files() | {
+    files = engine_files(KIT) | {
         "__init__.py": fill("checker.py").encode(),
         "name.txt": f"{assignment.name}\n".encode(),
         MANIFEST: msgspec.json.encode(Manifest(written, tuple(experiments(assignment)))),
@@ -63,20 +49,6 @@ def _recorded(assignment: Assignment) -> bytes:
         np.random.set_state(states[1])
 
 
-def engine_files() -> dict[str, bytes]:
-    """The modules that the kit's own import, directly or not."""
-    available = package_files("mlgrade")
-    chosen = [path for path in available if path.startswith(_ROOTS)]
-    for path in chosen:
-        for module, _ in imports(ast.parse(available[path])):
-            steps = module.split(".")
-            for stem in ("/".join(steps[: n + 1]) for n in range(len(steps))):
-                for found in (f"{stem}.py", f"{stem}/__init__.py"):
-                    if found in available and found not in chosen:
-                        chosen += [found] * (not found.startswith(_STAFF_ONLY))
-    return {path: available[path] for path in chosen}
-
-
 def imports(tree: ast.Module) -> Iterator[tuple[str, int]]:
     """Every dotted name that is imported, with its line."""
     for node in ast.walk(tree):
@@ -94,7 +66,11 @@ def check_imports(assignment: Assignment, file: str, tree: ast.Module) -> None:
     for module, line in imports(tree):
         top, _, rest = module.partition(".")
         home = getattr(getattr(mlgrade, rest, None), "__module__", module)
-        engine = top == "mlgrade" and home.replace(".", "/").startswith(_STAFF_ONLY)
+        engine = (
+            top == "mlgrade"
+            and bool(rest)
+            and not is_part(home.removeprefix("mlgrade."), (*KIT, "__version__"))
+        )
         if top in staff or engine:
             raise StaffError(
                 f"{folder / file}, line {line}: this file goes to students, who do not have "

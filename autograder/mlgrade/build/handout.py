@@ -55,7 +55,7 @@ def experiments(assignment: Assignment) -> dict[str, str]:
 
 
 def points(value: float) -> str:
-    return f"{round(value, 2):g} point{'s' * (value != 1)}"
+    return f"{round(value, 2):g} point{'' if value == 1 else 's'}"
 
 
 def read_handout(opened: Opened) -> list[Part]:
@@ -70,7 +70,7 @@ def read_handout(opened: Opened) -> list[Part]:
     left = {kind: dict(named) for kind, named in blocks.items()}
     for line, words, body in _split(text, str(path)):
         if not words:
-            parts += [Part("text", body)] * bool(body)
+            parts += [Part("text", body)] if body else []
             continue
         where = f"{path}, line {line}"
         kind = next((kind for kind in blocks if kind == words[0].lower()), None)
@@ -87,7 +87,7 @@ def read_handout(opened: Opened) -> list[Part]:
     for kind, named in left.items():
         if named:
             more = len(named) < len(blocks[kind])
-            parts.append(Part("text", f"## {_HEADINGS[kind]}{', continued' * more}"))
+            parts.append(Part("text", f"## {_HEADINGS[kind]}{', continued' if more else ''}"))
             parts += named.values()
     return parts
 
@@ -104,7 +104,7 @@ def _blocks(opened: Opened) -> dict[Kind, dict[str, Part]]:
             if any(name == dropped.name for dropped in assignment.dropped):
                 facts.append("Not graded")
             if size := sizes.get(name):
-                facts.append(f"our solution has {size} line{'s' * (size != 1)}")
+                facts.append(f"our solution has {size} line{'' if size == 1 else 's'}")
             checked = bool(question and any(map(in_kit, question.checks)))
             problems[name] = Part(
                 "problem", "", name, f"Problem: `{name}`", (*facts,), code, checked

@@ -11,7 +11,6 @@ from msgspec import Struct
 from mlgrade.assignment.model import CaseCheck, Check, Question, UnchangedCheck, in_kit
 from mlgrade.errors import blame
 from mlgrade.expectations.values import labels, numbers, show
-from mlgrade.grading.constant import is_constant
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.runner import BROKEN, QuestionRun, Verdict
 from mlgrade.grading.trials import Case, Trial
@@ -25,6 +24,7 @@ from mlgrade.runners.authored.calls import attempt
 from mlgrade.runners.authored.checks import Run, run_cases, run_property
 from mlgrade.runners.authored.judging import judge
 from mlgrade.runners.authored.key import Fault, Key
+from mlgrade.runners.authored.shortcuts import withhold_from_shortcuts
 from mlgrade.runners.authored.verdicts import verdict
 from mlgrade.sandbox.worker import Worker
 from mlgrade.values.codec import CodecError
@@ -77,22 +77,22 @@ def grade_question(
     part: Part = "all" if shown is None else "hidden"
     session = _Session(lambda: work.open(question, overrides or {}, deadline, part), deadline)
 
-    def probe(check: CaseCheck, case: Case) -> bool:
+    def probe(check: CaseCheck, case: Case) -> Trial:
         worker = session.worker(min(question.seconds, 1.0))
         given = attempt(worker, question, case.args, keep=case.libraries)
-        return judge(check, 0, case, given).passed
+        return judge(check, 0, case, given)
 
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # students' values overflow in the grader too
             runs = _run_checks(key, question, session, shown or (), len(question.checks))
-            runs = _withhold_from_constants(question, runs)
+            runs = withhold_from_shortcuts(key, question, runs, probe)
             trials = tuple(trial for run in runs for trial in run.trials)
             found: dict[str, Diagnosis] = {}
             if explain and any(run.share < 1 and not run.fault for run in runs):
                 from mlgrade.diagnosis import diagnose
 
-                found = diagnose(key, question, trials, probe)
+                found = diagnose(key, question, trials, lambda *case: probe(*case).passed)
             return _summarise(question, runs, trials, found)
     finally:
         session.close()
@@ -158,20 +158,6 @@ def _run_check(
             raise
         fault = str(error) if isinstance(error, Fault) else blame(error, key.assignment.folder)
         return Run(0.0, fault=fault)
-
-
-def _withhold_from_constants(question: Question, runs: list[Run]) -> list[Run]:
-    """A zero matrix is symmetric, but earns nothing for it; nor does a table of public answers."""
-    constant = [run.trials[0] for run in runs if run.trials and is_constant(run.trials)]
-    if not constant:
-        return runs
-    reason = "This does not count while the answer ignores the input."
-    return [
-        Run(0.0, run.trials, withheld=reason)
-        if run.share and (constant[0].visible or not in_kit(check))
-        else run
-        for check, run in zip(question.checks, runs, strict=True)
-    ]
 
 
 def _blocked(question: Question, obstacle: Failure) -> Graded:

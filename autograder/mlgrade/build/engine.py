@@ -1,0 +1,46 @@
+"""The parts of mlgrade that leave with a build. tests/test_layers.py proves that each is whole."""
+
+from mlgrade.build.archive import package_files
+
+# Each name is a module, or a package with all that is in it.
+_GRADING = (
+    *("errors", "text", "files", "model", "values"),
+    *("submission", "sandbox", "grading", "diagnosis"),
+)
+# Students read all of this, so nothing here may compute what an assignment could ask for.
+KIT = (
+    *_GRADING,
+    *(f"expectations.{name}" for name in ("basic", "call", "comparison", "values")),
+    *(f"assignment.{name}" for name in ("config", "model", "policy", "secret")),
+    *(f"runners.authored.{name}" for name in ("runner", "question", "checks", "calls", "judging")),
+    *(f"runners.authored.{name}" for name in ("shortcuts", "verdicts", "key", "recording")),
+    "report.terminal",
+    "kit",
+)
+GRADESCOPE = (
+    *_GRADING,
+    "parallel",
+    "expectations",
+    "assignment",
+    "runners",
+    "report.plots",
+    "gradescope",
+)
+
+
+def is_part(module: str, parts: tuple[str, ...]) -> bool:
+    """Whether a dotted name inside mlgrade is one of `parts`, or lies within one."""
+    return any(f"{module}.".startswith(f"{part}.") for part in parts)
+
+
+def engine_files(parts: tuple[str, ...]) -> dict[str, bytes]:
+    """The source of these parts by path, with the `__init__.py` of each package around them."""
+
+    def ships(path: str) -> bool:
+        module = path.removeprefix("mlgrade/").removesuffix(".py").replace("/", ".")
+        package = module.removesuffix("__init__")
+        return is_part(module, parts) or (
+            package != module and any(part.startswith(package) for part in parts)
+        )
+
+    return {path: data for path, data in package_files("mlgrade").items() if ships(path)}
