@@ -2,7 +2,7 @@ from functools import partial
 
 import numpy as np
 
-from mlgrade import cached, close, expect, expect_gradient, question, show
+from mlgrade import close, expect, expect_gradient, question, show
 from mlref import hessians
 
 import public
@@ -86,7 +86,6 @@ def quadratics(rng, symmetric):
                 break
 
 
-@cached
 def any_quadratics(rng):
     yield from list(quadratics(rng, symmetric=True))[:3]
     yield from list(quadratics(rng, symmetric=False))[::3]

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from mlgrade.values.wire import MAX_BYTES, MAX_TREE, WireError
 
 ASK, REPLY = b"?", b"!"
+# What the grader can ask of the template while a worker runs.
+END, ALLOW_FORK = "e", "f"
 
 
 def _frame(kind: bytes, payload: bytes) -> bytes:

@@ -7,8 +7,6 @@ import os
 import subprocess
 import sys
 
-# What the grader can ask of the template while a worker runs.
-END, ALLOW_FORK = "e", "f"
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "PYTHONHOME", "SYSTEMROOT")
 _ONE_THREAD = ("OPENBLAS", "OMP", "MKL")
 _BOOT = (

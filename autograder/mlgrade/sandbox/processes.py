@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 from mlgrade.errors import StaffError
 from mlgrade.sandbox import folder, launch, scratch
+from mlgrade.sandbox.channel import ALLOW_FORK, END
 from mlgrade.sandbox.snapshot import Snapshot
 from mlgrade.sandbox.watch import Watch, Watchdog
 
@@ -121,7 +122,7 @@ class Sandbox:
         """A worker in the state that the snapshot has loaded. None if there is no usable one."""
         if not self._snapshot or not self._snapshot.settle():
             return None
-        self._write(launch.ALLOW_FORK)
+        self._write(ALLOW_FORK)
         if not (forked := self._snapshot.fork()):
             return None
         self._link, pid = forked
@@ -184,7 +185,7 @@ class Sandbox:
 
     def _end_processes(self) -> None:
         with contextlib.suppress(OSError):
-            self._write(launch.END)
+            self._write(END)
         self._unread += 1
 
     def _has_stopped(self) -> bool:
