@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from mlgrade.assignment.load import built_in
-from mlgrade.build.engine import GRADESCOPE, KIT, engine_files
+from mlgrade.build.engine import GRADESCOPE, KIT, NOT_IN_KIT, engine_files
 
 ROOT = Path(__file__).parents[1]
 ENGINE = ROOT / "autograder/mlgrade"
@@ -109,6 +109,11 @@ def shipped(parts):
 def test_what_a_build_ships_holds_all_that_it_imports(parts):
     modules = shipped(parts)
     assert [(a, b) for a, b in imports() if a in modules and b not in modules] == []
+
+
+def test_only_confinement_asks_for_what_the_kit_does_without():
+    users = {a for a, b in imports() if b in NOT_IN_KIT and a not in NOT_IN_KIT}
+    assert users == {"sandbox.confinement"}
 
 
 def test_the_kit_holds_nothing_that_computes_an_answer():

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 import mlgrade
 from mlgrade.assignment.model import Assignment
-from mlgrade.build.engine import KIT, engine_files, is_part
+from mlgrade.build.engine import KIT, NOT_IN_KIT, engine_files, is_part
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import experiments
 from mlgrade.errors import StaffError
@@ -24,7 +24,7 @@ from mlgrade.text import decode
 def checker_files(assignment: Assignment) -> dict[str, bytes]:
     """Every file of the folder, by its path in the kit."""
     written = tuple(replace(w, prompt="", rubric="", answer="") for w in assignment.written)
-    files = engine_files(KIT) | {
+    files = engine_files(KIT, NOT_IN_KIT) | {
         "__init__.py": fill("checker.py").encode(),
         "name.txt": f"{assignment.name}\n".encode(),
         MANIFEST: msgspec.json.encode(Manifest(written, tuple(experiments(assignment)))),

@@ -17,6 +17,8 @@ KIT = (
     "report.terminal",
     "kit",
 )
+# A student's own code needs limits only, so the kit does without these and their libraries.
+NOT_IN_KIT = ("sandbox.filesystem", "sandbox.gate", "sandbox.syscalls")
 GRADESCOPE = (
     *_GRADING,
     "parallel",
@@ -33,12 +35,14 @@ def is_part(module: str, parts: tuple[str, ...]) -> bool:
     return any(f"{module}.".startswith(f"{part}.") for part in parts)
 
 
-def engine_files(parts: tuple[str, ...]) -> dict[str, bytes]:
+def engine_files(parts: tuple[str, ...], without: tuple[str, ...] = ()) -> dict[str, bytes]:
     """The source of these parts by path, with the `__init__.py` of each package around them."""
 
     def ships(path: str) -> bool:
         module = path.removeprefix("mlgrade/").removesuffix(".py").replace("/", ".")
         package = module.removesuffix("__init__")
+        if is_part(module, without):
+            return False
         return is_part(module, parts) or (
             package != module and any(part.startswith(package) for part in parts)
         )
