@@ -222,8 +222,8 @@ def _columns(table: Table, written: Sequence[Written]) -> tuple[dict[str, int], 
     absent = [title for title in (*exact.values(), *_TYPED) if title not in columns]
     notes = []
     for position, cell in strays:
-        # An older sheet may have a column of its own called 'reviewer'.
-        known = [title for title in absent if title not in _NEWER]
+        # Staff have columns of their own, such as 'reviewer' or 'remarks', which get only a note.
+        known = [title for title in absent if title not in (*_NEWER, "reason")]
         if hint := suggestion(cell.casefold(), known + [q for q in exact if exact[q] in absent]):
             raise StaffError(f"{table.path}: unknown column '{cell}'.{hint}")
         which = f"'{cell}'" if cell else f"{position + 1}, which has no title,"
