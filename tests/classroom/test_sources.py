@@ -336,6 +336,7 @@ def test_links_and_escaping_entries_are_refused_for_their_student_alone(tmp_path
 
 def test_a_student_in_a_class_is_read_exactly_as_they_would_be_alone(tmp_path):
     own = {"work.zip": zipped(A), "data.npy": bytes(6 * 2**20), "venv/x.py": "", "notes.md": "w"}
+    own["plots/"] = ""
     files = {f"ada/{name}": data for name, data in own.items()} | {"bo/losses.py": "b"}
     alone = read_files(save(tmp_path / "ada", own))
     assert alone.unread == ("data.npy",)
@@ -393,7 +394,8 @@ def test_no_arrangement_of_files_loses_one_or_repeats_an_id(tmp_path_factory, pa
     files = dict.fromkeys(("/".join(parts) + "/f.py" * (not parts[-1]) for parts in paths), "")
     files |= {"bo/losses.py": "", "cy/losses.py": ""}
     download = read(save(tmp_path_factory.getbasetemp() / "any.zip", files))
-    assigned = [member for handin in download.handins for _, member in handin.files]
+    members = [member for handin in download.handins for _, member in handin.files]
+    assigned = [member for member in members if not member.path.endswith("/")]
     assert len(assigned) + len(download.unassigned) + len(download.ignored) == len(files)
     assert len({handin.id for handin in download.handins}) == len(download.handins)
 

@@ -182,6 +182,13 @@ def test_students_are_followed_across_kinds_of_id(term):
     assert "canvas: matched by name alone: 41 (Ada Example)" in term.said
 
 
+def test_a_number_under_another_name_is_pointed_out_or_kept_apart(term):
+    term.homework("hw1", {"1/Robert Sample": 10, "2/Ada Example": 20})
+    term.homework("hw2", {"1/Bob Sample": 10, "2/Cy Other": 20})
+    assert term.totals(hw1=1, hw2=1) == {"1": 10, "2": 10, "2 (2)": 10}
+    assert "Bob Sample as Robert Sample" in term.said and "hw2:2 (Cy Other)" in term.said
+
+
 def test_those_who_cannot_be_matched_are_named_and_can_be_joined(term):
     term.homework("hw1", {"1/Bo Li": 10, "2/Bo Li": 20, "ada": 30, "cy": 5})
     term.homework("hw2", {"x/Bo Li": 10, "a.e": 30, "cy": 5})

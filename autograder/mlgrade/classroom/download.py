@@ -226,8 +226,8 @@ def _files(claims: list[Claim], hints: Hints) -> tuple[tuple[tuple[str, Member],
     flags = list(dict.fromkeys(flag for claim in claims for flag in claim.flags))
     for claim in sorted(claims, key=lambda claim: claim.order):
         name = claim.name or (PurePosixPath(claim.member.path).name if claim.member.problem else "")
-        if claim.member.problem or (name and not name.endswith("/")):
-            if name in files:
+        if name:  # an empty folder's too, which the student's code may write into
+            if name in files and not name.endswith("/"):
                 fact = f"Two files are called '{name}'. Graded '{claim.member.path}'."
                 differ = not same_content(files[name], claim.member)
                 flags.append(Flag("same_file_name", fact, holds=differ))

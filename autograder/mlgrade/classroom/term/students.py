@@ -57,8 +57,8 @@ def gather(
     notes = []
     # Files that give both ids and names go first, since they join those that give only one.
     for scores in sorted(results, key=_richness, reverse=True):
-        if by_name := _add(students, scores, aliases):
-            notes.append(f"{scores.part.name}: matched by name alone: {some(by_name)}.")
+        for how, who in _add(students, scores, aliases).items():
+            notes.append(f"{scores.part.name}: matched {how}: {some(who)}.")
 
     taken: set[str] = set()
     for student in students:
@@ -123,59 +123,76 @@ def _richness(scores: Scores) -> int:
     return max((len(person.ids) + bool(person.name) for person in people), default=0)
 
 
-def _add(students: list[Student], scores: Scores, aliases: dict[str, str]) -> list[str]:
-    """Give each listing to its student, or to a new one. Returns those matched by name alone."""
-    part, listings, known = scores.part.name, scores.listings, list(students)
-    by_alias = defaultdict(set)
-    for position, student in enumerate(known):
-        for key in (key for name, own in student.listings.items() for key in _keys(name, own)):
-            if key in aliases:
-                by_alias[aliases[key]].add(position)
-    by_id = finder([student.ids for student in known])
-    by_login = finder([[t.partition("@")[0] for t in s.ids if "@" in t] for s in known])
-    by_name = finder([student.spellings for student in known])
+class _Index:
+    """The students known so far, by whatever a listing may have in common with one."""
 
-    def by_ids(listing: Listing) -> set[int]:
-        person = listing.person
-        said = [by_alias[aliases[key]] for key in _keys(part, listing) if key in aliases]
-        if any(said):
-            return next(filter(None, said))
+    def __init__(self, students: list[Student], aliases: dict[str, str]) -> None:
+        self._students, self._aliases = list(students), aliases
+        self._by_alias = defaultdict(set)
+        for position, student in enumerate(students):
+            for part, listing in student.listings.items():
+                for head in self._heads(part, listing):
+                    self._by_alias[head].add(position)
+        self._by_id = finder([student.ids for student in students])
+        self._by_login = finder([_logins(student.ids) for student in students])
+        self._by_name = finder([student.spellings for student in students])
+
+    def _heads(self, part: str, listing: Listing) -> list[str]:
+        return [self._aliases[key] for key in _keys(part, listing) if key in self._aliases]
+
+    def with_ids(self, part: str, listing: Listing) -> set[int]:
+        """The positions of those who share the surest kind of id with the listing."""
+        if joined := {i for head in self._heads(part, listing) for i in self._by_alias[head]}:
+            return joined
+        person, known = listing.person, self._students
         numbers = [text for text in person.ids if loosen(text).isdigit()]
         words = [text for text in person.ids if text not in numbers]
         # Each system counts from 1, so a number beside another person's name is a coincidence.
-        bearers = by_name(spellings(person.name))
-        alike = {
+        bearers = self._by_name(spellings(person.name))
+        numbered = {
             i
-            for i in by_id(numbers)
+            for i in self._by_id(numbers)
             if not (person.name and known[i].name)
             or (i in bearers if bearers else resembles(person.name, known[i].name))
         }
-        logins = [text.partition("@")[0] for text in words if "@" in text]
-        without_email = {i for i in by_id(logins) if not known[i].email}
-        return by_id(words) or alike or by_login(words) or without_email
+        without_email = {i for i in self._by_id(_logins(words)) if not known[i].email}
+        return self._by_id(words) or numbered or self._by_login(words) or without_email
 
-    fits = [by_ids(listing) for listing in listings]
-    claimed = {i for found in fits if len(found) == 1 for i in found}
-    spelled = set()
-    for n, listing in enumerate(listings):
-        if not fits[n]:
-            # Two emails that differ belong to two people, whatever their names.
-            bearers = by_name(_spellings(listing))
-            fits[n] = {i for i in bearers if not (listing.person.email and known[i].email)}
-            fits[n] = set() if fits[n] <= claimed else fits[n]
-            spelled.add(n)
+    def with_name(self, listing: Listing) -> set[int]:
+        """Two emails that differ belong to two people, whatever their names."""
+        bearers = self._by_name(_spellings(listing))
+        return {i for i in bearers if not (listing.person.email and self._students[i].email)}
 
+
+def _logins(ids: Iterable[str]) -> list[str]:
+    return [text.partition("@")[0] for text in ids if "@" in text]
+
+
+def _add(students: list[Student], scores: Scores, aliases: dict[str, str]) -> dict[str, list[str]]:
+    """Give each listing to its student, or to a new one. Returns the weaker matches, by kind."""
+    part, listings, index = scores.part.name, scores.listings, _Index(students, aliases)
+    by_id = [index.with_ids(part, listing) for listing in listings]
+    claimed = {i for found in by_id if len(found) == 1 for i in found}
+    by_name = [index.with_name(listing) for listing in listings]
+    fits = [
+        found or (set() if bearers <= claimed else bearers)
+        for found, bearers in zip(by_id, by_name, strict=True)
+    ]
     claims = Counter(i for found in fits if len(found) == 1 for i in found)
-    by_name_alone = []
-    for n, (listing, found) in enumerate(zip(listings, fits, strict=True)):
+
+    weaker = defaultdict(list)
+    for listing, found, has_id in zip(listings, fits, by_id, strict=True):
         if len(found) == 1 and claims[min(found)] == 1:
-            known[min(found)].listings[part] = listing
-            if n in spelled:
-                by_name_alone.append(_labelled(listing.label, known[min(found)].name))
+            student, name = students[min(found)], listing.person.name
+            if not has_id:
+                weaker["by name alone"].append(_labelled(listing.label, student.name))
+            elif name and student.name and student.spellings.isdisjoint(spellings(name)):
+                weaker["by id, under another name"].append(f"{name} as {student.name}")
+            student.listings[part] = listing
         elif listing.score or listing.is_excused:
             doubt = "fits several students, or the same student as another row" if found else ""
             students.append(Student({part: listing}, doubt=doubt))
-    return by_name_alone
+    return weaker
 
 
 def _fallback_ids(student: Student) -> Iterator[str]:
