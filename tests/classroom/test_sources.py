@@ -11,6 +11,7 @@ from mlgrade.classroom.download import read_handin, read_source
 from mlgrade.classroom.people import file_stems, fold
 from mlgrade.errors import StaffError
 from mlgrade.submission import read_files
+from mlgrade.submission.files import MAX_FILE_BYTES
 
 METADATA = """\
 ---
@@ -335,7 +336,12 @@ def test_links_and_escaping_entries_are_refused_for_their_student_alone(tmp_path
 
 
 def test_a_student_in_a_class_is_read_exactly_as_they_would_be_alone(tmp_path):
-    own = {"work.zip": zipped(A), "data.npy": bytes(6 * 2**20), "venv/x.py": "", "notes.md": "w"}
+    own = {
+        "work.zip": zipped(A),
+        "data.npy": bytes(MAX_FILE_BYTES + 1),
+        "venv/x.py": "",
+        "notes.md": "w",
+    }
     own["plots/"] = ""
     files = {f"ada/{name}": data for name, data in own.items()} | {"bo/losses.py": "b"}
     alone = read_files(save(tmp_path / "ada", own))
