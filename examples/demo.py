@@ -3,12 +3,18 @@
 Every student here is invented, and their work is model-written: losses.py with a few edits.
 """
 
+import base64
+import io
 import json
+import math
 import os
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
 
 RIGHT = Path(__file__).with_name("losses.py").read_text(encoding="utf-8")
 
@@ -19,19 +25,31 @@ NO_COLON = ("def hinge_loss(w, X, y):", "def hinge_loss(w, X, y)")
 UNFINISHED = ("h = 1e-6", "raise NotImplementedError")
 MISREMEMBERED = ("p * (1 - p)", "p * (1 - p**2)")
 
-PROOF = """### Answer: hessians_psd
+PROOF = r"""### Answer: hessians_psd
 
-Both Hessians are X^T D X with D diagonal: 2 for squared error, p(1 - p) > 0 for cross entropy.
-So v^T H v = sum_i D_ii (x_i . v)^2 >= 0, and it is 0 only when Xv = 0.
+1. Both Hessians are $X^\top D X$, with $D_{ii} = 2$ or $D_{ii} = p_i (1 - p_i) > 0$. For any $v$,
+
+   $$v^\top H v = (Xv)^\top D (Xv) = \sum_{i=1}^n D_{ii} \, (x_i \cdot v)^2 \geq 0.$$
+
+2. The sum is 0 only if $Xv = 0$, so $H$ is positive definite if $X$ has independent columns.
+3. The loss is convex, so a point with $\nabla L(w) = 0$ is a global minimiser.
 
 ### Answer: separable_data
 
-Each term log(1 + exp(-t m_i)) tends to 0 but stays positive, so the infimum is never attained.
+Each term $\log(1 + e^{-t m_i})$ tends to 0 but stays positive, so the infimum is never attained.
 
 ### Answer: hinge_kink
 
-Central differences give -x/2. That is a subgradient, and so is 0, so neither function has a bug.
+Central differences give $-x/2$. That is a subgradient, and so is 0, so neither function has a bug.
 """
+ON_PAPER = [
+    [
+        "Question 1",
+        r"$v^T H v = \sum_i c_i (x_i \cdot v)^2 \geq 0$",
+        r"as $c_i = 2$ or $p_i(1-p_i)$",
+    ],
+    ["Question 2", r"$\log(1 + e^{-t m_i}) \to 0$", "but it is never 0, so there is no minimiser"],
+]
 GUESS = """### Answer: hessians_psd
 
 All the entries are positive, so the matrix is positive semi-definite.
@@ -50,20 +68,49 @@ def edited(*edits):
     return source
 
 
+def scan(pages, kind):
+    """Lines of text as a PDF, or the one page as an image."""
+    figures = [Figure(figsize=(6, 3)) for _ in pages]
+    for figure, lines in zip(figures, pages, strict=True):
+        figure.text(0.08, 0.9, "\n\n".join(lines), va="top", size=15, color="navy", family="serif")
+    buffer = io.BytesIO()
+    if kind == "pdf":
+        with PdfPages(buffer, metadata={"CreationDate": None}) as document:
+            for figure in figures:
+                document.savefig(figure)
+    else:
+        figures[0].savefig(buffer, format=kind)
+    return buffer.getvalue()
+
+
 def notebook(source):
-    cells = [{"cell_type": "code", "source": text} for text in source.split("\n\n\n")]
+    """The code, and one answer with a plot under it."""
+    figure = Figure(figsize=(4.5, 2.5), layout="tight")
+    axes = figure.add_subplot(xlabel="t", ylabel="cross entropy")
+    axes.plot([math.log1p(math.exp(-t)) for t in range(8)])
+    figure.savefig(plot := io.BytesIO(), format="png")
+    drawn = {"image/png": base64.b64encode(plot.getvalue()).decode()}
+    answer = (
+        "### Answer: separable_data\n\nAs the plot shows, the loss at $tw$ never stops falling."
+    )
+    cells = [
+        *({"cell_type": "code", "source": text} for text in source.split("\n\n\n")),
+        {"cell_type": "markdown", "source": "### Answer: hessians_psd\n### Answer: hinge_kink"},
+        {"cell_type": "markdown", "source": answer},
+        {"cell_type": "code", "source": "", "outputs": [{"data": drawn}]},
+    ]
     return json.dumps({"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells})
 
 
 CLASS = {
     "Ada Example": {"losses.py": RIGHT, "answers.md": PROOF},
     "Bo Sample": {"losses.py": edited(AVERAGED), "answers.md": GUESS},
-    "Cy Placeholder": {"losses.py": edited(MIRRORED)},
+    "Cy Placeholder": {"losses.py": edited(MIRRORED), "written.pdf": scan(ON_PAPER, "pdf")},
     "Di Fictional": {"losses.ipynb": notebook(edited(AVERAGED, MISREMEMBERED))},
     "Ed Invented": {"losses (1).py": RIGHT},
     "Flo Imaginary": {"losses.py": edited(NO_COLON, HALVED)},
     "Gus Pretend": {"losses.py": edited(AVERAGED, HALVED, UNFINISHED)},
-    "Hal Madeup": {"losses.py": edited(MISREMEMBERED)},
+    "Hal Madeup": {"losses.py": edited(MISREMEMBERED), "photo.jpg": scan(ON_PAPER[:1], "jpg")},
     "Ivy Absent": {},
 }
 
@@ -74,9 +121,10 @@ def write_class(out):
     for number, (name, files) in enumerate(CLASS.items(), 101):
         login = name.split()[0].lower()
         roster.append(f"{name},{number},{login},Made-up section,")
-        for file, text in files.items():
+        for file, content in files.items():
             (out / "class" / login).mkdir(parents=True, exist_ok=True)
-            (out / "class" / login / file).write_text(text, encoding="utf-8")
+            data = content.encode() if isinstance(content, str) else content
+            (out / "class" / login / file).write_bytes(data)
     (out / "roster.csv").write_text("\n".join(roster) + "\n", encoding="utf-8")
 
 
@@ -107,7 +155,8 @@ def main(out):
         *("grade-class", out / "built" / "autograder.zip", out / "class"),
         *("--roster", out / "roster.csv", "--out", out / "grades"),
     )
-    print(f"\nOpen {out / 'grades' / 'report.html'} in a browser.")
+    print(f"\nOpen {out / 'grades' / 'report.html'} in a browser. To mark the class, run:")
+    print(shlex.join([sys.executable, "-m", "mlgrade", "mark", str(out / "grades")]))
 
 
 if __name__ == "__main__":

@@ -107,6 +107,12 @@ class Exhibits:
         return stamps
 
     @cached_property
+    def by_name(self) -> dict[str, bytes]:
+        """Every file, and every image inside one, under its `name_of`."""
+        inside = (*self._pasted.values(), *(each.data for each in self._stored))
+        return {name_of(data): data for data in (*self.files.contents.values(), *inside)}
+
+    @cached_property
     def _pasted(self) -> dict[str, bytes]:
         texts = (decode(d) for p, d in self.files.contents.items() if not _DOCUMENT.search(p))
         encoded = (found[1] for text in texts for found in PASTED.finditer(text))

@@ -62,7 +62,7 @@ def write_returns(
         write_atomic(folder.feedback_zip, _zipped(files, stamp))
 
     reached = set(names.values())
-    if left := [grade.student for grade in tallied.book.grades if grade.student not in reached]:
+    if left := [handin.id for handin in graded.enrolment.submitted if handin.id not in reached]:
         notes.append(
             f"Not in {folder.feedback_zip.name}, for lack of a score or of a place in the LMS to "
             f"return it to: {some(left)}. {folder.mail_merge.name} lists each page that there is."

@@ -47,6 +47,13 @@ class Rubric(Struct, frozen=True):
         given = [(item, mark.items.get(name)) for name, item in self.items.items()]
         return [(item, item.points * share) for item, share in given if share and not item.removed]
 
+    def less(self, item: str, share: float) -> float:
+        """The next smaller share of an item: a point less, or half of a small one, then nothing."""
+        points = abs(self.items[item].points)
+        step = 1 / points if points >= 2 else 0.5
+        smaller = (share or 1.0) - step
+        return smaller if smaller > 1e-9 else 0.0
+
     def added_up(self, mark: Mark | None) -> float | None:
         """The plain sum. None where nothing was given, or only items that have been removed."""
         points = [points for _, points in self.applied(mark)] if mark else []
@@ -81,11 +88,11 @@ def read_rubric(question: Written, store: Store) -> Rubric:
     }
     unmatched = {name: item.origin for name, item in items.items() if item.origin}
     new = list(lines)
-    for likeness in (1.0, 0.8):
+    for exact in (True, False):
         for points, text in list(new):
             texts = {origin[1]: name for name, origin in reversed(unmatched.items())}
-            for close in difflib.get_close_matches(text, texts, n=1, cutoff=likeness):
-                name = texts[close]
+            alike = [text] if exact else difflib.get_close_matches(text, texts, cutoff=0.8)
+            if alike and (name := texts.get(alike[0])):
                 items[name] = _updated(items[name], unmatched.pop(name), points, text)
                 new.remove((points, text))
     for points, text in new:

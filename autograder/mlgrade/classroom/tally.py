@@ -21,8 +21,6 @@ from mlgrade.classroom.stamps import digest
 from mlgrade.classroom.store import Key, Store
 from mlgrade.model.report import Flag
 
-# The kinds of flag that marking itself raises. They go when their cause does, and not before.
-UNSETTLED = ("disputed", "answer_changed", "not_regraded")
 _LISTED = 20
 
 
@@ -65,10 +63,10 @@ def add_up(
     said = [f"{student}: {flag.message}" for student, own in unsettled.items() for flag in own]
     if unsettled:
         said[_LISTED:] = [f"Settle these under 'Flags' in `mlgrade mark`: {some(unsettled)}."]
-    flags = {
-        h.id: [f for f in flags_of(h, reports.get(h.id)) if f not in sheet.marks[h.id].cleared]
-        for h in graded.enrolment.submitted
-    }
+    flags = {grade.student: list(grade.open_flags) for grade in book.grades}
+    for handin in graded.enrolment.submitted:
+        raised, cleared = flags_of(handin, reports.get(handin.id)), sheet.marks[handin.id].cleared
+        flags[handin.id] += [flag for flag in raised if not flag.holds and flag not in cleared]
     remarks = collect_remarks(store, rubrics, book)
     return Tally(book, flags, remarks, (*sheet.notes, *said, *book.notes))
 
@@ -95,6 +93,7 @@ def _with_accepted_flags(
 def _unsettled(
     results: Results, store: Store, rubrics: Mapping[str, Rubric], merged: Merged
 ) -> Iterator[tuple[str, Flag]]:
+    """The flags that marking itself raises. Nothing clears them: they go when their cause does."""
     for student, disputes in merged.disputes.items():
         yield from ((student, Flag("disputed", d.message)) for d in disputes if not d.ruling)
     for (_, student, question), mark in store.every("mark").items():

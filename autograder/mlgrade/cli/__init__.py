@@ -10,6 +10,7 @@ from mlgrade.cli import (
     doctor,
     grade,
     gradebook,
+    mark,
     new,
     rehearse,
     replay,
@@ -35,6 +36,7 @@ def _options(version: bool = typer.Option(False, "--version", help="Show the ver
 app.command("list")(grade.list_assignments)
 app.command()(grade.grade)
 app.command()(classroom.grade_class)
+app.command()(mark.mark)
 app.command()(replay.replay)
 app.command()(similar.similar)
 app.command()(gradebook.gradebook)

@@ -1,0 +1,1 @@
+"""The marking app. It parses a request, calls `classroom`, and shows the result."""
