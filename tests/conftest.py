@@ -1,4 +1,5 @@
 import os
+import shutil
 import sysconfig
 
 import pytest
@@ -26,3 +27,13 @@ settings.load_profile("seeded")
 def sandbox():
     with Sandbox() as started:
         yield started
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -1,5 +1,4 @@
 import re
-import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -37,16 +36,6 @@ def course(tmp_path_factory):
     )
     made.grade("--roster", "roster.csv")
     return made
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

@@ -5,8 +5,10 @@ const $ = (selector, within = document) => within.querySelector(selector);
 const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
 const HEADERS = { "X-Marking": "1" };
 
-// The queue. A refusal empties it, since the keys behind it assumed that it would succeed.
+// The queue, and the keys that were pressed while it was busy. A refusal empties both, since what
+// was typed ahead assumed that it would succeed.
 const tasks = [];
+const typedAhead = [];
 async function enqueue(task) {
   if (tasks.push(task) > 1) return;
   document.body.ariaBusy = "true";
@@ -15,12 +17,12 @@ async function enqueue(task) {
       await tasks[0]();
       tasks.shift();
     } catch (error) {
-      tasks.length = 0;
-      early = null;
+      tasks.length = typedAhead.length = 0;
       say(error.message, "refused");
     }
   }
-  document.body.ariaBusy = "false";
+  while (typedAhead.length && !tasks.length) replay(typedAhead.shift());
+  document.body.ariaBusy = String(tasks.length > 0);
 }
 
 let fading;
@@ -224,35 +226,27 @@ function keyName(event) {
 
 const keyed = (name) => $$("[data-key]").find((each) => each.dataset.key.split(" ").includes(name));
 
-// What is typed after a key that opens a field, while that key still waits its turn. Without this
-// the letters of a comment would be taken for keys.
-let early = null;
-
-async function press(name) {
-  const target = keyed(name);
-  if (!target || isField(target) || target.dataset.opens) {
-    const typed = early ?? [];
-    early = null;
-    if (target) enter(target, typed);
+function press(target) {
+  if (isField(target)) {
+    if (target.closest("details")) target.closest("details").open = true;
+    target.focus();
+    if (target.matches("input")) target.select();
+    else target.setSelectionRange(target.value.length, target.value.length);
     return;
   }
-  if (target.matches("a")) return visit(target.href);
-  if (target.form && target.matches("button")) return send(target.form, target);
   target.click();
-  if (target.matches("summary")) { target.focus(); target.parentElement.scrollIntoView({ block: "nearest" }); }
+  if (target.matches("summary")) {
+    target.focus();
+    target.parentElement.scrollIntoView({ block: "nearest" });
+  }
 }
 
-function enter(target, typed) {
-  if (target.closest("details")) target.closest("details").open = true;
-  if (target.dataset.opens) target.click(); else target.focus();
-  if (target.matches("input")) target.select();
-  if (target.matches("textarea")) target.setSelectionRange(target.value.length, target.value.length);
-  for (const { key, code, ctrlKey, metaKey } of typed) {
-    const event = new KeyboardEvent("keydown", { key, code, ctrlKey, metaKey, bubbles: true, cancelable: true });
-    if (!document.activeElement.dispatchEvent(event) || ctrlKey || metaKey) continue;
-    if (key === "Backspace") document.execCommand("delete");
-    else if (key === "Enter" || [...key].length === 1) document.execCommand("insertText", false, key === "Enter" ? "\n" : key);
-  }
+function replay({ key, code, ctrlKey, metaKey }) {
+  const event = new KeyboardEvent("keydown", { key, code, ctrlKey, metaKey, bubbles: true, cancelable: true });
+  if (!document.activeElement.dispatchEvent(event) || ctrlKey || metaKey) return;
+  if (key === "Backspace") document.execCommand("delete");
+  else if (key === "Enter") document.execCommand("insertText", false, "\n");
+  else if (key.length === 1) document.execCommand("insertText", false, key);
 }
 
 function typeInField(event) {
@@ -273,17 +267,20 @@ function typeInField(event) {
 
 document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
-  if (early) return event.preventDefault(), early.push(event);
-  if (isField(event.target)) return typeInField(event);
-  if (event.ctrlKey || event.metaKey || event.altKey || $("dialog[open]")) return;
-  const name = keyName(event);
-  const target = keyed(name);
-  if (name === "Escape") say("");
-  if (!target) return;
-  event.preventDefault();
-  if (event.repeat && !target.matches("a")) return;
-  if (isField(target) || target.dataset.opens) early = [];
-  enqueue(() => press(name));
+  const [name, isTyping] = [keyName(event), isField(event.target)];
+  const isCommand = event.ctrlKey || event.metaKey || event.altKey;
+  const isOurKey = !isTyping && !isCommand && (/^\S$/.test(event.key) || keyed(name));
+  if (event.isTrusted && tasks.length && (typedAhead.length || isOurKey)) {
+    event.preventDefault();
+    if (!event.repeat) typedAhead.push(event);
+  } else if (isTyping) {
+    typeInField(event);
+  } else if (name === "Escape") {
+    say("");
+  } else if (isOurKey && keyed(name) && !$("dialog[open]")) {
+    event.preventDefault();
+    if (!event.repeat || keyed(name).matches("a")) press(keyed(name));
+  }
 });
 
 addEventListener("popstate", () => location.hash || enqueue(() => visit(location.href, false)));

@@ -1,0 +1,59 @@
+import io
+
+import pytest
+from PIL import Image
+
+from mlgrade.classroom.exhibits import Exhibits
+from mlgrade.model.report import WrittenAnswer
+from mlgrade.submission import Files
+from mlgrade.submission.answers import read_answers
+from support.marking import BLUE, GREEN, RED, answers, colour_of, encoded, picture
+
+
+def test_a_pdf_is_shown_by_page_and_a_marker_says_which_page_answers_what(maya):
+    assert maya.answer("di").pictures("#rest img") == [RED, GREEN]
+    maya.send("#rest figure:last-of-type form:has([value=how]) button")
+    assert maya.pictures("#chosen img") == []
+    assert maya.answer("di", "how").pictures("#chosen img") == [GREEN]
+
+
+def test_a_photo_is_an_answer_and_can_be_turned(course, maya):
+    assert maya.answer("ed").pictures("figure img") == [BLUE]
+    turned = maya.client.get(maya.page.select_one("figure img")["src"] + "&turns=1")
+    assert Image.open(io.BytesIO(turned.data)).size == (40, 60)
+    assert "No answer was found" not in (course.out / "feedback/ed.html").read_text("utf-8")
+
+
+def test_a_notebooks_attachments_and_figures_go_with_their_own_answer(maya):
+    assert maya.answer("flo", "why").pictures("#work img") == [RED]
+    assert maya.answer("flo", "how").pictures("#work img") == [GREEN, BLUE]
+
+
+def shown(text, **others):
+    """The colours of the images in each answer, and the documents that are left over."""
+    found, _ = read_answers({"answers.md": text}, ["answers.md"], ["why", "how"])
+    written = [WrittenAnswer(name, name, 1, body) for name, body in found.items()]
+    exhibits = Exhibits(Files({"answers.md": text.encode(), **others}), written)
+    images = {name: [colour_of(data) for _, data in exhibits.images(name)] for name in found}
+    return images, exhibits.documents
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        answers(f"![x](data:image/png;base64,{encoded(RED)})", "No."),
+        answers(f'<img width=9 src="data:image/png;base64,{encoded(RED)}">', "No."),
+        answers("![][image1]", f"No.\n\n[image1]: <data:image/png;base64,{encoded(RED)}>"),
+    ],
+    ids=["inline", "tag", "defined at the end"],
+)
+def test_a_pasted_image_is_shown_in_its_answer(text):
+    assert shown(text) == ({"why": [RED], "how": []}, [])
+
+
+@pytest.mark.parametrize(
+    "source", ["Shot 1 (2).png", "./img/Shot%201%20(2).png", r"C:\Users\a\shot 1 (2).PNG"]
+)
+def test_an_image_file_is_found_however_its_path_was_typed(source):
+    files = {"Shot 1 (2).png": picture("PNG", RED), "extra.png": picture("PNG", BLUE)}
+    assert shown(answers(f"![]({source})"), **files) == ({"why": [RED]}, ["extra.png"])
