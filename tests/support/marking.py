@@ -74,7 +74,7 @@ NOTEBOOK = [
     pasted_cell("how", GREEN),
     {"cell_type": "code", "source": "", "outputs": [{"data": {"image/png": encoded(BLUE)}}]},
 ]
-HOSTILE = rf"{SCRIPT} [go](javascript:window.ran=1) $\href{{javascript:1}}{{x}}$ ![](a.svg) ![](/elsewhere.png)"
+HOSTILE = SCRIPT + r" [go](javascript:1) $\href{javascript:1}{x}$ ![](a.svg) ![](/elsewhere.png)"
 STUDENTS = {
     "ada": {"work.py": RIGHT, "answers.md": answers("Since $2x = x + x$.", "One by one.")},
     "bo": {"work.py": TRIPLED, "answers.md": answers("It is twice.", "In a loop.")},

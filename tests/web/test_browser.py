@@ -80,7 +80,7 @@ def test_nothing_that_a_student_wrote_runs_or_fetches_and_their_page_works_by_ke
         assert page.evaluate("window.ran") is None
         keys(page, "s")
         keys(page, "l")
-        keys(page, "5\tNeat.", "Control+Enter")
+        keys(page, "5\nNeat.", "Control+Enter")
         assert page.input_value(".listing .remark textarea") == "Neat."
         assert SCRIPT in page.inner_text("#files")
         assert page.evaluate("window.ran") is None

@@ -207,6 +207,41 @@ def test_feedback_has_typeset_answers_and_comments_and_the_items_only_if_chosen(
     assert not any(text in page for text in ("an example", "MODEL ANSWER", "Maya"))
 
 
+def test_a_choice_among_rival_files_regrades_lasts_and_can_be_undone(course, maya):
+    course.hand_in("bo", {"work (1).py": RIGHT})
+    course.grade()
+    assert (course.row("bo")["score"], course.row("bo")["status"]) == ("10", "needs review")
+    maya.open("/flags").send("button[name=path]")
+    assert (course.row("bo")["score"], course.row("bo")["status"]) == ("20", "unmarked")
+    assert "Graded 0 of 7" in course.grade()
+    course.grade("--force", "--student", "bo")
+    assert course.row("bo")["score"] == "20"
+    maya.press("u")
+    assert (course.row("bo")["score"], course.row("bo")["status"]) == ("10", "needs review")
+
+    # Without the download the choice cannot be applied, and the old score must not pass as final.
+    shutil.move(course.source, away := course.folder / "away")
+    assert "next run" in maya.open("/flags").send("button[name=path]", 422)
+    maya.send("button[name=settled]")
+    maya.write_grades()
+    assert course.row("bo")["status"] == "needs review"
+    shutil.move(away, course.source)
+    course.grade()
+    assert (course.row("bo")["score"], course.row("bo")["status"]) == ("20", "unmarked")
+
+
+def test_an_accepted_flag_stays_settled_until_the_files_change(course, maya):
+    course.hand_in("bo", {"work (1).py": RIGHT})
+    course.grade()
+    maya.open("/flags").send("#flags section:has([name=path]) button[name=settled]")
+    assert not maya.page.select("[name=path]")
+    course.grade()
+    assert (course.row("bo")["score"], course.row("bo")["status"]) == ("10", "unmarked")
+    course.hand_in("bo", {"work (1).py": RIGHT + "# again"})
+    course.grade()
+    assert course.row("bo")["status"] == "needs review"
+
+
 def test_the_diagnosed_line_is_highlighted(maya):
     assert maya.student("cy").text(".diagnosed code") == "return x.nothing"
 

@@ -1,4 +1,6 @@
+import base64
 import io
+import random
 
 import pytest
 from PIL import Image
@@ -57,3 +59,19 @@ def test_a_pasted_image_is_shown_in_its_answer(text):
 def test_an_image_file_is_found_however_its_path_was_typed(source):
     files = {"Shot 1 (2).png": picture("PNG", RED), "extra.png": picture("PNG", BLUE)}
     assert shown(answers(f"![]({source})"), **files) == ({"why": [RED]}, ["extra.png"])
+
+
+def test_a_large_pasted_image_is_shown_and_a_damaged_pdf_is_offered(course, maya):
+    noise = Image.frombytes("RGB", (1300, 1300), random.Random(0).randbytes(3 * 1300**2))
+    noise.save(buffer := io.BytesIO(), "PNG", compress_level=0)
+    pasted = f"![](data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()})"
+    assert len(pasted) > 6 * 2**20
+    course.hand_in("ada", {"answers.md": answers(pasted, "After it."), "bad.pdf": b"%PDF-1.4 cut"})
+    course.grade()
+    assert (course.out / "results/ada.json").stat().st_size < 50_000
+    image = maya.answer("ada").page.select_one("#typeset img")
+    assert maya.client.get(image["src"]).data == buffer.getvalue()
+    assert maya.client.get(maya.page.select_one(".banner a[download]")["href"]).data.endswith(
+        b"cut"
+    )
+    assert maya.answer("ada", "how").text("#typeset") == "After it."

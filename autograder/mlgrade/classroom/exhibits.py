@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlgrade.classroom.stamps import digest
 from mlgrade.model.report import WrittenAnswer
@@ -23,6 +24,8 @@ from mlgrade.text import decode
 _DOCUMENT = re.compile(
     r"\.(pdf|jpe?g|jfif|png|gif|webp|svg|hei[cf]|avif|tiff?|bmp|docx?|odt|rtf|pages|tex)$", re.I
 )
+_WRITING = re.compile(r"\.(py|ipynb|md|markdown)(\.txt|\.json)?$|answer", re.IGNORECASE)
+_LARGE = 2**20
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
 _ATTACHMENT = re.compile(r"""attachment:((?:[^()"'<>\n]|\([^()\n]*\))+)""")
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
@@ -126,6 +129,14 @@ class Exhibits:
             if _NOTEBOOK.search(path) and b'"image' in data
             for image in _stored_in(read_cells(data) or [], list(self._texts))
         ]
+
+
+def for_marking(files: Files) -> Files:
+    """Without large data sets and model files, which a marker does not read."""
+    large = [path for path, data in files.contents.items() if len(data) > _LARGE]
+    left = [path for path in large if not (_DOCUMENT.search(path) or _WRITING.search(path))]
+    contents = {path: data for path, data in files.contents.items() if path not in left}
+    return replace(files, contents=contents, unread=(*files.unread, *left))
 
 
 def shows_images(text: str) -> bool:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from mlgrade.assignment.config import suggestion
 from mlgrade.classroom.download import Handin, read_handin
-from mlgrade.classroom.exhibits import Exhibits
+from mlgrade.classroom.exhibits import Exhibits, for_marking
 from mlgrade.classroom.folder import Folder, Saved
 from mlgrade.classroom.graded import GradedClass
 from mlgrade.classroom.people import finder, some
@@ -152,7 +152,7 @@ def update_results(
                     settle(student, None)
                 continue
             content, earlier = digest(files), [folder.load(student) for student in team]
-            folder.keep_files(content, files)
+            folder.keep_files(content, for_marking(files))
             old, chosen = earlier[0], preferred(store, team[0], content)
             same = old and (old.files, old.preferred) == (content, chosen)
             if not same or any(other != old for other in earlier):
@@ -165,7 +165,7 @@ def update_results(
                 # A new submission is graded whole: no score is made up of two of them.
                 only = _to_regrade(opened, scope, old.report) if old and scope.questions else None
                 under_way[team] = content, chosen, old if only else None
-                yield Job(team, files, only)
+                yield Job(team, replace(files, preferred=chosen), only)
             else:
                 for student, saved in zip(team, earlier, strict=True):
                     settle(student, saved, content)
