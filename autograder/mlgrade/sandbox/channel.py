@@ -6,8 +6,6 @@ from collections.abc import Callable
 from mlgrade.values.wire import MAX_BYTES, MAX_TREE, WireError
 
 ASK, REPLY = b"?", b"!"
-# What the grader can ask of the template while a worker runs.
-END, ALLOW_FORK = "e", "f"
 
 
 def _frame(kind: bytes, payload: bytes) -> bytes:
@@ -15,6 +13,8 @@ def _frame(kind: bytes, payload: bytes) -> bytes:
 
 
 class Channel:
+    """One end of a connection, given by its descriptors."""
+
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._incoming = open(incoming, "rb", closefd=False)  # noqa: SIM115
         self._outgoing = outgoing

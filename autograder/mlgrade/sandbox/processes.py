@@ -20,8 +20,7 @@ from typing import NamedTuple
 
 from mlgrade.errors import StaffError
 from mlgrade.sandbox import folder, launch, scratch
-from mlgrade.sandbox.channel import ALLOW_FORK, END
-from mlgrade.sandbox.snapshot import Snapshot
+from mlgrade.sandbox.snapshot import ALLOW_FORK, END, Snapshot
 from mlgrade.sandbox.watch import Watch, Watchdog
 
 LAYERS = ("rlimits", "uid", "landlock", "seccomp")

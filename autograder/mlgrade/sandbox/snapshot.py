@@ -15,6 +15,8 @@ from collections.abc import Callable
 
 from mlgrade.sandbox import folder
 
+# What the grader can ask of the template while a worker or a snapshot runs.
+END, ALLOW_FORK = "e", "f"
 _NUMBER = struct.Struct("i")
 _PATIENCE_SECONDS = 2.0
 

@@ -17,7 +17,7 @@ from os import fork  # a worker may have `os.fork` replaced
 from typing import NoReturn
 
 from mlgrade.sandbox import scratch, snapshot
-from mlgrade.sandbox.channel import ALLOW_FORK, Channel
+from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.confinement import Confinement
 from mlgrade.sandbox.object_server import serve
 from mlgrade.sandbox.warm_up import warm_up
@@ -140,7 +140,7 @@ def _supervise(control: socket.socket, confinement: Confinement, listeners: list
     try:
         while events := dict(poller.poll()):
             if control.fileno() in events:
-                if not (may_fork := control.recv(1) == ALLOW_FORK.encode()):
+                if not (may_fork := control.recv(1) == snapshot.ALLOW_FORK.encode()):
                     return
             elif events[listeners[0]] & select.POLLIN and confinement.gate:
                 may_fork &= not confinement.gate.answer(listeners[0], may_fork)
