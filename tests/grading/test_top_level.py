@@ -11,9 +11,9 @@ import pytest
 from mlgrade.build.archive import zip_bytes
 from mlgrade.grading.grade import grade
 from mlgrade.sandbox.processes import Sandbox
-from mlgrade.submission import gather
+from mlgrade.submission import find, gather
 from support.assignments import PAIR, by_name, make_key
-from support.handin import notebook
+from support.handin import WANTED, notebook
 
 WORK = dedent(PAIR)
 FOREVER = "while True: pass\n"
@@ -223,6 +223,42 @@ double = total = count
 """
     counts = [int(line) for text in printed(hand_in(source)) for line in text.split()]
     assert max(counts) <= 6  # the five public calls of the first question, and this one
+
+
+@pytest.mark.parametrize(
+    ("source", "inert"),
+    [
+        (
+            "import numpy as np\nK = [1, -2.0]\ndef f(x: np.ndarray, k=K) -> float: return g(x)",
+            True,
+        ),
+        ("def g(): pass\ndef f(x: g()): pass", False),
+        ("def g(h): pass\n@g\ndef f(x): pass", False),
+        ("class A:\n    def __init_subclass__(cls): pass\nclass B(A): pass", False),
+        ("def g(*_): pass\n__builtins__ = {'__import__': g}\nimport numpy", False),
+        ("def __getattr__(name): pass", False),
+    ],
+)
+def test_a_snapshot_is_trusted_only_if_none_of_the_students_logic_can_have_run(source, inert):
+    steps = find(gather({"losses.py": source.encode()}), WANTED).program.modules["losses"].steps
+    assert all(step.inert for step in steps) == inert
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs root on Linux")
+def test_without_landlock_a_shared_folder_carries_nothing_to_the_next_question(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("MLGRADE_CONFINE", "rlimits,uid,seccomp")
+    monkeypatch.delenv("MLGRADE_WORKER", raising=False)
+    shared = f"/tmp/mlgrade-test-{os.getpid()}"
+    source = f"""
+import os
+def double(x): open({shared!r}, "w").close(); print("written")
+def total(x): print(os.path.exists({shared!r}))
+"""
+    with Sandbox() as sandbox:
+        report = grade(make_key(tmp_path), gather({"work.py": source.encode()}), sandbox)
+    assert printed(report) == ["written\n", "False\n"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")

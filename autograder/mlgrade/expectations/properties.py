@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mlgrade.expectations.basic import expect, expect_close, norm, within
-from mlgrade.expectations.values import Array, as_array, as_number, show
+from mlgrade.expectations.values import Array, Mismatch, as_array, as_number, show
 from mlgrade.values.registry import plain
 
 Function = Callable[[Array], Any]
@@ -62,11 +62,11 @@ def expect_psd(got: Any, *, rtol: float = 1e-9) -> None:
     expect_symmetric(got, rtol=rtol)
     matrix = _square(got)
     values, vectors = np.linalg.eigh(matrix)
-    expect(
-        within(max(-values[0], 0.0), rtol * norm(matrix)),
-        f"Your matrix M is not positive semi-definite: vᵀMv = {values[0]:.7g} "
-        f"for v = {show(vectors[:, 0])}.",
-    )
+    if not within(max(-values[0], 0.0), rtol * norm(matrix)):
+        raise Mismatch(
+            f"Your matrix M is not positive semi-definite: vᵀMv = {values[0]:.7g} "
+            f"for v = {show(vectors[:, 0])}."
+        )
 
 
 def expect_convex(f: Function, points: Iterable[Any], *, rtol: float = 1e-9) -> None:
@@ -77,11 +77,11 @@ def expect_convex(f: Function, points: Iterable[Any], *, rtol: float = 1e-9) -> 
     heights = [as_number(f(end)) for end in ends]
     for a, b, at_a, at_b in zip(ends, ends[1:], heights, heights[1:], strict=False):
         middle, chord = as_number(f((a + b) / 2)), at_a / 2 + at_b / 2
-        expect(
-            within(max(middle - chord, 0.0), rtol * max(abs(at_a), abs(at_b))),
-            f"Your function is not convex: it is {at_a:.7g} at {show(a)} and {at_b:.7g} at "
-            f"{show(b)}, but {middle:.7g} half-way, which is above the chord.",
-        )
+        if not within(max(middle - chord, 0.0), rtol * max(abs(at_a), abs(at_b))):
+            raise Mismatch(
+                f"Your function is not convex: it is {at_a:.7g} at {show(a)} and {at_b:.7g} at "
+                f"{show(b)}, but {middle:.7g} half-way, which is above the chord."
+            )
 
 
 def expect_subgradient(
@@ -95,8 +95,7 @@ def expect_subgradient(
     for step in (length * d for length in (1e-3, -1e-3, 1.0, -1.0) for d in directions):
         there, floor = as_number(of(point + step)), height + float(np.sum(slope * step))
         if not within(max(floor - there, 0.0), rtol * max(abs(there), abs(height), 1.0)):
-            expect(
-                False,
+            raise Mismatch(
                 f"Your result g is not a subgradient at w: for u = w + {show(step)} the function "
-                f"is {there:.9g}, which is below f(w) + g·(u − w) = {floor:.9g}.",
+                f"is {there:.9g}, which is below f(w) + g·(u − w) = {floor:.9g}."
             )

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import reprlib
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -52,6 +53,8 @@ def numbers(value: Any) -> Array | None:
 
 def _numeric(value: Any) -> Any:
     """`value` as nested lists, arrays and numbers. Raises ValueError if there is text in it."""
+    if type(value) is float or (type(value) is np.ndarray and value.dtype.kind == "f"):
+        return value
     value = plain(value)
     if type(value) is np.ndarray and value.dtype.kind == "O":
         return _numeric(value.tolist())
@@ -78,6 +81,8 @@ def labels(value: Any) -> str:
 
 def fit(array: Array, shape: Sequence[int | None]) -> Array | None:
     """`array` in that shape, if they differ only in axes of length 1. None matches any length."""
+    if array.shape == shape:
+        return array
     sizes = [size for size in array.shape if size != 1]
     fixed = [size for size in shape if size not in (None, 1)]
     spare = len(sizes) - len(fixed)
@@ -128,6 +133,8 @@ def fitted(value: Any, shape: Sequence[int | None] | None, what: str) -> Array:
 
 def as_number(value: Any, *, what: str = "your result") -> float:
     """`value` as a finite float, or a failed check. An array of one entry is accepted."""
+    if isinstance(value, float) and math.isfinite(value):  # checks ask this thousands of times
+        return float(value)
     return float(as_array(value, (), what=what))
 
 

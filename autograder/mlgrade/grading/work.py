@@ -28,7 +28,7 @@ class Work(Protocol):
     """Code that can be put to the checks."""
 
     @property
-    def loads_once(self) -> bool:
+    def visible_first(self) -> bool:
         """Whether to ask for every visible part first, and then for every hidden one."""
 
     def obstacle(self, question: Question) -> Failure | None:
@@ -41,9 +41,9 @@ class Work(Protocol):
 class Submitted:
     """A submission, run in the sandbox.
 
-    Code that only defines things is loaded by each worker. Any other is loaded once, and workers
-    are forked from that snapshot. Such workers could pass things to each other, so a snapshot that
-    has served a hidden part never serves a visible one.
+    It is loaded once, and workers are forked from that snapshot. If loading ran any of the
+    student's logic, those workers could pass things to each other. Then a snapshot that has served
+    a hidden check never serves a visible one.
     """
 
     def __init__(self, submission: Submission, sandbox: Sandbox, config: Config) -> None:
@@ -53,7 +53,7 @@ class Submitted:
         self._omissions = Omissions()
         self._saw_hidden = False
         steps = (s for m in submission.program.modules.values() for s in (*m.steps, *m.aside))
-        self.loads_once = not all(step.inert for step in steps) and not sandbox.spawns
+        self._inert, self._forks = all(step.inert for step in steps), not sandbox.spawns
         libraries = (submission.steps.libraries() & PRELOADABLE).union(
             map(module_of, config.requirements)
         )
@@ -66,13 +66,18 @@ class Submitted:
             ),
         )
 
+    @property
+    def visible_first(self) -> bool:
+        """See `Work`."""
+        return self._forks and not self._inert
+
     def obstacle(self, question: Question) -> Failure | None:
         """See `Work`."""
         return obstacle(self.submission, question)
 
     def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
         """See `Work`."""
-        if part == "all" or overrides or not self.loads_once:
+        if overrides or not self._forks or (part == "all" and not self._inert):
             return self.load(overrides, deadline)
         process = None if self._saw_hidden and part == "visible" else self.sandbox.fork()
         if process is None:
@@ -81,7 +86,7 @@ class Submitted:
                 return loader
             loader.close()
             if (process := self.sandbox.fork()) is None:
-                self.loads_once = False
+                self._forks = False
                 return self.load({}, deadline)
         self._saw_hidden |= part == "hidden"
         return Remote(process, self.sandbox)
@@ -110,7 +115,7 @@ class Submitted:
 class InProcess:
     """Functions that are already in this process: staff's own, or a student's in a notebook."""
 
-    loads_once = False
+    visible_first = False
 
     def __init__(self, names: Mapping[str, Any], *, interactive: bool = False) -> None:
         self._names, self._interactive = names, interactive

@@ -25,7 +25,7 @@ _ENGINE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 class _Live:
-    loads_once = False
+    visible_first = False
 
     def __init__(
         self, names: Callable[[Question], Mapping[str, Any]], submission: Submission | None

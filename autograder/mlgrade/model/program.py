@@ -23,7 +23,7 @@ class Step(Struct, frozen=True, array_like=True):
     code: bytes  # marshalled, with the student's own file or cell name and line numbers
     kind: StepKind = "other"
     binds: tuple[str, ...] = ()  # "*" stands for names that only running it reveals
-    inert: bool = False  # whether it runs none of the student's logic, and so cannot hang
+    inert: bool = False  # whether it is sure to run none of the student's logic
     reduced: bytes = b""  # only the imports and definitions in it, for when the whole cannot run
 
 

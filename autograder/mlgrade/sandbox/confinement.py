@@ -82,11 +82,11 @@ class Confinement:
         if "seccomp" not in self._steps and not self._unconfined:
             shims.refuse_processes()
 
-    def clean(self) -> None:
-        """Remove what the last worker wrote outside its folder."""
-        os.chmod(self._folder, 0o700)
-        if "uid" in self._steps and "landlock" not in self._steps:
-            scratch.sweep(self._uid, self._folder)
+    def clean(self) -> bool:
+        """Remove what the last worker wrote outside its folder. True if nothing of it is left."""
+        os.chmod(self._home, 0o700)
+        exposed = "uid" in self._steps and "landlock" not in self._steps
+        return scratch.sweep(self._uid, self._folder) if exposed else True
 
     def _probe(self, wanted: list[str]) -> None:
         makers = {

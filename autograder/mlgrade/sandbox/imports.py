@@ -66,7 +66,6 @@ class Importer:
         own = (name for name in program.modules if name.partition(".")[0] not in self._standard)
         self._displaced = {name: sys.modules.pop(name, None) for name in own}
         sys.meta_path.insert(0, self)
-        sys.path.append(self._home)  # for a module that only running the code reveals
         vars(builtins)["__import__"] = self._import
         vars(importlib).update(__import__=self._import, import_module=self._import_module)
         vars(sys.modules["__main__"])["__getattr__"] = self._from_main
@@ -84,6 +83,14 @@ class Importer:
             sys.modules.pop(name, None)
             if previous is not None:
                 sys.modules[name] = previous
+
+    def search_folder(self) -> None:
+        """From now on, let Python find a module that only running the code reveals.
+
+        Not sooner: an inert import must never reach a file of the student's that was not read.
+        """
+        if self._home not in sys.path:
+            sys.path.append(self._home)
 
     def import_graded(self) -> None:
         """Import each module that the assignment asks for."""

@@ -79,6 +79,7 @@ class Loaded:
             self._importer.import_graded()
         finally:
             sys.stdin, sys.argv = before
+        self._importer.search_folder()
         self._spare, self._announce = None, lambda step: None  # for imports inside functions
         self.result = LoadResult(tuple(self._left_out), tuple(self._notes))
 
@@ -212,6 +213,7 @@ class Loaded:
     def _execute(self, step: Step, code: bytes, scope: dict[str, Any], briefly: bool) -> None:
         if not step.inert:
             self._announce(step.id)
+            self._importer.search_folder()
         if not briefly:
             exec(marshal.loads(code), scope)
             return

@@ -28,10 +28,12 @@ def empty(folder: str) -> None:
         remove_tree(os.path.join(folder, name))
 
 
-def sweep(uid: int, keep: str) -> None:
-    """Without Landlock a worker can write to shared folders, for a later worker to read."""
+def sweep(uid: int, keep: str) -> bool:
+    """Remove what a worker wrote to shared folders, as it can without Landlock, for a later one
+    to read. True if nothing of it is left."""
     import time
 
+    found = []
     for folder in _SHARED:
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
@@ -40,7 +42,9 @@ def sweep(uid: int, keep: str) -> None:
                     # The age spares the files of a real account that happens to have this id.
                     recent = time.time() - status.st_ctime < 3600
                     if status.st_uid == uid and recent and entry.path != keep:
+                        found.append(entry.path)
                         remove_tree(entry.path)
+    return not any(map(os.path.lexists, found))
 
 
 def remove_tree(path: str) -> None:

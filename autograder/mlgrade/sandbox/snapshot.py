@@ -21,7 +21,9 @@ _NUMBER = struct.Struct("i")
 _PATIENCE_SECONDS = 2.0
 
 
-def fork_workers(control: socket.socket, home: str, fork: Callable[[], int]) -> int:
+def fork_workers(
+    control: socket.socket, home: str, fork: Callable[[], int], clean: Callable[[], bool]
+) -> int:
     """In the snapshot: fork on each request. It returns in each worker, with its connection."""
     from mlgrade.sandbox import privileges
 
@@ -41,7 +43,7 @@ def fork_workers(control: socket.socket, home: str, fork: Callable[[], int]) -> 
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
         for descriptor, offset in offsets.items():
             os.lseek(descriptor, offset, os.SEEK_SET)
-        intact = folder.tidy(home, files)
+        intact = clean() and folder.tidy(home, files)
         control.sendall(_NUMBER.pack(status) + _NUMBER.pack(intact))
     os._exit(0)
 

@@ -55,7 +55,7 @@ def main() -> None:
             confinement.apply()
             _reply(outgoing, "")
             gc.enable()
-            _work(Channel(incoming, outgoing))
+            _work(Channel(incoming, outgoing), confinement)
     except (BrokenPipeError, ConnectionResetError):
         pass  # the grader has gone
     scratch.remove(folder)
@@ -110,7 +110,7 @@ def _fork_workers(control: socket.socket, confinement: Confinement) -> None:
                 os.setsid()
                 confinement.apply(theirs)
                 os.write(links[0], b"+")
-                _work(Channel(links[0], links[0]), *links)
+                _work(Channel(links[0], links[0]), confinement, *links)
             finally:
                 os._exit(1)
         for link in links:
@@ -163,7 +163,9 @@ def _end(pid: int) -> int:
     return status
 
 
-def _work(channel: Channel, link: int = -1, requests: int | None = None) -> NoReturn:
+def _work(
+    channel: Channel, confinement: Confinement, link: int = -1, requests: int | None = None
+) -> NoReturn:
     """Answer the grader. With a connection for `requests`, then go on as a snapshot."""
     try:
         os.dup2(1, 2)
@@ -171,7 +173,9 @@ def _work(channel: Channel, link: int = -1, requests: int | None = None) -> NoRe
         loaded = serve(channel)
         if loaded and requests is not None:
             os.close(link)
-            link = snapshot.fork_workers(socket.socket(fileno=requests), home, fork)
+            link = snapshot.fork_workers(
+                socket.socket(fileno=requests), home, fork, confinement.clean
+            )
             serve(Channel(link, link), loaded)
     finally:
         os._exit(1)

@@ -16,7 +16,6 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
 _BLOCKS = (ast.If, ast.Try, ast.With, ast.For)
-_PLAIN_DECORATORS = ("staticmethod", "classmethod", "property")
 
 
 @dataclass(eq=False)
@@ -96,25 +95,26 @@ def is_stub(node: ast.AST | None) -> bool:
 
 
 def is_inert(node: ast.AST | None) -> bool:
-    """Whether running a statement, or evaluating an expression, calls nothing and never loops."""
+    """Whether running a statement, or evaluating an expression, is sure to call no function."""
     match node:
         case None | ast.Constant() | ast.Name() | ast.Pass():
             return True
         case ast.UnaryOp(_, value) | ast.Attribute(value) | ast.Expr(value):
             return is_inert(value)
-        case ast.Assign([ast.Name()], value) | ast.AnnAssign(ast.Name(), _, value):
+        case ast.Lambda(value) | ast.arg(_, value):  # its parameters; its annotation
             return is_inert(value)
+        case ast.Assign([ast.Name()], value):
+            return is_inert(value)
+        case ast.AnnAssign(ast.Name(), annotation, value):
+            return is_inert(annotation) and is_inert(value)
         case ast.Tuple(parts) | ast.List(parts) | ast.Set(parts):
             return all(map(is_inert, parts))
         case ast.Dict(keys, values):
             return all(map(is_inert, [*keys, *values]))
-        case ast.Lambda(arguments):
-            return all(map(is_inert, [*arguments.defaults, *arguments.kw_defaults]))
-        case ast.FunctionDef(args=arguments, decorator_list=decorators):
-            plain = all(getattr(each, "id", "") in _PLAIN_DECORATORS for each in decorators)
-            return plain and all(map(is_inert, [*arguments.defaults, *arguments.kw_defaults]))
-        case ast.ClassDef(bases=bases, keywords=[], body=body, decorator_list=[]):
-            return all(map(is_inert, [*bases, *body]))
+        case ast.FunctionDef(args=arguments, decorator_list=[], returns=returns):
+            return is_inert(arguments) and is_inert(returns)
+        case ast.arguments():
+            return all(map(is_inert, ast.iter_child_nodes(node)))
     return False
 
 
@@ -144,7 +144,7 @@ def _is_annotated(node: ast.stmt) -> bool:
     if isinstance(node, ast.FunctionDef):
         parameters = (n for n in ast.iter_child_nodes(node.args) if isinstance(n, ast.arg))
         return bool(node.returns) or any(parameter.annotation for parameter in parameters)
-    return isinstance(node, ast.AnnAssign) and is_inert(node)
+    return isinstance(node, ast.AnnAssign) and is_inert(node.value)
 
 
 def _reduce(node: ast.stmt) -> ast.stmt:

@@ -21,6 +21,7 @@ from mlgrade.submission.statement import (
 
 # Calls such as `np.seterr` and `torch.manual_seed`, which change what any function does.
 _SETTING = re.compile(r"set(?!s$|default$|_?(x|y|title|label|printoptions)).+|.*seed|.*filter.*")
+_LABELS = ("__doc__", "__all__", "__author__", "__version__")
 
 
 class Steps:
@@ -118,6 +119,8 @@ class Steps:
         kind: StepKind = "other"
         inert = _is_light(node) if isinstance(node, IMPORTS) else is_inert(node)
         binds = list(statement.binds)
+        # A name such as `__builtins__` changes what later statements do.
+        inert = inert and not any(name[:2] == "__" and name not in _LABELS for name in binds)
         if not inert and (indirect := self.modules[module].set_indirectly - {"*", *binds}):
             binds += sorted(indirect & self.used_by(statement.mentions))  # as `set_up()` may
         if isinstance(node, DEFINITIONS):

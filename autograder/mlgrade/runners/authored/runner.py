@@ -58,7 +58,7 @@ class AuthoredRunner:
         questions = self._questions
         needed = _with_helpers(questions, selection.questions)
         regrades = sum(bool(questions[name].uses) for name in needed)
-        deadlines = Deadlines(selection.end, len(needed) * (1 + work.loads_once) + regrades)
+        deadlines = Deadlines(selection.end, len(needed) * (1 + work.visible_first) + regrades)
         turns, late = itertools.count(), set[str]()
 
         def in_turn(name: str, part: Callable[..., T], *args: Any, **options: Any) -> T:
@@ -68,7 +68,7 @@ class AuthoredRunner:
             return result
 
         # Three passes: a snapshot serves every visible check first, and a regrade ends it.
-        shown = {name: in_turn(name, run_visible) for name in needed if work.loads_once}
+        shown = {name: in_turn(name, run_visible) for name in needed if work.visible_first}
         done = {name: in_turn(name, grade_question, shown=shown.get(name)) for name in needed}
         for name in needed:
             helpers = [questions[h] for h in questions[name].uses if done[h].run.status == "failed"]
