@@ -220,6 +220,25 @@ def test_real_runs_give_their_roster_and_its_upload_to_the_term(term):
     assert not (term.out / "statements/visitor.html").exists()
 
 
+def test_moodles_groups_and_lateness_reach_the_term_though_its_ids_change(term):
+    policy = "[late]\npercent_per_day = 10\nzone = 'Europe/Berlin'\ndue = 2031-03-04T12:00:00\n"
+    course = Course(term.folder, {"Team A_7_assignsubmission_file": RIGHT}, toml=policy)
+    course.hand_in("Cy Other_1_assignsubmission_file", TRIPLED)
+    late = 'Submitted for grading - 2 days 3 hours late,,25,"Thursday, 6 March 2031, 3:10 PM",-'
+    (term.folder / "sheet.csv").write_text(
+        "Identifier,Full name,Email address,Group,Status,Grade,Maximum Grade,"
+        "Last modified (submission),Last modified (grade)\n"
+        "Participant 1,Cy Other,cy@example.edu,,Submitted for grading,,25,-,-\n"
+        f"Participant 2,Ada Example,ada@example.edu,Team A,{late}\n"
+        f"Participant 3,Bo Sample,bo@example.edu,Team A,{late}\n"
+    )
+    course.grade("--roster", "sheet.csv")
+    assert course.column("days_late") == {"1": "0", "7": "3"}
+    assert b"30% off" in course.files()["feedback/7.html"]
+    term.homework("hw2", {"1//ada@example.edu": 0, "2//bo@example.edu": 0, "3//cy@example.edu": 0})
+    assert term.totals("late_days = 2", out=1, hw2=0) == {"1": 72, "2": 72, "3": 40}
+
+
 def test_a_moodle_worksheet_is_never_filled_with_the_terms_totals(term):
     term.homework("hw1", {"ada": 50})
     worksheet = "Identifier,Full name,Email address,Grade\nParticipant 7,Ada E,ada@example.edu,\n"
