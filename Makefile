@@ -34,6 +34,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/svm.py
 	$(BIN)/python benchmarks/diagnosis.py
 	$(BIN)/python benchmarks/similarity.py
+	$(BIN)/python benchmarks/marking.py
 
 debian: $(VENV)/.core
 	PATH="$(abspath $(BIN)):$$PATH" bash scripts/debian-rehearsal.sh

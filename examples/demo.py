@@ -107,7 +107,7 @@ CLASS = {
     "Bo Sample": {"losses.py": edited(AVERAGED), "answers.md": GUESS},
     "Cy Placeholder": {"losses.py": edited(MIRRORED), "written.pdf": scan(ON_PAPER, "pdf")},
     "Di Fictional": {"losses.ipynb": notebook(edited(AVERAGED, MISREMEMBERED))},
-    "Ed Invented": {"losses (1).py": RIGHT},
+    "Ed Invented": {"losses.py": edited(HALVED), "losses (1).py": RIGHT},
     "Flo Imaginary": {"losses.py": edited(NO_COLON, HALVED)},
     "Gus Pretend": {"losses.py": edited(AVERAGED, HALVED, UNFINISHED)},
     "Hal Madeup": {"losses.py": edited(MISREMEMBERED), "photo.jpg": scan(ON_PAPER[:1], "jpg")},

@@ -100,7 +100,9 @@ def test_a_line_without_clear_points_is_guidance(line):
     assert parse_rubric(line) == ([], line)
 
 
-def test_one_action_zeroes_blank_answers_but_no_photo(maya):
+def test_one_action_zeroes_blank_answers_but_no_photo_and_no_stray_text(course, maya):
+    course.hand_in("hal", {"work.py": RIGHT, "proofs.md": "It is x + x."})
+    course.grade()
     maya.open("/questions/why").send("form[action*=blanks]")
     marked = [row.a.text for row in maya.page.select("#answers tr:has(.marked)")]
     assert marked == ["cy"]
@@ -172,6 +174,17 @@ def test_sheets_merge_and_a_disputed_mark_counts_only_once_someone_chooses(cours
     assert (course.out / "marks.csv").read_text() == sheet
     maya.answer("ada").press("2")
     assert maya.text("#standing .tag") == "disputed"
+
+
+def test_a_disputed_override_for_missing_work_is_not_a_zero(course, maya):
+    (course.folder / "roster.csv").write_text("ID\nivy\n")
+    for sheet, total in (("marks.csv", 20), ("marks (1).csv", 25)):
+        (course.out / sheet).write_text(f"student,override,reason\nivy,{total},By email.\n")
+    assert "20 in marks.csv but 25 in" in course.grade("--roster", "roster.csv", "--missing-zero")
+    assert "ivy" not in course.column()
+    maya.open("/flags").send("form:has([value='25'])")
+    maya.write_grades()
+    assert course.row("ivy")["total"] == "25"
 
 
 def test_a_slip_in_a_sheet_stops_the_grades_but_not_the_marking(course, maya):

@@ -6,6 +6,7 @@ import sys
 import time
 from collections import Counter
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -50,7 +51,7 @@ class Progress(Struct, frozen=True):
 
     answers: list[Standing]
     waiting: int
-    blank: list[str]  # those who left it blank and are unmarked
+    blank: list[str]  # those who are unmarked, and surely left it blank
     by_marker: dict[str, int]
 
 
@@ -64,7 +65,7 @@ class Marking:
         self.sheet_problem = ""  # why the sheets cannot be read now; their last good state is used
         self._sheets: dict[str, MarkSheet] = {}
         self._sheets_seen: object = None
-        self.sources: object = None  # changes whenever a result or a mark does
+        self.sources: tuple[object, int] = None, 0  # changes whenever a result or a mark does
         self._open: dict[str, tuple[str, str, float]] = {}  # by marker: question, student, time
         self.refresh()
 
@@ -79,8 +80,30 @@ class Marking:
             self._load()
         self._read_sheets()
         self.store.refresh()
-        if self.sources == (self._sheets_seen, self.store.version):
-            return
+        if self.sources != (self._sheets_seen, self.store.version):
+            self._merge()
+
+    def _merge(self) -> None:
+        """Most actions touch one student, and then nobody else is worked out again."""
+        sheets, version = self.sources
+        recent = takewhile(lambda action: action.id > version, reversed(self.store.actions))
+        keys = [key for action in recent for key in action.after]
+        if sheets != self._sheets_seen or any(key.kind == "item" for key in keys):
+            self._read_rubrics()
+            self.merged = merge(self.graded, self._sheets, self.store, self.rubrics)
+            self._standings: dict[str, dict[str, Standing]] = {}  # by student, then by question
+        else:
+            touched = {member for key in keys for member in self.team(key.student)}
+            self.merged = merge(
+                self.graded, self._sheets, self.store, self.rubrics, self.merged, touched
+            )
+            for student in touched:
+                self._standings.pop(student, None)
+        self.sources = self._sheets_seen, self.store.version
+        self._tally: Tally | None = None
+
+    def _read_rubrics(self) -> None:
+        """What written.toml has changed is stored, so that a later edit can be matched with it."""
         self.rubrics = {q.id: read_rubric(q, self.store) for q in self.graded.written}
         items = {
             item_key(question, name): item
@@ -89,9 +112,6 @@ class Marking:
         }
         if any(self.store.get(*key) != item for key, item in items.items()):
             self.store.write("written.toml", "gave the rubrics", items, self.store.version)
-        self.merged = merge(self.graded, self._sheets, self.store, self.rubrics)
-        self.sources = self._sheets_seen, self.store.version
-        self._tally: Tally | None = None
 
     def _load(self) -> None:
         self.folder, self.graded = load_class(self._path)
@@ -155,6 +175,11 @@ class Marking:
         raised = flags_of(handin, self.results.briefs.get(student))
         return {flag_key(handin, flag, self.results).subject: flag for flag in raised}
 
+    def strays(self, student: str) -> list[Flag]:
+        """The signs that an answer may be somewhere other than under its heading."""
+        flags = self.results.briefs[student].flags
+        return [flag for flag in flags if flag.kind in ("misplaced_answer", "unread_answer")]
+
     def disputes(self, student: str, question: str) -> list[Dispute]:
         """The disagreements about the mark for an answer, settled or not."""
         found = (d for member in self.team(student) for d in self.merged.disputes.get(member, ()))
@@ -162,6 +187,12 @@ class Marking:
 
     def standing(self, student: str, question: str) -> Standing:
         """Where one answer stands."""
+        known = self._standings.setdefault(student, {})
+        if question not in known:
+            known[question] = self._standing(student, question)
+        return known[question]
+
+    def _standing(self, student: str, question: str) -> Standing:
         answer = self.results.handed[student].answers.get(question)
         everyone = [self.merged.sheet.marks[member] for member in self.team(student)]
         score = next((own.written[question] for own in everyone if question in own.written), None)
@@ -186,7 +217,11 @@ class Marking:
         return Progress(
             answers,
             waiting=sum(answer.waiting for answer in answers),
-            blank=[a.student for a in answers if a.blank and a.state == "unmarked"],
+            blank=[
+                answer.student
+                for answer in answers
+                if answer.blank and answer.state == "unmarked" and not self.strays(answer.student)
+            ],
             by_marker=dict(Counter(a.marker for a in answers if a.state == "marked")),
         )
 

@@ -4,7 +4,7 @@ Where they disagree, no value counts until a person has chosen.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -65,28 +65,24 @@ def merge(
     sheets: Mapping[str, MarkSheet],
     store: Store,
     rubrics: Mapping[str, Rubric],
+    earlier: Merged | None = None,
+    touched: Collection[str] = (),
 ) -> Merged:
-    """`sheets` are as `read_sheets` gives them."""
-    own = _from_store(store, rubrics)
-    sources = {APP: own, **{name: sheet.marks for name, sheet in sheets.items()}}
-    marks: dict[str, Marks] = {}
-    disputes: dict[str, list[Dispute]] = {}
-    for person in graded.enrolment.everyone:
-        given = {
-            source: typed
-            for source, students in sources.items()
-            if (typed := students.get(person.id, _NOTHING)) != _NOTHING
-        }
-        if len(given) > 1:
-            marks[person.id], disputes[person.id] = _reconcile(person.id, given, store)
-        else:
-            marks[person.id] = next(iter(given.values()), _NOTHING)
+    """`sheets` are as `read_sheets` gives them. Of an `earlier` result, `touched` are redone."""
+    everyone = dict.fromkeys(person.id for person in graded.enrolment.everyone)
+    marks = dict(earlier.sheet.marks) if earlier else {}
+    disputes = dict(earlier.disputes) if earlier else {}
+    for student in everyone.keys() & touched if earlier else everyone:
+        given = {name: sheet.marks.get(student, _NOTHING) for name, sheet in sheets.items()}
+        given = {APP: _from_store(store, rubrics, student), **given}
+        marks[student], disputes[student] = _reconcile(student, given, store)
 
     first, *further = sheets
     notes = [note for sheet in sheets.values() for note in sheet.notes]
     if further:
         notes.append(f"Marks were also read from {some(further)}.")
-    if gone := own.keys() - marks.keys():
+    marked = (*store.every("mark"), *store.every("override"))
+    if gone := {key.student for key in marked} - everyone.keys():
         notes.append(f"Marked in the app, but no longer in the class: {some(sorted(gone))}.")
     if lost := {key.subject for key in store.every("mark")} - rubrics.keys():
         notes.append(f"Marked in the app, but no longer in written.toml: {some(sorted(lost))}.")
@@ -99,21 +95,17 @@ def merge(
     return Merged(replace(sheets[first], marks=marks, notes=tuple(notes)), disputes)
 
 
-def _from_store(store: Store, rubrics: Mapping[str, Rubric]) -> dict[str, Marks]:
-    fields: dict[str, dict[str, Any]] = defaultdict(dict)
-    for key, mark in store.every("mark").items():
-        if key.subject in rubrics and (score := rubrics[key.subject].score(mark)) is not None:
-            fields[key.student].setdefault("written", {})[key.subject] = score
-    for key, comment in store.every("comment").items():
-        if not key.subject:
-            fields[key.student]["comment"] = comment
-    for key, override in store.every("override").items():
-        fields[key.student].update(override=override.points, reason=override.reason)
-    for key, extension in store.every("extension").items():
-        fields[key.student]["extension"] = parse_extension(extension)
-    for key, days in store.every("days_late").items():
-        fields[key.student]["days_late"] = days
-    return {student: Marks(**own) for student, own in fields.items()}
+def _from_store(store: Store, rubrics: Mapping[str, Rubric], student: str) -> Marks:
+    scores = {q: rubric.score(store.get("mark", student, q)) for q, rubric in rubrics.items()}
+    override, extension = store.get("override", student), store.get("extension", student)
+    return Marks(
+        written={question: score for question, score in scores.items() if score is not None},
+        comment=store.get("comment", student) or "",
+        override=override.points if override else None,
+        reason=override.reason if override else "",
+        extension=parse_extension(extension) if extension else None,
+        days_late=store.get("days_late", student),
+    )
 
 
 def _reconcile(student: str, given: dict[str, Marks], store: Store) -> tuple[Marks, list[Dispute]]:

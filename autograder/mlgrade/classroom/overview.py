@@ -47,7 +47,7 @@ class Answers(Struct, frozen=True):
     question: Written
     given: list[tuple[str, str, float | None]]  # student, text, mark
     blank: list[str]
-    unmarked: int
+    unmarked: set[str]  # of both: those whose total waits for this mark
 
 
 class Overview(Struct, frozen=True, kw_only=True):
@@ -172,12 +172,13 @@ def _reasons(
 
 
 def _answers(question: Written, grades: Sequence[Grade], reports: Mapping[str, Report]) -> Answers:
-    given, blank, unmarked = [], [], 0
+    given, blank, unmarked = [], [], set()
     for grade in grades:
         answers = reports[grade.student].written if grade.student in reports else ()
         for text in (answer.text for answer in answers if answer.id == question.id):
             mark = next(mark.score for mark in grade.written if mark.id == question.id)
-            unmarked += mark is None and grade.override is None and question.points > 0
+            if mark is None and grade.override is None and question.points > 0:
+                unmarked.add(grade.student)
             if text.strip():
                 given.append((grade.student, text, mark))
             else:

@@ -59,14 +59,26 @@ def add_up(
         student: replace(report, flags=(*report.flags, *unsettled.get(student, ())))
         for student, report in results.briefs.items()
     }
-    book = build_gradebook(graded.enrolment, reports, sheet, graded.written, graded.config.late)
+    # Someone who handed in nothing has no report to flag. While their override is disputed,
+    # they get no total, and not the 0 of --missing-zero.
+    zeros = tuple(student for student in graded.enrolment.zeros if student not in unsettled)
+    enrolment = replace(graded.enrolment, zeros=zeros)
+    book = build_gradebook(enrolment, reports, sheet, graded.written, graded.config.late)
     said = [f"{student}: {flag.message}" for student, own in unsettled.items() for flag in own]
     if unsettled:
         said[_LISTED:] = [f"Settle these under 'Flags' in `mlgrade mark`: {some(unsettled)}."]
     flags = {grade.student: list(grade.open_flags) for grade in book.grades}
+    flags |= {who: flags.get(who, []) + own for who, own in unsettled.items() if who not in reports}
     for handin in graded.enrolment.submitted:
         raised, cleared = flags_of(handin, reports.get(handin.id)), sheet.marks[handin.id].cleared
-        flags[handin.id] += [flag for flag in raised if not flag.holds and flag not in cleared]
+        handed = results.handed.get(handin.id)
+        # A document that markers see beside each answer needs no visit of its own.
+        is_shown = handed and not any(answer.blank for answer in handed.answers.values())
+        flags[handin.id] += [
+            flag
+            for flag in raised
+            if not (flag.holds or flag in cleared or (is_shown and flag.kind == "unread_answer"))
+        ]
     remarks = collect_remarks(store, rubrics, book)
     return Tally(book, flags, remarks, (*sheet.notes, *said, *book.notes))
 

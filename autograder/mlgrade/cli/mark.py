@@ -23,6 +23,7 @@ def mark(
     ] = "127.0.0.1",
 ) -> None:
     """Mark written answers, settle flags and return feedback, in the browser."""
+    import gc
     import ipaddress
     import logging
     import secrets
@@ -36,6 +37,7 @@ def mark(
 
     token = secrets.token_urlsafe(24)
     app = create_app(folder, token)
+    gc.freeze()  # or each full collection walks the whole class, while a marker waits
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)

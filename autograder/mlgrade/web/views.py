@@ -103,7 +103,6 @@ def answer(marking: Marking, question: str, code: str) -> str:
         mark=marking.store.get("mark", student, question) or Mark(""),
         standing=marking.standing(student, question),
         progress=marking.progress(question),
-        report=report,
         text=text,
         typeset=Markup(prose(text, lambda _: picture_address(student, next(images)[1]))),
         figures=[picture_address(student, data) for data in exhibits.figures(question)],

@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from mlgrade.errors import StaffError
-from mlgrade.report.html.maths import mathml
+from mlgrade.report.html.maths import mathml, with_punctuation
 from mlgrade.text import decode
 
 
@@ -48,19 +48,7 @@ def renderer(folder: Path) -> Callable[[str], str]:
         markdown.add_render_rule(rule, maths)
     markdown.add_render_rule("image", image)
 
-    def render(text: str) -> str:
-        # A browser may break the line between a formula and the comma or bracket beside it.
-        return re.sub(
-            r'\(?<math display="inline">.*?</math>[.,;:?)]*',
-            lambda found: (
-                found[0]
-                if found[0][0] + found[0][-1] == "<>"
-                else f'<span class="nowrap">{found[0]}</span>'
-            ),
-            str(markdown.render(text)),
-        )
-
-    return render
+    return lambda text: with_punctuation(str(markdown.render(text)))
 
 
 def _locate(folder: Path, snippet: str) -> str:

@@ -42,6 +42,16 @@ def mathml(latex: str, *, display: bool) -> str:
     return tostring(root, encoding="unicode", short_empty_elements=False)
 
 
+def with_punctuation(page: str) -> str:
+    """Allow no line break between a formula and the comma or bracket beside it."""
+
+    def joined(found: re.Match[str]) -> str:
+        is_bare = found[0].startswith("<") and found[0].endswith(">")
+        return found[0] if is_bare else f'<span class="nowrap">{found[0]}</span>'
+
+    return re.sub(r'\(?<math display="inline">.*?</math>[.,;:?)]*', joined, page)
+
+
 def _fix_symbol(element: Element) -> None:
     text = element.text or ""
     if element.tag == "mi" and text in _SIGNS:

@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from mlgrade.report.html.maths import mathml
+from mlgrade.report.html.maths import mathml, with_punctuation
 
 # From an image's source as it was typed to its address on the page, or None if there is none.
 Images = Callable[[str], str | None]
@@ -33,7 +33,7 @@ def prose(text: str, images: Images = lambda _: None, *, inline: bool = False) -
     # Markdown takes no spaces in an image's name, and every screenshot's name has them.
     text = _IMAGE.sub(lambda found: f"![](<{found[1].strip()}>)", text)
     draw = _parser().renderInline if inline else _parser().render
-    return str(draw(text, {"images": images}))
+    return with_punctuation(draw(text, {"images": images}))
 
 
 def image_sources(text: str) -> list[str]:

@@ -137,7 +137,7 @@ async function send(form, button) {
   }
   fields.forEach((field, index) => { field.defaultValue = sent[index]; });
   form.seen = null;
-  form.closest("dialog")?.close();
+  if (form.closest("dialog")) { form.closest("dialog").close(); rest(); }
   if (reply.go && new URL(reply.go, location).pathname !== location.pathname) await visit(reply.go);
   else await refresh();
   say(reply.message);
@@ -257,6 +257,7 @@ function typeInField(event) {
     $("[data-reuses]:not([hidden]), [data-found]:not([hidden]) a")?.click();
   } else if (isDone && field.form && !("saves" in field.form.dataset)) {
     event.preventDefault();
+    if (field.form.checkValidity()) field.blur(); // the next keys are commands again
     field.form.requestSubmit();
   } else if ((isDone || event.key === "Escape") && !field.closest("dialog")) {
     event.preventDefault();
