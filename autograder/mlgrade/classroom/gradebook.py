@@ -207,7 +207,9 @@ def _late_notes(
 ) -> Iterator[str]:
     uncounted = {grade.student for grade in grades if grade.penalty.days is None}
     handins = [handin for handin in enrolment.submitted if handin.id in uncounted]
-    enter = f"Enter the days under {_column('days_late', sheet)} in marks.csv."
+    enter = (
+        f"Enter the days under {_column('days_late', sheet)} in marks.csv, or in `mlgrade mark`."
+    )
     if flagged := [handin.id for handin in handins if handin.late]:
         yield f"The download marks these late, but not by how much: {some(flagged)}. {enter}"
     if policy is None:
@@ -248,8 +250,8 @@ def _review_notes(grades: list[Grade], sheet: MarkSheet) -> Iterator[str]:
     if held := [grade.student for grade in grades if grade.status == "needs review"]:
         yield (
             f"Needs review, as a flag could change the score: {some(held)}. See 'Needs a look' in "
-            f"the report, then write 'yes' under {_column('reviewed', sheet)} in marks.csv, or "
-            "give an override."
+            f"the report. Then write 'yes' under {_column('reviewed', sheet)} in marks.csv, give "
+            "an override, or settle the flag with `mlgrade mark`."
         )
 
 

@@ -67,7 +67,8 @@ def _warnings(grades: list[Grade]) -> Iterator[str]:
         yield (
             f"The upload is provisional for {len(waiting)} of {len(grades)} students: their "
             f"written questions are unmarked and add no points yet ({unread} with answers to read, "
-            f"{len(waiting) - unread} left blank). Fill in marks.csv, run again and upload again."
+            f"{len(waiting) - unread} left blank). Mark them in marks.csv or with `mlgrade mark`, "
+            "run again and upload again."
         )
     zeros = [grade for grade in grades if grade.score == 0 and grade.override is None]
     if zeros:
