@@ -15,6 +15,7 @@ from pathlib import Path
 
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
+from rest_of_term import run_rest_of_term
 
 RIGHT = Path(__file__).with_name("losses.py").read_text(encoding="utf-8")
 
@@ -155,8 +156,11 @@ def main(out):
         *("grade-class", out / "built" / "autograder.zip", out / "class"),
         *("--roster", out / "roster.csv", "--out", out / "grades"),
     )
-    print(f"\nOpen {out / 'grades' / 'report.html'} in a browser. To mark the class, run:")
+    run_rest_of_term(out, mlgrade)
+    print("\nTo mark the first homework in a browser, run:")
     print(shlex.join([sys.executable, "-m", "mlgrade", "mark", str(out / "grades")]))
+    print(f"Open {out / 'grades' / 'report.html'} for that homework,")
+    print(f"and {out / 'term' / 'gradebook.html'} for the term.")
 
 
 if __name__ == "__main__":

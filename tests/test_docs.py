@@ -50,6 +50,7 @@ def test_an_instructor_and_then_a_ta_can_follow_their_pages(tmp_path):
         "Student,ID,SIS Login ID,Section,losses (9)\n    Points Possible,,,,100\n"
         '"Example, Ada",4021,ada,A,\n'
     )
+    (desk / "course.toml").write_text(blocks("tas.md", "toml")[0])
     follow("tas.md", desk)
     with open(desk / "hw1/upload.csv", encoding="utf-8-sig", newline="") as upload:
         assert float(list(csv.DictReader(upload))[-1]["losses (9)"]) == 90
