@@ -89,38 +89,41 @@ def _folder(folder):
     write(folder / "solution/losses.py", SOLUTION)
 
 
-def own(folder: Path):
-    _folder(folder)
-    checks = f"""\
+def checks(names):
+    """The part of checks.py that follows the definition of `problem`."""
+    return f"""
 import losses
-import numpy as np
 from mlgrade import question
 
-{PROBLEM}
-for name in {NAMES}:
+for name in {names}:
     asked = question(getattr(losses, name), points=5)
     for k in range(5):
         asked.cases(f"Case {{k}}", [problem(k), problem(k + 5)], points=1)
 """
-    write(folder / "checks.py", checks)
+
+
+def own(folder: Path):
+    _folder(folder)
+    write(folder / "checks.py", f"import numpy as np\n{PROBLEM}{checks(NAMES)}")
 
 
 def suite(folder: Path):
     """Both gradescope-utils and mlgrade run this one."""
     _folder(folder)
-    tests = "".join(
-        f"\n@weight(1)\ndef test_{name}_{k}(self):\n    {assertion(name, k, expected)}"
-        for name, k, expected in CHECKS
-    )
-    head = f"""\
-import unittest
-import numpy as np
-from gradescope_utils.autograder_utils.decorators import weight
-from losses import {", ".join(NAMES)}
+    tests = [(f"{name}_{k}", assertion(name, k, expected)) for name, k, expected in CHECKS]
+    write_tests(folder, f"import numpy as np\n{PROBLEM}", NAMES, tests)
 
-{PROBLEM}
+
+def write_tests(folder, head, names, tests):
+    """`tests` are the name and the one line of each."""
+    methods = "".join(f"\n@weight(1)\ndef test_{name}(self):\n    {line}\n" for name, line in tests)
+    top = f"""\
+import unittest
+from gradescope_utils.autograder_utils.decorators import weight
+from losses import {", ".join(names)}
+{head}
 class Losses(unittest.TestCase):"""
-    write(folder / "tests/test_losses.py", head + indent(tests, "    "))
+    write(folder / "tests/test_losses.py", top + indent(methods, "    "))
     runner = """\
 import sys
 import unittest
