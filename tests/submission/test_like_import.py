@@ -281,3 +281,12 @@ def test_the_last_definition_wins_unless_it_is_an_untouched_stub(run):
 def test_thousands_of_statements_above_the_functions_cost_nothing(run):
     source = "".join(f"k{i} = {i}\n" for i in range(2500)) + "def f(x): return k2499"
     assert run(hand_in(source)).get("losses", "f")(1) == 2499
+
+
+@pytest.mark.parametrize(
+    ("declared", "actual", "word"),
+    [("shift_jis", "shift_jis", "表"), ("cp1251", "cp1251", "потери"), ("ascii", "cp1252", "café")],
+)
+def test_a_coding_line_is_followed_if_it_can_be(run, declared, actual, word):
+    source = f"# -*- coding: {declared} -*-\ndef f(x): return '{word}'\n".encode(actual)
+    assert run(hand_in({"losses.py": source})).get("losses", "f")(1) == word

@@ -1,5 +1,6 @@
 """Splits a script or a notebook into code and prose, going by its content and not its name."""
 
+import importlib.util
 import json
 import re
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ _PYTHON_MAGICS = {"time", "capture", "prun", "debug", "memit"}
 _ISOLATING_MAGICS = {"timeit", "python", "python3"}
 _CELL_MAGIC = re.compile(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%[ \t]*(\w+)(.*)")
 _COLAB_MAGIC = re.compile(r"^(# Commented out IPython magic.*\n)((?:#.*(?:\n|\Z))+)", re.M)
+_CODING_LINE = re.compile(rb"(?:.{0,200}\n)?[ \t]*#.{0,200}coding[:=]")
 _USES_NUMPY = re.compile(r"\bnp\.\w")
 _SETS_NUMPY = re.compile(r"\bas\s+np\b")
 _SIGNATURES = {
@@ -50,6 +52,8 @@ class Cell(Struct, frozen=True, dict=True):
 
 
 class Document(Struct, frozen=True):
+    """A script or a notebook."""
+
     cells: tuple[Cell, ...] = ()
     prose: str = ""  # the Markdown cells
     notebook: bool = False
@@ -67,9 +71,13 @@ def describe(data: bytes) -> str | None:
 
 
 def read_document(path: str, data: bytes) -> Document:
+    """The code and the prose in a file. Never raises."""
     if kind := describe(data):
         return Document(unusable=kind)
     text = decode(data)
+    if _CODING_LINE.match(data):
+        with suppress(SyntaxError, ValueError, LookupError):  # as `import` reads it, if it can
+            text = importlib.util.decode_source(data)
     if re.match(r'\s*\{\s*"', text) and '"cell_type"' in text:
         document = _notebook(path, text)
         return _too_long("\n".join(cell.text for cell in document.cells)) or document
