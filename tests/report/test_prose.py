@@ -14,6 +14,7 @@ from mlgrade.report.html.prose import prose
         "\\[\nx^2\n\\]",
         "\\begin{align}\ny &= x^2 \\\\\n&= z\n\\end{align}",
         "\\begin{equation}\nx^2 \\label{a}\n\\end{equation}",
+        r"$\argmin_{\bm{w} \in \R^n} \norm{w}$",
         "Then\n\n    $x^2$",
     ],
 )
@@ -21,8 +22,8 @@ def test_maths_is_typeset_however_it_is_marked(text):
     assert "<msup>" in prose(text)
 
 
-@pytest.mark.parametrize("text", ["2*x*y", "x**2 + y**2", "w^* and v^*", "(a)*(b)*(c)"])
-def test_arithmetic_keeps_its_stars(text):
+@pytest.mark.parametrize("text", ["2*x*y", "x**2 + y**2", "w^* and v^*", "(a)*(b)*(c)", "$5 or $6"])
+def test_arithmetic_keeps_its_stars_and_prices_their_dollars(text):
     assert text in prose(text)
 
 

@@ -3,8 +3,9 @@ import socket
 import subprocess
 import sys
 
+from mlgrade.web.app import create_app
 from support.assignments import run
-from support.marking import TOKEN
+from support.marking import RIGHT, TOKEN, Class, Marker
 
 
 def test_no_route_answers_without_the_token(app, maya):
@@ -44,3 +45,20 @@ def test_a_port_in_use_is_named(course):
 def test_other_commands_do_not_load_the_web_framework():
     code = "import sys, mlgrade.cli, mlgrade.classroom.publish; sys.exit('flask' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_every_link_leads_somewhere_for_odd_students_and_with_no_written_question(tmp_path):
+    odd = {"\"'><b>é #1%": {"<i>.py": RIGHT}, "empty": {"x.ipynb": "{", "a.docx": "?"}}
+    course = Class(tmp_path, odd)
+    (tmp_path / "roster.csv").write_text("ID,Name\nivy,Ivy Absent\n")
+    for _ in ("with written questions", "without"):
+        course.grade("--roster", "roster.csv")
+        maya = Marker(create_app(course.out, TOKEN), "Maya")
+        maya.student("Ivy").send("#override", points="3", reason="By email.")
+        waiting, seen = [f"/?token={TOKEN}"], set()
+        while waiting:
+            seen.add(address := waiting.pop())
+            links = maya.open(address).page.select("a[href^='/']:not([download])")
+            waiting = list({*waiting, *(link["href"] for link in links)} - seen)
+        assert len(seen) > 10
+        (course.assignment / "written.toml").write_text("")

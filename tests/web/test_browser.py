@@ -48,7 +48,8 @@ def test_two_markers_type_ahead_at_once_and_a_kill_loses_nothing(browser, course
         keys(noor, "3a0.5\nrunfin\n")
         assert noor.input_value("#comment") == "Good, but 1 step is unfinished."
         keys(maya, "n0n")
-        assert maya.inner_text("#whose h2") == "di"
+        assert (maya.inner_text("#whose h2"), maya.input_value("#comment")) == ("di", "")
+        assert maya.locator(".item.on, .item.part").count() == 0
         maya.wait_for_function("() => document.querySelector('figure img').naturalWidth > 0")
 
         # Both now write on one answer. The later one is told, and keeps what they typed.

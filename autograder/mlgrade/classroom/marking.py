@@ -29,6 +29,10 @@ from mlgrade.model.report import Flag, Report
 
 State = Literal["unmarked", "changed", "disputed", "marked", "overridden"]
 _OPEN_SECONDS = 600  # for how long an answer is left to the marker who last opened it
+# `python -m` would import from the folder that it runs in, which may hold students' files.
+_MLGRADE = (
+    "import sys; sys.path = list(filter(None, sys.path)); from mlgrade.__main__ import main; main()"
+)
 
 
 class Standing(Struct, frozen=True):
@@ -257,7 +261,7 @@ class Marking:
         options = (f"--out={self.folder.path.absolute()}", f"--student={student}")
         try:
             done = subprocess.run(
-                [sys.executable, "-m", "mlgrade", "grade-class", *options, *command.arguments],
+                [sys.executable, "-c", _MLGRADE, "grade-class", *options, *command.arguments],
                 cwd=command.directory,
                 env={name: value for name, value in environment.items() if value},
                 capture_output=True,

@@ -18,8 +18,17 @@ from mlgrade.report.html.maths import mathml, with_punctuation
 # From an image's source as it was typed to its address on the page, or None if there is none.
 Images = Callable[[str], str | None]
 
-_LONGEST_TEXT = 200_000
+_LONGEST_TEXT = 40_000  # about fifteen pages; the parser is slow on some long texts
 _LONGEST_FORMULA = 5000
+# What editors accept, in terms that the converter knows and does not number.
+_RESPELLINGS = {
+    r"(\\(?:begin|end))\{(?:align|gather\*?|eqnarray\*?)\}": r"\1{align*}",
+    r"\\(?:begin|end)\{equation\*?\}|\\label\{[^{}]*\}|\\nonumber": "",
+    r"\\([RNZE])(?![A-Za-z])": r"\\mathbb{\1}",
+    r"\\(argmin|argmax|tr|diag|sign|rank)(?![A-Za-z])": r"\\operatorname{\1}",
+    r"\\bm(?![A-Za-z])": r"\\boldsymbol",
+    r"\\norm\{([^{}]*)\}": r"\\lVert \1 \\rVert ",
+}
 _BRACKETED = re.compile(r"\\\((.{1,5000}?)\\\)|\\\[(.{1,5000}?)\\\]", re.DOTALL)
 _TAG = re.compile(r"""<img\s[^<>]*?src\s*=\s*["']([^"'<>]+)["'][^<>]*>|<br\s*/?>""", re.IGNORECASE)
 _PRODUCT = re.compile(r"(?<=[\w)\]])\*{1,2}(?=[\w(\[])|(?<=\^)\*")
@@ -29,7 +38,7 @@ _IMAGE = re.compile(r"!\[[^\]\n]*\]\(([^()<>\"\n]*(?:\([^()\n]*\)[^()<>\"\n]*)*)
 def prose(text: str, images: Images = lambda _: None, *, inline: bool = False) -> str:
     """With `inline`, the text is one line, and is not put in a paragraph."""
     if len(text) > _LONGEST_TEXT:
-        return f"<pre>{html.escape(text)}</pre>"
+        return f"<p>This is too long to typeset.</p><pre>{html.escape(text)}</pre>"
     # Markdown takes no spaces in an image's name, and every screenshot's name has them.
     text = _IMAGE.sub(lambda found: f"![](<{found[1].strip()}>)", text)
     draw = _parser().renderInline if inline else _parser().render
@@ -47,7 +56,8 @@ def image_sources(text: str) -> list[str]:
 def _parser() -> MarkdownIt:
     # Students indent a derivation without meaning it as code.
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("code")
-    markdown.use(dollarmath_plugin, allow_labels=False, double_inline=True).use(amsmath_plugin)
+    markdown.use(dollarmath_plugin, allow_labels=False, allow_digits=False, double_inline=True)
+    markdown.use(amsmath_plugin)
     markdown.inline.ruler.before("escape", "bracketed_maths", _bracketed_maths)
     markdown.inline.ruler.before("escape", "tag", _tag)
     markdown.inline.ruler.before("emphasis", "product", _product)
@@ -98,11 +108,14 @@ def _maths(_: Any, tokens: Sequence[Token], index: int, *__: Any) -> str:
 @lru_cache(maxsize=4096)
 def _formula(latex: str, display: bool) -> str:
     as_typed = f'<code class="latex">{html.escape(latex)}</code>'
-    if len(latex) > _LONGEST_FORMULA:
+    # Macros can be made to expand without end.
+    if len(latex) > _LONGEST_FORMULA or re.search(
+        r"\\(def\b|(re)?new(command|environment))", latex
+    ):
         return as_typed
-    # The converter numbers these, and does not know the last two at all.
-    source = re.sub(r"(\\(?:begin|end))\{(?:align|gather\*?|eqnarray\*?)\}", r"\1{align*}", latex)
-    source = re.sub(r"\\(?:begin|end)\{equation\*?\}|\\label\{[^{}]*\}|\\nonumber", "", source)
+    source = latex
+    for pattern, replacement in _RESPELLINGS.items():
+        source = re.sub(pattern, replacement, source)
     try:
         drawn = mathml(source, display=display)
     except (ValueError, RecursionError):

@@ -57,6 +57,7 @@ const unsaved = () => $$("#page :is(textarea, input)").filter(isUnsaved);
 
 // Make `old` look like `fresh`, keeping the focus, the scroll, what is unfolded and what is typed.
 function morph(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
   if (old.matches("input[type=search], dialog[open]")) return;
   if (old.matches("img") && old.src.includes(fresh.getAttribute("src"))) return; // it may be turned
@@ -87,12 +88,14 @@ async function refresh() {
 async function visit(address, remember = true) {
   if (unsaved().length && !confirm("Leave without saving what you typed?")) return;
   const [fresh, url] = await load(address);
-  // From one answer to the next, the model answer stays where the marker left it.
-  const old = $("#reference");
-  const stays = old && old.dataset.question === $("#reference", fresh)?.dataset.question;
-  const scroll = old?.scrollTop;
-  $("#page").replaceWith($("#page", fresh));
-  if (stays) { $("#reference").replaceWith(old); old.scrollTop = scroll; }
+  if ($(".desk") && $(".desk").id === $(".desk", fresh)?.id) {
+    // From one answer to the next, the model answer and the rubric stay as the marker left them.
+    for (const form of $$("#page form")) { form.reset(); form.seen = null; }
+    $("#work").replaceWith($("#work", fresh).cloneNode(true));
+    morph($("#page"), $("#page", fresh));
+  } else {
+    $("#page").replaceWith($("#page", fresh));
+  }
   document.title = fresh.title;
   if (remember) history.pushState(null, "", url);
   say("");
