@@ -61,4 +61,4 @@ def test_the_audit_stops_an_endless_job_on_every_system(tmp_path, monkeypatch, s
     if system == "windows":
         monkeypatch.delattr(signal, "setitimer")
     jobs = [Job("double", spin, 0.1), Job("total", name, 30)]
-    assert run_all(make_key(tmp_path), jobs) == [None, ("total", SECRET)]
+    assert run_all(make_key(tmp_path).runner.key, jobs) == [None, ("total", SECRET)]
