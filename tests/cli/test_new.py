@@ -5,7 +5,7 @@ import pytest
 
 from mlgrade.assignment.load import built_in, load
 from mlgrade.audit import audit
-from mlgrade.cli.new import new
+from mlgrade.cli.new import new, templates
 from mlgrade.errors import StaffError
 from mlgrade.runners.open_assignment import open_folder
 from mlgrade.sandbox.processes import Sandbox
@@ -17,8 +17,9 @@ def names(folder):
 
 
 @pytest.mark.slow
-def test_the_starter_passes_the_audit_without_a_warning(tmp_path):
-    assert run("new", "my homework", cwd=tmp_path).returncode == 0
+@pytest.mark.parametrize("template", templates())
+def test_every_template_passes_the_audit_without_a_warning(tmp_path, template):
+    assert run("new", "my homework", "--template", template, cwd=tmp_path).returncode == 0
     done = run("audit", "my homework", "--json", cwd=tmp_path)
     result = json.loads(done.stdout)
     assert (done.returncode, result["passed"], result["findings"]) == (0, True, [])
@@ -42,6 +43,16 @@ def test_nothing_that_exists_is_overwritten(tmp_path, target):
     with pytest.raises(StaffError):
         new(tmp_path / target)
     assert names(tmp_path) == {"notes.txt"}
+
+
+@pytest.mark.parametrize(
+    ("source", "template"),
+    [(None, "function"), (None, "../cli"), (None, ""), ("losses", "functions")],
+)
+def test_a_wrong_choice_of_template_leaves_no_folder(tmp_path, source, template):
+    with pytest.raises(StaffError):
+        new(tmp_path / "copy", source, template)
+    assert not (tmp_path / "copy").exists()
 
 
 def test_an_unknown_source_leaves_no_folder(tmp_path):

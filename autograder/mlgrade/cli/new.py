@@ -11,6 +11,12 @@ import typer
 from mlgrade.errors import StaffError
 
 _STARTER = Path(__file__).parents[1] / "starter"
+_DEFAULT = "functions"
+
+
+def templates() -> list[str]:
+    """The names that --template takes: one for each folder of starter/."""
+    return sorted(path.parent.name for path in _STARTER.glob("*/assignment.toml"))
 
 
 def new(
@@ -19,9 +25,13 @@ def new(
         str | None,
         typer.Option("--from", metavar="ASSIGNMENT", help="Copy this built-in one or folder."),
     ] = None,
+    template: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help=f"Start from this example: {', '.join(templates())}."),
+    ] = None,
 ) -> None:
     """Start an assignment of your own, or copy one to adapt."""
-    from mlgrade.files import folder_files, write_atomic
+    from mlgrade.files import write_atomic
 
     try:
         taken = os.path.lexists(folder) and any(p.name != ".git" for p in folder.iterdir())
@@ -29,14 +39,28 @@ def new(
         raise StaffError(f"Cannot start an assignment in {folder}: {error.strerror}.") from None
     if taken:
         raise StaffError(f"{folder} is not empty. Name a new folder.")
-    if source is None:  # the suffix keeps these from being taken for modules of mlgrade
-        files = {name.removesuffix(".tmpl"): data for name, data in folder_files(_STARTER).items()}
-    else:
-        files = _copy(source)
+    if source is not None and template is not None:
+        raise StaffError("Give --from or --template, not both.")
+    files = (
+        _template(_DEFAULT if template is None else template) if source is None else _copy(source)
+    )
     for name, data in files.items():
         write_atomic(folder / name, data)
     print(f"Wrote {folder}:", *(f"  {name}" for name in sorted(files)), sep="\n")
     print(f"Edit them, then run: mlgrade audit {shlex.quote(str(folder))}")
+
+
+def _template(name: str) -> dict[str, bytes]:
+    from mlgrade.assignment.config import suggestion
+    from mlgrade.files import folder_files
+
+    if name not in (known := templates()):
+        raise StaffError(
+            f"Unknown template '{name}': not one of {', '.join(known)}.{suggestion(name, known)}"
+        )
+    # The suffix keeps Python files from being taken for modules of mlgrade.
+    files = folder_files(_STARTER / name)
+    return {path.removesuffix(".tmpl"): data for path, data in files.items()}
 
 
 def _copy(source: str) -> dict[str, bytes]:
