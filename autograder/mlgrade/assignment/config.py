@@ -38,6 +38,7 @@ class Adjustment(Struct, frozen=True, forbid_unknown_fields=True):
 
     points: Points | None = None
     drop: bool = False
+    beside: bool | None = None  # overrules where a suite's test runs
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -49,6 +50,9 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     forbidden_imports: tuple[str, ...] = ()
     hidden_visibility: Literal["hidden", "after_due_date", "after_published"] = "after_published"
     requirements: tuple[str, ...] = ()  # further packages for the kit and for Gradescope
+    beside: bool | None = None  # overrules where all of a suite's tests run
+    reference_beside: bool = False  # whether a test may take the solution to the student's process
+    public_tests: tuple[str, ...] = ()  # the files and folders of a suite that go in the kit
     limits: Limits = Limits()
     questions: dict[str, Adjustment] = {}
     late: LatePolicy | None = None

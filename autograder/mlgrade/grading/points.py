@@ -52,6 +52,7 @@ def _score_check(check: CheckOutline, verdict: Verdict) -> CheckResult:
         output=printable(shown.output),
         plot=shown.plot,
         in_kit=check.in_kit,
+        beside=verdict.beside or bool(check.beside),
     )
 
 

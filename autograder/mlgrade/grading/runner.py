@@ -46,6 +46,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     diagnosis: Diagnosis | None = None
     detail: Detail | None = None  # replaces the two above, for a visible check only
     case: bytes | None = None  # with `Selection.in_full`, the inputs, to be run again later
+    beside: bool = False  # whether it ran in the student's process, whatever the outline says
 
     @property
     def status(self) -> Status:

@@ -13,6 +13,7 @@ class CheckOutline(Struct, frozen=True, kw_only=True):
     visibility: Visibility
     in_kit: bool = False  # whether `python check.py` runs it too
     uses_secret: bool = False  # whether its inputs may be drawn from the course secret
+    beside: str = ""  # why it runs in the student's process; empty if it runs apart
 
 
 class QuestionOutline(Struct, frozen=True, kw_only=True):

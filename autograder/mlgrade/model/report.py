@@ -53,6 +53,7 @@ class CheckResult(Struct, frozen=True, kw_only=True):
     output: str = ""  # an excerpt of what the student printed
     plot: Plot | None = None
     in_kit: bool = False  # whether `python check.py` runs it too
+    beside: bool = False  # whether it ran in the same process as the student's code
 
 
 class QuestionResult(Struct, frozen=True, kw_only=True):

@@ -23,7 +23,8 @@ def render(
     for question in report.questions:
         score = f"{points(question.score):>5} / {points(question.max_score)}"
         score = f"\x1b[{_COLOURS[question.status]}m{score}\x1b[0m" if colour else score
-        lines.append(f"{question.name:<{width}}  {score}")
+        mark = "  (beside)" if any(check.beside for check in question.checks) else ""
+        lines.append(f"{question.name:<{width}}  {score}{mark}")
         # What is wrong with the whole submission is said once, as a note.
         absent = question.diagnosis and question.diagnosis.id == "no_submission"
         said = [] if absent else _explanation(question, detail)
@@ -37,6 +38,8 @@ def render(
         lines.append(
             f"Written questions, marked by hand: {answered} of {len(report.written)} answered"
         )
+    if any(check.beside for question in report.questions for check in question.checks):
+        lines.append("(beside): a test ran in the same process as the submitted code.")
     lines += [f"Note: {note}" for note in notes]
     lines += [f"Needs a look: {reason}" for reason in report.review if reason not in report.notes]
     return "\n".join(lines) + "\n"
