@@ -1,4 +1,4 @@
-# Every target sets up its own environment. `make test-fast PYTHON=python3.13 VENV=.venv313` picks another.
+# Every target sets up its own environment. `make test-fast PYTHON=python3.14 VENV=.venv314` picks another.
 PYTHON ?= python3
 VENV ?= .venv
 PINS ?=

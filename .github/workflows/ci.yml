@@ -25,6 +25,7 @@ jobs:
           - { python: "3.11", targets: test demo }
           - { python: "3.12", targets: test-fast }
           - { python: "3.13", targets: test-fast }
+          - { python: "3.14", targets: test-fast }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

@@ -10,8 +10,8 @@ environment=/opt/mlgrade
 export DEBIAN_FRONTEND=noninteractive
 apt-get update
 apt-get install --yes --no-install-recommends --no-upgrade python3 python3-venv libseccomp2
-if ! /usr/bin/python3 -c 'import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 14))'; then
-    echo "mlgrade needs Python 3.10 to 3.13. Choose the Ubuntu 22.04 base image." >&2
+if ! /usr/bin/python3 -c 'import sys; sys.exit(not (3, 10) <= sys.version_info < (3, 15))'; then
+    echo "mlgrade needs Python 3.10 to 3.14. Choose the Ubuntu 22.04 base image." >&2
     exit 1
 fi
 /usr/bin/python3 -m venv --clear "$environment"
