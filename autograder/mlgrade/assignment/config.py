@@ -3,6 +3,7 @@
 import re
 import sys
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -53,6 +54,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     beside: bool | None = None  # overrules where all of a suite's tests run
     reference_beside: bool = False  # whether a test may take the solution to the student's process
     public_tests: tuple[str, ...] = ()  # the files and folders of a suite that go in the kit
+    parts: dict[str, bool] = {}  # the optional ones, and whether each is on
     limits: Limits = Limits()
     questions: dict[str, Adjustment] = {}
     late: LatePolicy | None = None
@@ -94,10 +96,10 @@ def read_config(folder: Path) -> Config:
     return read_toml(folder / "assignment.toml", Config, _HOMES)
 
 
-def read_written(folder: Path) -> tuple[Written, ...]:
+def read_written(folder: Path, choose: Callable[[str], str] = str) -> tuple[Written, ...]:
     path = folder / "written.toml"
     homes = {Written: "under a [[question]]"}
-    written = read_toml(path, _WrittenFile, homes).question if path.exists() else ()
+    written = read_toml(path, _WrittenFile, homes, choose).question if path.exists() else ()
     ids = [question.id for question in written]
     if repeated := [name for name in ids if ids.count(name) > 1]:
         raise StaffError(f"{path}: two questions have the id '{repeated[0]}'.")
@@ -121,10 +123,15 @@ def suggestion(name: str, known: list[str]) -> str:
     return f" Did you mean '{close[0]}'?" if close else ""
 
 
-def read_toml(path: Path, record: type[T], homes: dict[Any, str]) -> T:
-    """The file as a record. `homes` says where each table's settings go, for the error message."""
+def read_toml(
+    path: Path, record: type[T], homes: dict[Any, str], choose: Callable[[str], str] = str
+) -> T:
+    """The file as a record, after `choose` has blanked the lines that do not count.
+
+    `homes` says where each table's settings go, for the error message.
+    """
     try:
-        text = decode(path.read_bytes())
+        text = choose(decode(path.read_bytes()))
         return msgspec.convert(tomllib.loads(text), record)
     except OSError as error:
         raise StaffError(f"Cannot read {path}: {error.strerror}.") from None

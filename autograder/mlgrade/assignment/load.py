@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from mlgrade.assignment.authoring import Draft, adding_up, drafts
 from mlgrade.assignment.config import Config, read_config, read_written, suggestion
 from mlgrade.assignment.model import Assignment, Question
+from mlgrade.assignment.parts import blanked, check_parts
 from mlgrade.errors import StaffError, blame
 from mlgrade.files import module_name, read_data
 from mlgrade.text import decode
@@ -50,11 +51,12 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
     """Read a folder's settings, and its checks.py if it has one. An error comes with its line."""
     folder = folder.resolve()
     config = read_config(folder)
+    check_parts(folder, config)
     assignment = Assignment(
         name=config.name or folder.name,
         folder=folder,
         config=config,
-        written=read_written(folder),
+        written=read_written(folder, lambda t: blanked(t, config.parts, folder / "written.toml")),
         data=read_data(folder),
     )
     if not (folder / "checks.py").is_file():
@@ -62,7 +64,8 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
     heard: list[Draft] = []
     with _importing(folder, config, heard):
         modules = _solution(folder, config)
-        for name in _AUTHORED if variants else _AUTHORED[:-1]:
+        parts = [name for name, on in config.parts.items() if on]
+        for name in (*(_AUTHORED if variants else _AUTHORED[:-1]), *parts):
             if (folder / f"{name}.py").is_file():
                 modules[name] = importlib.import_module(name)
     if not heard:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 import mlgrade
 from mlgrade.assignment.model import Assignment
+from mlgrade.assignment.parts import read_chosen
 from mlgrade.build.engine import KIT, NOT_IN_KIT, engine_files, is_part
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import experiments
@@ -31,7 +32,7 @@ def checker_files(assignment: Assignment) -> dict[str, bytes]:
         recording.FILE: _recorded(assignment),
     }
     if (public := assignment.folder / "public.py").is_file():
-        files["public.py"] = public.read_bytes()
+        files["public.py"] = read_chosen(public, assignment.config.parts).encode()
         check_imports(assignment, "public.py", ast.parse(decode(files["public.py"])))
     return {f"{CHECKER}/{path}": data for path, data in files.items()}
 

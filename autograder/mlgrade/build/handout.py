@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from mlgrade.assignment.config import suggestion
 from mlgrade.assignment.model import Assignment, in_kit
+from mlgrade.assignment.parts import blanked, chosen_lines, chosen_text
 from mlgrade.build.sources import lengths, stubs
 from mlgrade.errors import StaffError
 from mlgrade.grading.runner import Opened
@@ -37,8 +38,10 @@ def experiments_source(assignment: Assignment) -> tuple[str, ast.Module] | None:
     path = assignment.folder / "experiments.py"
     if not path.is_file():
         return None
-    source = decode(path.read_bytes())
+    whole, parts = decode(path.read_bytes()), assignment.config.parts
+    source = chosen_text(whole, parts, path)
     try:
+        ast.parse(blanked(whole, parts, path))  # for the line of an error
         return source, ast.parse(source)
     except SyntaxError as error:
         raise StaffError(f"{path}, line {error.lineno}: {error.msg}.") from None
@@ -63,12 +66,13 @@ def read_handout(opened: Opened) -> list[Part]:
     assignment = opened.assignment
     path = assignment.folder / "handout.md"
     text = decode(path.read_bytes()) if path.is_file() else ""
+    lines = chosen_lines(text, assignment.config.parts, path)
     blocks = _blocks(opened)
     parts = []
-    if not re.match(r"\s*# ", text):
+    if not re.match(r"\s*# ", "\n".join(lines.values())):
         parts.append(Part("text", f"# {assignment.config.title}"))
     left = {kind: dict(named) for kind, named in blocks.items()}
-    for line, words, body in _split(text, str(path)):
+    for line, words, body in _split(lines, str(path)):
         if not words:
             parts += [Part("text", body)] if body else []
             continue
@@ -124,11 +128,11 @@ def _blocks(opened: Opened) -> dict[Kind, dict[str, Part]]:
     }
 
 
-def _split(text: str, file: str) -> list[tuple[int, list[str], str]]:
+def _split(numbered: dict[int, str], file: str) -> list[tuple[int, list[str], str]]:
     """Each stretch of the text: its first line's number, the words after `:::`, and its body."""
     stretches: list[tuple[int, list[str], list[str]]] = [(1, [], [])]
     fence = ""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in numbered.items():
         marks = re.match(r" {0,3}(`{3,}|~{3,})", line)
         if marks and marks[1].startswith(fence):
             fence = "" if fence else marks[1]

@@ -7,6 +7,7 @@ import textwrap
 from msgspec import Struct
 
 from mlgrade.assignment.model import Assignment, Question
+from mlgrade.assignment.parts import chosen_text
 from mlgrade.build.standalone import standalone
 from mlgrade.build.statements import Definition, has_docstring, reachable
 from mlgrade.build.stubs import stub_parts
@@ -62,7 +63,9 @@ def stubs(opened: Opened) -> dict[str, Stub]:
     stamp = f"# mlgrade kit: {outline.kit_id}" if outline.kit_id else ""
     found = {}
     for file in code_files(assignment):
-        source, body = solution[file], _parse(assignment, file, solution[file]).body
+        path = assignment.folder / "solution" / file
+        source = chosen_text(solution[file], assignment.config.parts, path)
+        body = _parse(assignment, file, source).body
         defined = [node.name for node in body if isinstance(node, Definition)]
         asked = {q.name: q for q in everything if q.module == module_name(file)}
         names = [n for n in outline.definitions[module_name(file)] if n in asked or n[0] != "_"]

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
+from mlgrade.assignment.parts import read_chosen
 from mlgrade.build.kit import visible_files
 from mlgrade.grading.runner import Opened
 from mlgrade.similarity.code import GivenCode, code_parts, given_code
@@ -33,7 +34,7 @@ def read_given(opened: Opened) -> Given:
         read_document(p, data).cells for p, data in kit.items() if p.endswith((".py", ".ipynb"))
     ]
     handout = opened.assignment.folder / "handout.md"  # the kit has it as a web page
-    pages = [decode(handout.read_bytes())] if handout.is_file() else []
+    pages = [read_chosen(handout, opened.assignment.config.parts)] if handout.is_file() else []
     pages += [decode(data) for path, data in kit.items() if path.endswith(".md")]
     # An example leans on the imports of the stubs, into which students paste it.
     imports = [Cell("", line) for cells in code for c in cells for line in _IMPORT.findall(c.text)]
