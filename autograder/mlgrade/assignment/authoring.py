@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from msgspec.structs import replace
 
+from mlgrade.assignment.bans import ban
 from mlgrade.assignment.config import Config
 from mlgrade.assignment.model import (
     CaseCheck,
@@ -22,11 +23,13 @@ from mlgrade.assignment.model import (
 )
 from mlgrade.expectations.basic import close
 from mlgrade.model.report import Visibility, total
+from mlgrade.sandbox.rules import SIZES
 
 F = TypeVar("F", bound=Function)
 # The loader listens here, so that a question counts even if its author gave it no variable.
 drafts: ContextVar[list["Draft"] | None] = ContextVar("drafts", default=None)
 _PUBLIC_SHARE = 0.4
+_WATCHED = 4  # how many times slower code may run while it is watched for forbidden names
 _ROUNDING = 1e-6  # points are kept to six decimals
 
 
@@ -99,6 +102,31 @@ class Draft:
 
         return add
 
+    def forbid(self, *names: str) -> None:
+        """Fail each call that uses one of these functions, classes or modules, under any alias."""
+        if not names:
+            raise ValueError('write question.forbid("sorted", "np.sort")')
+        self._question = replace(self._question, bans=(*self._question.bans, *map(ban, names)))
+
+    def no_loops(self, inputs: Function, *, points: float = 0) -> None:
+        """Rule out a Python loop over the examples; `inputs(rng, n)` draws a case with n of them.
+
+        Without `points`, such a loop costs the whole question.
+        """
+        try:
+            inspect.signature(inputs).bind("rng", "n")
+        except TypeError:
+            raise ValueError("write question.no_loops(lambda rng, n: arguments)") from None
+        main = self._main[0] if self._main else None
+        check = _case_check(
+            "Has no Python loop over the examples",
+            lambda rng: [inputs(rng, n) for n in SIZES],
+            1,
+            main.judge if main else None,
+            main.expected if main else None,
+        )
+        self._add(replace(check, points=_points(points), no_loops=True), as_configured=False)
+
     def mistake(self, message: str) -> Callable[[F], F]:
         """Add a wrong solution, with what to tell a student whose work behaves like it."""
         if not isinstance(message, str):
@@ -155,7 +183,7 @@ class Draft:
             for check in (*main, *self._checks, *automatic)
         ]
         checks.sort(key=lambda check: (check.visibility != "visible", not in_kit(check)))
-        seconds = question.seconds or config.limits.seconds
+        seconds = question.seconds or config.limits.seconds * (_WATCHED if question.bans else 1)
         return replace(question, checks=adding_up(checks, question.points), seconds=seconds)
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from mlgrade.assignment.config import Config, Written
 from mlgrade.model.outline import Outline
 from mlgrade.model.report import Visibility
+from mlgrade.sandbox.rules import Ban
 
 Function = Callable[..., Any]
 
@@ -26,6 +27,7 @@ class CaseCheck(Struct, frozen=True, kw_only=True):
     expected: Function | None = None  # what to record for the judge; the reference by default
     main: bool = False  # whether these are the question's ordinary inputs
     extreme: bool = False  # whether they are chosen to overflow a careless formula
+    no_loops: bool = False  # whether they grow in size, to expose a loop over the examples
 
 
 class UnchangedCheck(Struct, frozen=True, kw_only=True):
@@ -78,6 +80,7 @@ class Question(Struct, frozen=True, kw_only=True):
     plot: Literal["path", "curve"] | None = None
     mistakes: tuple[Mistake, ...] = ()
     variants: tuple[Function, ...] = ()
+    bans: tuple[Ban, ...] = ()  # what its calls may not use
 
 
 class Assignment(Struct, frozen=True, kw_only=True):

@@ -14,6 +14,7 @@ KIT = (
     *(f"assignment.{name}" for name in ("config", "model", "policy", "secret")),
     *(f"runners.authored.{name}" for name in ("runner", "question", "checks", "calls", "judging")),
     *(f"runners.authored.{name}" for name in ("shortcuts", "verdicts", "key", "recording")),
+    "runners.authored.rules",
     "report.terminal",
     "kit",
 )

@@ -12,7 +12,15 @@ from mlgrade.submission import Submission
 # With full marks, whatever these may have taken away was not needed.
 _HARMLESS_WITH_FULL_MARKS = ("refused_file", "damaged_notebook", "merge_conflict")
 # These are the student's, whatever else would have run.
-_CERTAIN = ("no_submission", "not_implemented", "syntax_error", "forbidden_import", "signature")
+_CERTAIN = (
+    "no_submission",
+    "not_implemented",
+    "syntax_error",
+    "forbidden_import",
+    "forbidden_name",
+    "python_loop",
+    "signature",
+)
 _POOLS = frozenset({"Pool", "ProcessPoolExecutor"})
 _EXPLAINED = 10
 

@@ -15,6 +15,8 @@ _FAILURES = {
     "syntax_error": "Code that it needs has a syntax error.",
     "missing_import": "It imports a package that is not installed.",
     "forbidden_import": "It uses a package that this assignment does not allow.",
+    "forbidden_name": "It uses a function that this question does not allow.",
+    "python_loop": "It has a Python loop over the examples, which this question does not allow.",
     "load_error": "A top-level statement that it needs did not finish.",
     "sandbox": "It does something that the grader's sandbox does not allow.",
     "signature": "It does not accept the arguments that the stub lists.",
@@ -67,6 +69,8 @@ def describe(
         text = f"It must accept ({', '.join(parameters)}). {failure.message}"
     elif kind in ("memory_limit", "recursion_limit"):
         text = _FAILURES[kind] + line
+    elif kind in ("forbidden_name", "python_loop"):
+        text = failure.message + line
     else:
         text = failure.message
     return text

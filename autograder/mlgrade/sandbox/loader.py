@@ -108,6 +108,10 @@ class Loaded:
                 return Frame(f"{name}, line {line}", frame.f_code.co_name, text)
         return None
 
+    def file_of(self, frame: FrameType) -> str | None:
+        """The name of the student's file or cell that a frame runs, if it is theirs."""
+        return self._importer.file_of(frame)
+
     def _obstacle(self, error: BaseException) -> Obstacle | None:
         if isinstance(error, Refused):
             return error.obstacle

@@ -5,10 +5,12 @@ count are ever awarded this way.
 """
 
 import contextlib
+import os
 import time
 import traceback
 import warnings
 from collections.abc import Mapping
+from types import FrameType
 from typing import Any
 
 from mlgrade.model.outcome import Failure
@@ -63,14 +65,20 @@ class Local(Worker):
 class _Names:
     def __init__(self, names: Mapping[str, Any], errors: list[BaseException] | None) -> None:
         self._names, self._errors = names, errors
+        self._package = ""  # that of the function last asked for
 
     def get(self, module: str, name: str) -> object:
         if name not in self._names:
             raise _Undefined(f"{name} is not defined.")
+        self._package = str(getattr(self._names[name], "__module__", "")).partition(".")[0]
         return self._names[name]
 
     def explain(self, error: BaseException) -> tuple[str, str] | None:
         return ("missing", str(error)) if isinstance(error, _Undefined) else None
+
+    def file_of(self, frame: FrameType) -> str | None:
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        return os.path.basename(frame.f_code.co_filename) if package == self._package else None
 
     def where(self, error: BaseException) -> Frame | None:
         if self._errors is not None:

@@ -6,6 +6,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Callable, Collection, Mapping
+from types import FrameType
 from typing import Any, Protocol
 
 import msgspec
@@ -17,6 +18,7 @@ from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.limits import OutOfTime
 from mlgrade.sandbox.peer import GIVE_UP, Peer, Request, generators
 from mlgrade.sandbox.printed import Printed
+from mlgrade.sandbox.rules import Referee, Rules
 from mlgrade.sandbox.suite_peer import SuitePeer
 from mlgrade.values import wire
 
@@ -37,6 +39,7 @@ class Code(Protocol):
     def get(self, module: str, name: str) -> object: ...
     def explain(self, error: BaseException) -> tuple[str, str] | None: ...
     def where(self, error: BaseException) -> loader.Frame | None: ...
+    def file_of(self, frame: FrameType) -> str | None: ...
 
 
 def serve(channel: Channel, code: Code | None = None) -> Code | None:
@@ -66,6 +69,7 @@ class ObjectServer:
         self._peer = Peer(self.ask, in_worker=True)
         self._send, self.code, self._passes = send, code, passes
         self._lock = threading.RLock()  # student threads may share a callback
+        self._referee: Referee | None = None
 
     def answer(self, message: bytes) -> bytes:
         """The reply to one request."""
@@ -75,14 +79,18 @@ class ObjectServer:
         except wire.WireError as error:  # the grader wrote it, so it is sound
             return _give_up(Failure(TRANSPORT, str(error)))
         try:
-            if request.operation in ("load", "share"):
-                start = self._load if request.operation == "load" else self._share
+            if request.operation in ("load", "share", "enforce"):
+                start = getattr(self, f"_{request.operation}")
                 return self._reply(peer, start(request.target, *request.args))
             if type(request.target) is str and not peer.shares:
                 assert self.code
                 request.target = self.code.get(request.target, request.name)
                 request.name = ""
-            value, arguments = peer.serve(request)
+            referee = self._referee
+            with referee.watching(request.target) if referee else contextlib.nullcontext():
+                value, arguments = peer.serve(request)
+            if referee and referee.breach:
+                return self._reply(peer, None, msgspec.structs.astuple(referee.breach))
             peer.keep = request.context
             return self._reply(peer, value, None, arguments)
         except self._passes:
@@ -123,11 +131,22 @@ class ObjectServer:
     ) -> bytes:
         """Load a program, and say what was left out."""
         self._peer.received.update(keep)
+        self._referee = None
         program, omissions = _PROGRAM.decode(packed)
         self.code = loaded = loader.load(
             program, overrides, omissions, lambda step: self.ask("step", step)
         )
         return msgspec.msgpack.encode(loaded.result)
+
+    def _enforce(self, packed: bytes) -> None:
+        """Hold the calls from now on to the rules of an exercise."""
+        assert self.code
+        rules = msgspec.msgpack.decode(packed, type=Rules)
+        if rules == Rules():
+            self._referee = None
+        else:
+            self._referee = self._referee or Referee(self.code.file_of)
+            self._referee.adopt(rules)
 
     def _share(self, _: None) -> None:
         """From the next message on, this connection is a suite's."""

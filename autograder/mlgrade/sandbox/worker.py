@@ -15,6 +15,7 @@ from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
 from mlgrade.sandbox.peer import GIVE_UP, Peer, Reply, Request, checked
 from mlgrade.sandbox.peer import Handle as Handle
 from mlgrade.sandbox.processes import Process
+from mlgrade.sandbox.rules import Rules
 from mlgrade.values import wire
 from mlgrade.values.registry import loaded_libraries
 
@@ -49,6 +50,7 @@ class Worker:
         self.dead: Failure | None = None
         self.step: int | None = None  # the last risky top-level statement that it began
         self.depth = 0  # how many requests are under way
+        self._rules = Rules()
 
     def allow(self, seconds: float, deadline: float) -> None:
         """Give the calls from now on this much CPU time, ending by `deadline` (monotonic)."""
@@ -56,6 +58,12 @@ class Worker:
 
     def close(self, *, reusable: bool = False) -> None:
         """`reusable` says that it saw nothing hidden, and that the same student comes next."""
+
+    def enforce(self, rules: Rules) -> None:
+        """From now on, a call that breaks these rules fails."""
+        if rules != self._rules:
+            self._rules = rules
+            self.request("enforce", msgspec.msgpack.encode(rules))
 
     def call(
         self,

@@ -21,7 +21,8 @@ Reports = Iterator[tuple[tuple[str, ...], Report]]
 # Unrelated code fails alike in these ways, since there is no wrong number to share.
 _NO_ANSWER = {
     *("no_submission", "missing", "not_implemented", "syntax_error", "load_error", "signature"),
-    *("missing_import", "forbidden_import", "exception", "crash", "unsendable"),
+    *("missing_import", "forbidden_import", "forbidden_name", "python_loop", "sandbox"),
+    *("exception", "crash", "unsendable"),
     *("time_limit", "memory_limit", "recursion_limit", "fix_helper_first", "unfair_comparison"),
     *("no_return", "constant", "wrong_type", "not_finite", "overflow", "modified_argument"),
 }

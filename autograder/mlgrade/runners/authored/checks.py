@@ -16,6 +16,7 @@ from mlgrade.runners.authored.calls import StudentFunction, attempt, attempt_pla
 from mlgrade.runners.authored.judging import LARGE, as_mismatch, judge, refusal
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.sandbox.local import Local
+from mlgrade.sandbox.rules import FORBIDDEN, LOOP, Rules
 from mlgrade.sandbox.worker import Worker, plain_call, raise_if_ours
 from mlgrade.values.registry import LIBRARIES, loaded_libraries
 
@@ -32,10 +33,29 @@ class Run(Struct, frozen=True):
 
 def run_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) -> Run:
     """Call the function on each case. The check's points need a pass on all of them."""
+    trials = _try_cases(key, question, check, worker)
+    if any(trial.failure and trial.failure.id in (FORBIDDEN, LOOP) for trial in trials):
+        key.cache.get(("lawful", question.name, check.title), lambda: _lawful(key, question, check))
+    return Run(float(all(trial.passed for trial in trials)), tuple(trials))
+
+
+def _lawful(key: Key, question: Question, check: CaseCheck) -> bool:
+    """Before a rule counts against a student, the reference must keep it. A kit has none."""
+    if question.reference:
+        for trial in _try_cases(key, question, check, Local({question.name: question.reference})):
+            if failure := trial.failure:
+                raise Fault(f"the reference breaks the rule at {failure.where}: {failure.message}")
+    return True
+
+
+def _try_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) -> list[Trial]:
     cases, messages = key.cases(question, check), _messages(key, question, check)
+    worker.enforce(Rules(question.bans))
     worker.pipeline_calls(_stretch(key, question, check))
     trials = []
     for index, case in enumerate(cases):
+        if check.no_loops:
+            worker.enforce(Rules(question.bans, lap=index))
         if messages:
             given = attempt_plain(worker, question, case.args, messages[index], case.libraries)
         else:
@@ -44,14 +64,15 @@ def run_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) ->
         # Later cases are evidence for the diagnosis, but not worth another wait for a limit.
         if trial.failure and trial.failure.id in LIMITS:
             break
-    return Run(float(all(trial.passed for trial in trials)), tuple(trials))
+    worker.enforce(Rules(question.bans))
+    return trials
 
 
 def _messages(key: Key, question: Question, check: CaseCheck) -> list[bytes]:
     """The check's calls, encoded once for a whole class. Empty if any holds a function."""
 
     def work_out() -> list[bytes]:
-        cases = [] if question.methods else key.cases(question, check)
+        cases = [] if question.methods or check.no_loops else key.cases(question, check)
         messages = [plain_call(question.module, question.name, c.args, c.libraries) for c in cases]
         return [] if None in messages else list(filter(None, messages))
 
@@ -113,6 +134,7 @@ def _prove(key: Key, question: Question, check: PropertyCheck) -> bool:
 def _run_property(
     key: Key, question: Question, check: PropertyCheck, worker: Worker, keep: tuple[str, ...]
 ) -> tuple[Run, Exception | None]:
+    worker.enforce(Rules(question.bans))
     student = StudentFunction(worker, question, keep)
     share, failure, mismatch = 0.0, None, None
     raised: Exception | None = None

@@ -24,6 +24,7 @@ from mlgrade.runners.authored.calls import attempt
 from mlgrade.runners.authored.checks import Run, run_cases, run_property
 from mlgrade.runners.authored.judging import judge
 from mlgrade.runners.authored.key import Fault, Key
+from mlgrade.runners.authored.rules import to_diagnose, withhold_from_loops
 from mlgrade.runners.authored.shortcuts import withhold_from_shortcuts
 from mlgrade.runners.authored.verdicts import verdict
 from mlgrade.sandbox.worker import Worker
@@ -87,12 +88,15 @@ def grade_question(
             warnings.simplefilter("ignore")  # students' values overflow in the grader too
             runs = _run_checks(key, question, session, shown or (), len(question.checks))
             runs = withhold_from_shortcuts(key, question, runs, probe)
+            runs = withhold_from_loops(question, runs)
             trials = tuple(trial for run in runs for trial in run.trials)
             found: dict[str, Diagnosis] = {}
             if explain and any(run.share < 1 and not run.fault for run in runs):
                 from mlgrade.diagnosis import diagnose
 
-                found = diagnose(key, question, trials, lambda *case: probe(*case).passed)
+                found = diagnose(
+                    key, question, to_diagnose(trials), lambda *case: probe(*case).passed
+                )
             return _summarise(question, runs, trials, found)
     finally:
         session.close()

@@ -24,6 +24,7 @@ from mlgrade.assignment.model import (
     UnchangedCheck,
 )
 from mlgrade.grading.trials import Behaviour, Case
+from mlgrade.sandbox.rules import Ban
 from mlgrade.sandbox.worker import Handle
 from mlgrade.values import wire
 
@@ -31,7 +32,7 @@ FILE = "cases.msgpack"
 _LIBRARIES = ("mlgrade.expectations.basic", "math", "numpy", "builtins")
 _RECORDS: dict[str, Any] = {
     record.__name__: record
-    for record in (Case, Behaviour, Question, CaseCheck, UnchangedCheck, Mistake)
+    for record in (Case, Behaviour, Question, CaseCheck, UnchangedCheck, Mistake, Ban)
 }
 
 

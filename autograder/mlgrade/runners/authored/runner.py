@@ -90,7 +90,7 @@ class AuthoredRunner:
     def _with_case(self, saved: SavedCase) -> Key:
         key, question = self.key, self._questions[saved.question]
         check = next(check for check in question.checks if check.title == saved.check)
-        if not isinstance(check, CaseCheck):
+        if not isinstance(check, CaseCheck) or check.no_loops:  # it needs all of its cases
             return key
         try:
             case = key.solve(question, check, recording.unpack(saved.case, key.assignment.modules))
