@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from mlgrade.assignment.bans import ban
 from mlgrade.assignment.config import Config
+from mlgrade.assignment.docstrings import part_names
 from mlgrade.assignment.model import (
     CaseCheck,
     Check,
@@ -236,6 +237,7 @@ def question(
             methods=calls,
             uses=tuple(getattr(h, "__name__", None) or getattr(h, "name", h) for h in uses),
             plot=plot,
+            returns=part_names(reference),
         ),
         [] if inputs is None else _public_and_hidden(replace(check, main=True), None),
         in_place,

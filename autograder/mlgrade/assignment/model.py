@@ -80,6 +80,7 @@ class Question(Struct, frozen=True, kw_only=True):
     plot: Literal["path", "curve"] | None = None
     mistakes: tuple[Mistake, ...] = ()
     variants: tuple[Function, ...] = ()
+    returns: tuple[str, ...] = ()  # what its docstring calls the parts of a tuple
     bans: tuple[Ban, ...] = ()  # what its calls may not use
 
 

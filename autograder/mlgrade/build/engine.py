@@ -11,7 +11,7 @@ _GRADING = (
 KIT = (
     *_GRADING,
     *(f"expectations.{name}" for name in ("basic", "call", "comparison", "values")),
-    *(f"assignment.{name}" for name in ("config", "model", "policy", "secret")),
+    *(f"assignment.{name}" for name in ("config", "docstrings", "model", "policy", "secret")),
     *(f"runners.authored.{name}" for name in ("runner", "question", "checks", "calls", "judging")),
     *(f"runners.authored.{name}" for name in ("shortcuts", "verdicts", "key", "recording")),
     "runners.authored.rules",

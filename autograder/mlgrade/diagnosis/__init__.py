@@ -4,23 +4,47 @@ import contextlib
 import itertools
 from collections.abc import Callable, Sequence
 
-from mlgrade.assignment.model import CaseCheck, Question, UnchangedCheck
-from mlgrade.diagnosis import accidents, alterations, named, relations
-from mlgrade.diagnosis.evidence import Answers, Evidence
-from mlgrade.grading.trials import Case, Trial
+from msgspec.structs import replace
+
+from mlgrade.assignment.model import Question, UnchangedCheck
+from mlgrade.diagnosis import accidents, alterations, conventions, named, parts, relations
+from mlgrade.diagnosis.evidence import Answers, Evidence, Probe
+from mlgrade.grading.trials import Trial
 from mlgrade.model.report import Diagnosis
 
 _Explainer = Callable[[Evidence], Diagnosis | None]
+
+
+def _one_part(evidence: Evidence) -> Diagnosis | None:
+    """The cause of the first wrong part of a tuple or a dict."""
+    if not (found := parts.wrong_part(evidence)):
+        return None
+    praise, part = found
+    cause = _explain(part, (relations.shape, relations.values, alterations.misread_argument))
+    return replace(cause, message=praise + cause.message) if cause else None
+
+
+def _which_part(evidence: Evidence) -> Diagnosis | None:
+    """At least which parts are right."""
+    praise, part = parts.wrong_part(evidence) or ("", evidence)
+    return Diagnosis("wrong_part", f"{praise}Look at {part.what}.") if praise else None
+
+
 # The most certain come first, then the most specific.
 _EXPLAINERS = (
     accidents.cannot_run,
     accidents.no_return,
     accidents.constant,
     named.by_behaviour,
+    conventions.parameter_order,
+    parts.swapped,
+    conventions.columns,
+    accidents.infinite_argument,
     named.by_cause,
     accidents.mislabelled,
     accidents.overflow,
     accidents.exception,
+    _one_part,
     relations.shape,
     relations.values,
     alterations.misread_argument,
@@ -31,6 +55,7 @@ _VAGUE = (
     alterations.right_only_when,
     accidents.not_finite,
     accidents.wrong_type,
+    _which_part,
 )
 
 
@@ -38,7 +63,7 @@ def diagnose(
     answers: Answers,
     question: Question,
     trials: Sequence[Trial],
-    probe: Callable[[CaseCheck, Case], bool],
+    probe: Probe,
 ) -> dict[str, Diagnosis]:
     """A diagnosis for each failed check that one explains, by the check's title."""
     found: dict[str, Diagnosis] = {}

@@ -1,5 +1,7 @@
 """Causes that can be read straight off the trials."""
 
+import math
+
 import numpy as np
 
 from mlgrade.diagnosis.evidence import Evidence
@@ -85,6 +87,24 @@ def overflow(evidence: Evidence) -> Diagnosis | None:
     moderate = max(30.0, float(np.median([_magnitude(trial) for trial in passed])))
     large = (t.extreme or (_not_finite(t) and _magnitude(t) > moderate) for t in evidence.failed)
     return OVERFLOW if all(large) else None
+
+
+def infinite_argument(evidence: Evidence) -> Diagnosis | None:
+    """It fails where a number is infinite, and nowhere else."""
+
+    def infinite(trial: Trial) -> set[str]:
+        given = trial.call.arguments.items()
+        return {name for name, value in given if isinstance(value, float) and math.isinf(value)}
+
+    passed = [trial for trial in evidence.cases if trial.passed]
+    names = set.intersection(*map(infinite, evidence.failed)).difference(*map(infinite, passed))
+    if not (passed and names):
+        return None
+    return Diagnosis(
+        "infinite_argument",
+        f"Your function is right except when {min(names)} is infinite. Both 0 · inf and inf − inf "
+        "are NaN, and every comparison with NaN is false.",
+    )
 
 
 def not_finite(evidence: Evidence) -> Diagnosis | None:

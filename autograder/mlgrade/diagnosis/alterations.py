@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from mlgrade.assignment.docstrings import is_positive
 from mlgrade.assignment.model import CaseCheck, Question
 from mlgrade.diagnosis.accidents import OVERFLOW
 from mlgrade.diagnosis.evidence import Answers, Evidence, alike, is_coarse
+from mlgrade.diagnosis.parts import split
 from mlgrade.expectations.values import numbers, show
-from mlgrade.grading.trials import Change, Trial
+from mlgrade.grading.trials import Case, Change, Trial
 from mlgrade.model.report import Diagnosis
 
 Arguments = tuple[Any, ...]
+_Size = Callable[[Arguments], float]
 _PROBES = 4
 _CUTS = (
     ("row_missing", "that skips the last", slice(-1)),
@@ -33,10 +36,59 @@ def misread_argument(evidence: Evidence) -> Diagnosis | None:
     if all(is_coarse(trial.call.value) for trial in wrong):
         return None
     assert main[0].case
-    for kind, text, change in misreadings(evidence.question, main[0].case.args):
-        if all(_matches(evidence, trial, text, change) for trial in (*wrong, *main)):
+    question = evidence.question
+    for kind, text, change in misreadings(question, main[0].case.args):
+        if not all(_matches(evidence, trial, text, change) for trial in (*wrong, *main)):
+            continue
+        assert isinstance(main[0].check, CaseCheck)
+        flattened = kind == "argument_ignored" and _flattens_an_array(main[0].case.args, change)
+        if flattened and not _tells(evidence.answers, question, main[0].check, text, change):
+            continue
+        if evidence.what == "your result":
             return Diagnosis(kind, f"Your results are those of a correct solution {text}.")
+        text = text.replace("one too few", "it is one behind").replace("one too many", "one ahead")
+        return Diagnosis(kind, f"Y{evidence.what[1:]} is that of a correct solution {text}.")
     return None
+
+
+def _flattens_an_array(args: Arguments, change: Change) -> bool:
+    pairs = zip(args, change(args) or (), strict=False)
+    return any(isinstance(old, np.ndarray) and old is not new for old, new in pairs)
+
+
+def _tells(
+    answers: Answers, question: Question, check: CaseCheck, text: str, change: Change
+) -> bool:
+    """Whether each part of the answer still depends on the other arguments after the change.
+
+    If not, as with a learning rate of 0, code that mishandles them gives that answer too.
+    """
+
+    def moved(before: Case | None, after: Case | None) -> set[int] | None:
+        if not before or not after or all(map(_equal, before.args, after.args)):
+            return None
+        pairs = zip(split(before.answer), split(after.answer), strict=False)
+        return {n for n, (old, new) in enumerate(pairs) if not alike(new, old, None, 1e-9)}
+
+    plain = answers.cases(question, check)[0]
+    changed = answers.altered(question, check, 0, text, change)
+    _, reals, arrays = _sorted_out(question, plain.args)
+    lost = False
+    for i, name in (*reals, *arrays):
+        nudge = _one(i, lambda x: np.roll(x, 1, axis=0) if np.ndim(x) else x * 0.9)
+        usual = moved(plain, answers.altered(question, check, 0, f"another {name}", nudge))
+        both = answers.altered(question, check, 0, f"{text}, another {name}", _then(nudge, change))
+        if usual and (now := moved(changed, both)) is not None:
+            lost |= not usual <= now
+    return not lost
+
+
+def _then(first: Change, second: Change) -> Change:
+    return lambda args: second(first(args) or ())
+
+
+def _equal(one: Any, other: Any) -> bool:
+    return one is other or callable(one) or np.array_equal(one, other)
 
 
 def _matches(evidence: Evidence, trial: Trial, name: str, change: Change) -> bool:
@@ -63,6 +115,8 @@ def right_only_when(evidence: Evidence) -> Diagnosis | None:
         # An input so easy that the answer no longer depends on it proves nothing.
         if len({show(case.answer) for case in probes}) < 3:
             continue
+        if text != _SMALL and not _tells(evidence.answers, question, check, text, change):
+            continue
         if all(evidence.probe(check, case) for case in probes):
             if text != _SMALL:
                 message = f"Your function is right when {text}, but not in general."
@@ -76,11 +130,13 @@ def work_out_all(answers: Answers, question: Question, check: CaseCheck) -> None
     """Have the key hold every altered case, for a kit that has no reference to ask."""
     if check.main and _alterable(check):
         cases = answers.cases(question, check)
-        changes = [(text, change) for _, text, change in misreadings(question, cases[0].args)]
-        for text, change in (*changes, *simplifications(question, cases[0].args)):
-            for index in range(len(cases)):
-                with np.errstate(all="ignore"):  # such as the root of a negative argument
+        easier = [("easier", *each) for each in simplifications(question, cases[0].args)]
+        for kind, text, change in (*misreadings(question, cases[0].args), *easier):
+            with np.errstate(all="ignore"):  # such as the root of a negative argument
+                for index in range(len(cases)):
                     answers.altered(question, check, index, text, change)
+                if kind in ("easier", "argument_ignored"):
+                    _tells(answers, question, check, text, change)
 
 
 def _alterable(check: object) -> bool:
@@ -156,9 +212,32 @@ def misreadings(question: Question, args: Arguments) -> Iterator[tuple[str, str,
         yield "argument_misused", f"given the square root of {name}", _one(i, np.sqrt)
         yield "argument_misused", f"given 1/{name} for {name}", _one(i, lambda x: 1 / x)
         yield "argument_misused", f"given 1 − {name} for {name}", _one(i, lambda x: 1 - x)
+    for (i, name), (words, size) in itertools.product(reals, _sizes(args, arrays)):
+        yield "argument_misused", f"given {name} times {words}", _scaled(i, size, 1)
+        yield "argument_misused", f"given {name} divided by {words}", _scaled(i, size, -1)
     for group in ((*wholes, *reals), arrays):
         for (i, first), (j, second) in itertools.combinations(group, 2):
             yield "arguments_swapped", f"with {first} and {second} exchanged", _swap(i, j)
+
+
+def _sizes(args: Arguments, arrays: list[tuple[int, str]]) -> list[tuple[str, _Size]]:
+    """The problem's own sizes, read off its array with the most axes."""
+    if not arrays or any(map(callable, args)):
+        return []
+    i, name = max(arrays, key=lambda item: args[item[0]].ndim)
+    if args[i].ndim < 2:
+        return [(f"the length of {name}", lambda a: len(a[i]))] * args[i].ndim
+    rows = f"the number of rows of {name}"
+    return [
+        (rows, lambda a: len(a[i])),
+        (f"twice {rows}", lambda a: 2 * len(a[i])),
+        (f"the number of columns of {name}", lambda a: a[i].shape[1]),
+        (f"the ratio of {name}'s columns to its rows", lambda a: a[i].shape[1] / len(a[i])),
+    ]
+
+
+def _scaled(position: int, size: _Size, power: int) -> Change:
+    return lambda args: _one(position, lambda x: x * size(args) ** power)(args)
 
 
 def simplifications(question: Question, args: Arguments) -> Iterator[tuple[str, Change]]:
@@ -171,7 +250,8 @@ def simplifications(question: Question, args: Arguments) -> Iterator[tuple[str, 
         elif args[i].ndim == 2 and args[i].shape[1] > 2:  # two rows can pass by luck
             yield f"{name} is square", _along(args, i, 0, None)
     for i, name in settings:
-        yield f"{name} is 0", _one(i, lambda _: 0.0)
+        if not is_positive(question.reference, name):
+            yield f"{name} is 0", _one(i, lambda _: 0.0)
     for i, name in arrays:
         labels = np.isin(args[i], (-1, 0, 1)).all()
         yield (

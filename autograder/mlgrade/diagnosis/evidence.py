@@ -1,6 +1,5 @@
 """What a diagnosis has to explain, and when two answers count as the same."""
 
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -32,13 +31,21 @@ class Answers(Protocol):
         """The question of which this one is the derivative, and in which parameter."""
 
 
+class Probe(Protocol):
+    """Puts one more case to the student's function."""
+
+    def __call__(self, check: CaseCheck, case: Case, /, *, by_name: bool = False) -> bool:
+        """Whether it passes. With `by_name`, each argument is given by keyword."""
+
+
 class Evidence(Struct, frozen=True):
     """The trials of one question, and the means to learn more."""
 
     answers: Answers
     question: Question
     trials: tuple[Trial, ...]  # the visible ones come first
-    probe: Callable[[CaseCheck, Case], bool]  # whether the student passes one more case
+    probe: Probe
+    what: str = "your result"  # or the one part of it that the trials hold
 
     @property
     def failed(self) -> list[Trial]:

@@ -55,11 +55,22 @@ def _behaves_like(evidence: Evidence, mistake: Mistake, wrong: list[Trial]) -> b
 
 
 def by_cause(evidence: Evidence) -> Diagnosis | None:
-    """The mistake that a check named as it failed, unless the failure before it was another."""
+    """The mistake that a check named as it failed, if that is true of the first failure too."""
     first = evidence.failed[0]
-    messages = {mistake.id: mistake.message for mistake in evidence.question.mistakes}
+    if first.call.changed:
+        return None  # the check reasons from arguments that the function has overwritten
+    mistakes = {mistake.id: mistake for mistake in evidence.question.mistakes}
     for trial in evidence.failed:
-        cause = trial.mismatch.cause if trial.mismatch else None
-        if cause and cause in messages and trial.check is first.check:
-            return Diagnosis(cause, messages[cause])
+        mistake = mistakes.get(trial.mismatch.cause or "") if trial.mismatch else None
+        if mistake and trial.check is first.check and _fits(evidence, mistake, first):
+            return Diagnosis(mistake.id, mistake.message)
     return None
+
+
+def _fits(evidence: Evidence, mistake: Mistake, trial: Trial) -> bool:
+    """Whether the check names the mistake here, or makes no more of the mistake itself."""
+    ours = behaviour(trial)
+    if ours.cause == mistake.id or not isinstance(trial.check, CaseCheck):
+        return ours.cause == mistake.id
+    theirs = evidence.answers.mistaken(evidence.question, mistake, trial.check, trial.index)
+    return (theirs.passed, theirs.exception, theirs.cause) == (False, ours.exception, ours.cause)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlgrade.diagnosis.evidence import Evidence, alike
 from mlgrade.expectations.basic import norm
@@ -122,7 +123,7 @@ def _pairs(evidence: Evidence, kind: str) -> tuple[str, list[_Pair]]:
         return "", []
     for trial in evidence.cases if kind == "value" else ():
         if trial.passed and trial.case:
-            right = numbers(trial.case.answer) if what == "your result" else None
+            right = numbers(trial.case.answer) if what == evidence.what else None
             if right is None:
                 return "", []
             pairs.append(_Pair(right, right, trial.call.arguments, pairs[0].share, pairs[0].whole))
@@ -162,9 +163,8 @@ def shape(evidence: Evidence) -> Diagnosis | None:
         return None
     seen = str(first.mismatch) * first.visible
     what, pairs = _pairs(evidence, "shape")
-    for rule in _SHAPES if pairs else ():
-        if _holds(rule, pairs):
-            return Diagnosis(rule[0], f"{what} {rule[1]}.", seen)
+    if pairs and (found := _first_to_hold(_SHAPES, pairs, what)):
+        return replace(found, evidence=seen)
     what = first.mismatch.what
     return Diagnosis("wrong_shape", f"{what[0].upper()}{what[1:]} has the wrong shape.", seen)
 

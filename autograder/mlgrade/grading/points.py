@@ -7,7 +7,7 @@ from msgspec.structs import asdict, replace
 from mlgrade.grading.feedback import printable
 from mlgrade.grading.runner import BROKEN, Detail, Opened, Place, QuestionRun, Verdict
 from mlgrade.model.outline import CheckOutline, QuestionOutline
-from mlgrade.model.report import CheckResult, QuestionResult, Report, total
+from mlgrade.model.report import CheckResult, Diagnosis, QuestionResult, Report, total
 
 
 def score_question(question: QuestionOutline, run: QuestionRun) -> QuestionResult:
@@ -19,13 +19,20 @@ def score_question(question: QuestionOutline, run: QuestionRun) -> QuestionResul
         score=question.points if full else total(check.score for check in checks),
         max_score=question.points,
         status=run.status,
-        diagnosis=next((check.diagnosis for check in checks if check.diagnosis), None),
+        diagnosis=_headline(checks),
         checks=checks,
         notes=run.notes,
         behaviour=run.behaviour if run.status == "failed" else "",
         number=question.number,
         tags=question.tags,
     )
+
+
+def _headline(checks: tuple[CheckResult, ...]) -> Diagnosis | None:
+    """The first cause that is known. A changed argument does not speak for wrong values."""
+    failed = [check.diagnosis for check in checks if check.status == "failed"]
+    aside = [each for each in failed[1:] if each and each.id == "modified_argument"]
+    return next((each for each in failed if each and each not in aside), None)
 
 
 def _score_check(check: CheckOutline, verdict: Verdict) -> CheckResult:

@@ -133,5 +133,5 @@ def obstacle(submission: Submission, question: Question) -> Failure | None:
     """Why a question cannot be put to a submission, if that is known without running it."""
     if submission.problem:
         return Failure("no_submission", submission.problem)
-    found = submission.obstacle(question.module, question.name)
+    found = submission.obstacle(question.module, question.name, question.parameters)
     return Failure(found.id, found.message) if found else None

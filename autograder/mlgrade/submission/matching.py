@@ -62,7 +62,7 @@ class Submission:
         """Whether every written question has an answer."""
         return len(self.answers) == len(self.wanted.written)
 
-    def obstacle(self, module: str, name: str) -> Obstacle | None:
+    def obstacle(self, module: str, name: str, parameters: tuple[str, ...] = ()) -> Obstacle | None:
         """Why a name cannot be graded, as far as can be told without running anything."""
         if module not in self._library.chosen:
             return Obstacle("missing", f"No {module.replace('.', '/')}.py was found.")
@@ -71,16 +71,18 @@ class Submission:
             return None
         if name not in code.lost and {name, "*"} & {*code.binders, *code.set_indirectly}:
             return None  # only running it will tell
-        return self.why_unset(module, name)
+        return self.why_unset(module, name, parameters)
 
-    def why_unset(self, module: str, name: str) -> Obstacle:
+    def why_unset(self, module: str, name: str, parameters: tuple[str, ...] = ()) -> Obstacle:
         """What to say of a name that a graded module does not have."""
         code = self.steps.modules[module]
         header = re.compile(rf"(?:def|class)\W*{re.escape(name)}\b")
         if error := code.lost.get(name) or next(filter(header.search, code.errors), None):
             return Obstacle("syntax_error", error)
         path = self._library.chosen[module]
-        return Obstacle("missing", f"{name} is not defined in {path}.{_hint(code, name)}")
+        return Obstacle(
+            "missing", f"{name} is not defined in {path}.{_hint(code, name, parameters)}"
+        )
 
     def defined(self, module: str) -> tuple[str, ...]:
         """Every top-level name that a module binds, or would but for a syntax error."""
@@ -256,7 +258,7 @@ def _some(items: list[str]) -> str:
     return ", ".join(items[:8]) + (f" and {len(items) - 8} more" if items[8:] else "")
 
 
-def _hint(code: Module, name: str) -> str:
+def _hint(code: Module, name: str, parameters: tuple[str, ...]) -> str:
     import difflib
 
     for statement in code.statements:
@@ -269,4 +271,18 @@ def _hint(code: Module, name: str) -> str:
     spare = {n.casefold(): n for n in code.binders if n not in code.graded and code.definition(n)}
     if near := difflib.get_close_matches(name.casefold(), spare, n=1, cutoff=0.75):
         return f" There is a {spare[near[0]]}: the name must match exactly."
-    return ""
+    # An older name, such as least_squares_GD for mean_squared_error_gd.
+    kin = [
+        other
+        for other in spare.values()
+        if isinstance(node := code.definition(other), ast.FunctionDef)
+        and len(node.args.args) == len(parameters) > 0
+        and (
+            (len(parameters) > 1 and tuple(a.arg for a in node.args.args) == parameters)
+            or other.casefold().split("_")[-1] == name.casefold().split("_")[-1]
+        )
+    ]
+    if not kin:
+        return ""
+    nearest = max(kin, key=lambda n: difflib.SequenceMatcher(None, n.lower(), name.lower()).ratio())
+    return f" If your {nearest} is meant for it, rename that: the name must match exactly."

@@ -78,9 +78,10 @@ def grade_question(
     part: Part = "all" if shown is None else "hidden"
     session = _Session(lambda: work.open(question, overrides or {}, deadline, part), deadline)
 
-    def probe(check: CaseCheck, case: Case) -> Trial:
+    def probe(check: CaseCheck, case: Case, *, by_name: bool = False) -> Trial:
         worker = session.worker(min(question.seconds, 1.0))
-        given = attempt(worker, question, case.args, keep=case.libraries)
+        named = dict(zip(question.parameters, case.args, strict=False)) if by_name else {}
+        given = attempt(worker, question, case.args[len(named) :], named, keep=case.libraries)
         return judge(check, 0, case, given)
 
     try:
@@ -95,7 +96,7 @@ def grade_question(
                 from mlgrade.diagnosis import diagnose
 
                 found = diagnose(
-                    key, question, to_diagnose(trials), lambda *case: probe(*case).passed
+                    key, question, to_diagnose(trials), lambda *a, **k: probe(*a, **k).passed
                 )
             return _summarise(question, runs, trials, found)
     finally:
