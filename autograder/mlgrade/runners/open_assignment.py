@@ -30,9 +30,9 @@ def with_runner(
     if assignment.questions:
         runner = AuthoredRunner(Key(assignment, secret, recorded, find_antiderivative))
     elif any(folder.glob("tests/test*.py")):
-        from mlgrade.runners.unittest.runner import UnittestRunner
+        from mlgrade.runners.suite.runner import SuiteRunner
 
-        runner = UnittestRunner(assignment)
+        runner = SuiteRunner(assignment)
     else:
         raise StaffError(f"{folder} has neither checks.py nor a suite in tests/test_*.py.")
     return Opened(replace(assignment, outline=runner.outline()), secret, runner)

@@ -10,17 +10,17 @@ from mlgrade.grading.grade import wanted
 from mlgrade.grading.runner import QuestionRun, Selection
 from mlgrade.grading.work import Submitted, Work
 from mlgrade.model.outline import Outline
-from mlgrade.runners.unittest.catalogue import Suite, Test
-from mlgrade.runners.unittest.session import TestOutcome
-from mlgrade.runners.unittest.state import PARTIAL, SKIPPED
-from mlgrade.runners.unittest.verdicts import ALWAYS, CERTAIN, WITHHELD, question_run
+from mlgrade.runners.suite.catalogue import Suite, Test
+from mlgrade.runners.suite.session import TestOutcome
+from mlgrade.runners.suite.state import PARTIAL, SKIPPED
+from mlgrade.runners.suite.verdicts import ALWAYS, CERTAIN, WITHHELD, question_run
 from mlgrade.submission import find, gather
 from mlgrade.text import decode
 
 _FILE = re.compile(r"[\w.-]*\w")
 
 
-class UnittestRunner:
+class SuiteRunner:
     """The `Runner` of an assignment whose tests/ holds a gradescope-utils suite."""
 
     def __init__(self, assignment: Assignment) -> None:

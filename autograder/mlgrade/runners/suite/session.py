@@ -16,10 +16,10 @@ from msgspec import Struct
 
 from mlgrade.model.outcome import Failure
 from mlgrade.model.report import Diagnosis
-from mlgrade.runners.unittest.environment import Environment
-from mlgrade.runners.unittest.importer import Importer
-from mlgrade.runners.unittest.state import FAILED, PARTIAL, SKIPPED, TestAborted
-from mlgrade.runners.unittest.suite_code import SuiteCode
+from mlgrade.runners.suite.environment import Environment
+from mlgrade.runners.suite.importer import Importer
+from mlgrade.runners.suite.state import FAILED, PARTIAL, SKIPPED, TestAborted
+from mlgrade.runners.suite.suite_code import SuiteCode
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit
 from mlgrade.sandbox.proxy import tie
 
@@ -187,7 +187,7 @@ class Session:
         output = text[:_EXCERPT] + ("…" if len(text) > _EXCERPT else "")
         relation = None
         if failure and failure.id == FAILED and result.error and self.importer.student:
-            from mlgrade.runners.unittest.relation import relate
+            from mlgrade.runners.suite.relation import relate
 
             relation = relate(result.error, self.importer.student.link.returned)
         return TestOutcome(score, failure, output, value, state.doubt, relation, odd)

@@ -7,9 +7,9 @@ from mlgrade.grading.feedback import describe, failure_id, printable
 from mlgrade.grading.runner import BROKEN, Detail, QuestionRun, Verdict
 from mlgrade.model.outcome import FATAL, Failure
 from mlgrade.model.report import Diagnosis, Flag, LeaderboardEntry
-from mlgrade.runners.unittest.catalogue import Test
-from mlgrade.runners.unittest.session import TestOutcome
-from mlgrade.runners.unittest.state import (
+from mlgrade.runners.suite.catalogue import Test
+from mlgrade.runners.suite.session import TestOutcome
+from mlgrade.runners.suite.state import (
     FAILED,
     PARTIAL,
     SKIPPED,

@@ -23,8 +23,8 @@ from typing import Any
 import numpy as np
 
 from mlgrade.model.outcome import Failure
-from mlgrade.runners.unittest.state import UNSUPPORTED, TestState
-from mlgrade.runners.unittest.student import StudentModule
+from mlgrade.runners.suite.state import UNSUPPORTED, TestState
+from mlgrade.runners.suite.student import StudentModule
 from mlgrade.sandbox.proxy import tie
 
 SUBMISSION = "/autograder/submission"

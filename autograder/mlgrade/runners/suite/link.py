@@ -24,8 +24,8 @@ from msgspec.structs import replace
 
 from mlgrade.assignment.secret import SECRET_FILE
 from mlgrade.model.outcome import TRANSPORT, Failure
-from mlgrade.runners.unittest import fairness
-from mlgrade.runners.unittest.state import UNSUPPORTED, TestState
+from mlgrade.runners.suite import fairness
+from mlgrade.runners.suite.state import UNSUPPORTED, TestState
 from mlgrade.sandbox import proxy
 from mlgrade.sandbox.peer import Reply, Request
 from mlgrade.sandbox.sharing import SCALARS, Sharing

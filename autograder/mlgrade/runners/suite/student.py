@@ -7,8 +7,8 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from mlgrade.model.outcome import Failure
-from mlgrade.runners.unittest.link import Link
-from mlgrade.runners.unittest.state import TestState
+from mlgrade.runners.suite.link import Link
+from mlgrade.runners.suite.state import TestState
 from mlgrade.sandbox.shims import notebook_builtins
 from mlgrade.submission import Submission
 

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from mlgrade.model.outcome import Failure
-from mlgrade.runners.unittest.environment import SUBMISSION, guarded_builtins
-from mlgrade.runners.unittest.state import TestAborted, TestState, unsupported
-from mlgrade.runners.unittest.student import StudentModules
-from mlgrade.runners.unittest.suite_code import Statement, SuiteCode
+from mlgrade.runners.suite.environment import SUBMISSION, guarded_builtins
+from mlgrade.runners.suite.state import TestAborted, TestState, unsupported
+from mlgrade.runners.suite.student import StudentModules
+from mlgrade.runners.suite.suite_code import Statement, SuiteCode
 from mlgrade.sandbox.limits import OutOfTime
 
 _PREFIXES = ("autograder.submission.", "submission.")

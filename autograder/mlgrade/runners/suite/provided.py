@@ -10,7 +10,7 @@ import posixpath
 from collections.abc import Iterator
 
 from mlgrade.assignment.model import Assignment
-from mlgrade.runners.unittest.suite_code import definitions
+from mlgrade.runners.suite.suite_code import definitions
 from mlgrade.text import decode
 
 _STAFF = ("solution", "tests", "assignment.toml", "written.toml")

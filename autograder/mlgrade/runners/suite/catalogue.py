@@ -21,14 +21,14 @@ from mlgrade.grading.work import Submitted
 from mlgrade.model.outcome import Failure
 from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
 from mlgrade.model.report import Visibility
-from mlgrade.runners.unittest.environment import Environment
-from mlgrade.runners.unittest.importer import Importer
-from mlgrade.runners.unittest.link import Link
-from mlgrade.runners.unittest.provided import provided_files
-from mlgrade.runners.unittest.session import Address, Session, TestOutcome, test_files
-from mlgrade.runners.unittest.state import FAILED, TestState
-from mlgrade.runners.unittest.student import StudentModules
-from mlgrade.runners.unittest.suite_code import SuiteCode, definitions
+from mlgrade.runners.suite.environment import Environment
+from mlgrade.runners.suite.importer import Importer
+from mlgrade.runners.suite.link import Link
+from mlgrade.runners.suite.provided import provided_files
+from mlgrade.runners.suite.session import Address, Session, TestOutcome, test_files
+from mlgrade.runners.suite.state import FAILED, TestState
+from mlgrade.runners.suite.student import StudentModules
+from mlgrade.runners.suite.suite_code import SuiteCode, definitions
 from mlgrade.sandbox.limits import OutOfTime, memory_limit
 from mlgrade.text import decode
 

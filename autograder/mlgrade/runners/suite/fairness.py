@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from mlgrade.model.outcome import Failure
-from mlgrade.runners.unittest.state import UNFAIR, TestState
+from mlgrade.runners.suite.state import UNFAIR, TestState
 from mlgrade.sandbox.proxy import tie
 from mlgrade.values.registry import libraries_in, plain
 
