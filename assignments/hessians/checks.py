@@ -131,7 +131,13 @@ def short_descents(rng):
 
 
 def unusual_descents(rng):
-    for d, share, steps in [(3, 0.85, 50), (4, 0.01, 25), (2, 1.3, 5), (3, 0.5, 0)]:
+    for d, share, steps in [
+        (3, 0.85, 50),
+        (4, 0.01, 25),
+        (3, 0.004, 210),
+        (2, 1.3, 5),
+        (3, 0.5, 0),
+    ]:
         yield descent(rng, d, share, steps)
 
 
@@ -173,10 +179,16 @@ def finished_early(rng):
     yield hvp, v, 12, 1e-10
 
 
+def slow_spectrum(d):
+    """Eigenvalues that crowd at both ends: conjugate gradient takes about 130 steps to 1e-8."""
+    return 1 + 199 * np.sin(np.linspace(0, np.pi / 2, d)) ** 2
+
+
 def ill_conditioned(rng):
-    """Rounding makes these take more than d steps, though far fewer than max_iter."""
+    """Rounding makes the first two take more than d steps. All take far fewer than max_iter."""
     for d, condition in [(12, 1e4), (20, 1e3)]:
         yield *system(rng, np.geomspace(1, condition, d)), 5 * d, 1e-8
+    yield partial(public.times_diagonal, slow_spectrum(150)), signed(rng, 0.7, 2, 150), 400, 1e-8
 
 
 conjugate_gradient = question(
@@ -217,9 +229,20 @@ def power_problems(rng):
 
 
 def long_runs(rng):
-    """Without rescaling, the first overflows and the second underflows."""
+    """Without rescaling, the first overflows and the second underflows.
+
+    The third has a crowd of eigenvalues just under the largest. It is seldom accurate after 100
+    steps, and fails to be after 800 less than once in a million runs.
+    """
     yield power_problem(rng, 24, 300, 0.85, 160)
     yield power_problem(rng, 4, 1e-3, 0.6, 60)
+    values = rng.permutation(np.append(np.linspace(0.93, 0.98, 199), 1)) * rng.uniform(1.1, 1.3)
+    yield (
+        partial(public.times_diagonal, values),
+        200,
+        800,
+        np.random.default_rng(rng.integers(2**63)),
+    )
 
 
 def top_eigenvalue(hvp, d, steps, rng):
@@ -286,11 +309,15 @@ def newton_runs(rng):
 def hard_systems(rng):
     """The first takes between d and 2d iterations of conjugate gradient, and the second about 30.
 
-    The second also gains digits slowly, so that a loose tolerance is not met by luck.
+    The second also gains digits slowly, so that a loose tolerance is not met by luck. The third
+    takes over 100 iterations, though fewer than d.
     """
     for ridge in (np.geomspace(1, 2e4, 10), np.linspace(1, 22, 50)):
         A, b, _ = valley(rng, len(ridge))
         yield newton_problem((A, b, ridge), signed(rng, 1, 3, len(ridge)) / ridge, 1)
+    ridge = slow_spectrum(150)
+    data = signed(rng, 0.03, 0.1, (2, 150)), signed(rng, 0.2, 1, 2), ridge
+    yield newton_problem(data, signed(rng, 1, 3, 150) / ridge, 1)
 
 
 def settled_runs(rng):

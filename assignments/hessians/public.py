@@ -14,6 +14,10 @@ def times(H, u):
     return np.reshape(H @ np.ravel(u), np.shape(u))
 
 
+def times_diagonal(diagonal, u):
+    return np.reshape(diagonal * np.ravel(u), np.shape(u))
+
+
 def valley_slope(A, b, ridge, w):
     """The gradient of a smooth convex loss that is not a quadratic."""
     flat = np.ravel(w)

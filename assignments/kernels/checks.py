@@ -282,7 +282,9 @@ def signs(rng, n):
 
 def unsettled(rng):
     """Runs that one pass more or less would change, starting from each label in turn."""
-    for k, (n, d, epochs) in enumerate([(5, 2, 3), (7, 2, 1), (6, 3, 2), (11, 3, 5), (23, 4, 7)]):
+    for k, (n, d, epochs) in enumerate(
+        [(5, 2, 3), (7, 2, 1), (6, 3, 2), (11, 3, 5), (23, 4, 7), (7, 1, 260)]
+    ):
         while True:
             K, y = exact_gram(rng, n, d), signs(rng, n)
             y *= y[0] * (-1) ** k

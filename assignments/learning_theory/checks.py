@@ -86,51 +86,6 @@ hoeffding_sample_size = question(
 )
 
 
-def class_sizes(rng):
-    """All fit in 32 bits, because np.log refuses a Python integer beyond 64."""
-    return whole(rng, 20, 99), whole(rng, 200, 5000), 1, whole(rng, 3, 9), whole(rng, 10**6, 10**9)
-
-
-def finite_classes(rng):
-    for size in class_sizes(rng):
-        yield size, whole(rng, 30, 3000), confidence(rng)
-    yield whole(rng, 500, 900), 3, confidence(rng)  # a radius above 1 is not capped
-
-
-finite_class_radius = question(theory.finite_class_radius, points=4, inputs=finite_classes)
-
-
-def targets(rng, unrounded, low, high):
-    for case, size in enumerate(class_sizes(rng)):
-
-        def draw(size=size):
-            return size, decimal(rng, low, high, 3), confidence(rng)
-
-        yield off_the_boundary(draw, unrounded, case)
-    yield 1, decimal(rng, 0.85, 0.95), decimal(rng, 0.6, 0.8)  # one example is enough
-
-
-def uniform_count(size, eps, delta):
-    return math.log(2 * size / delta) / (2 * eps**2)
-
-
-def pac_count(size, eps, delta):
-    return math.log(size / delta) / eps
-
-
-uniform_convergence_sample_size = question(
-    theory.uniform_convergence_sample_size,
-    points=4,
-    inputs=partial(targets, unrounded=uniform_count, low=0.06, high=0.2),
-    uses=[finite_class_radius, hoeffding_sample_size, hoeffding_bound],
-)
-pac_sample_size = question(
-    theory.pac_sample_size,
-    points=4,
-    inputs=partial(targets, unrounded=pac_count, low=0.01, high=0.12),
-)
-
-
 def predictions(rng):
     """No two hypotheses have the same risk. The square case makes the wrong axis silent."""
     for hypotheses, points in ((3, 7), (5, 5), (6, 5), (1, 11), (9, 23)):
@@ -179,6 +134,51 @@ def exact_gaps(rng):
 
 is_representative = question(theory.is_representative, points=4, inputs=gaps)
 is_representative.cases("Allows a gap of exactly ε, and no more", exact_gaps, points=1)
+
+
+def class_sizes(rng):
+    """All fit in 32 bits, because np.log refuses a Python integer beyond 64."""
+    return whole(rng, 20, 99), whole(rng, 200, 5000), 1, whole(rng, 3, 9), whole(rng, 10**6, 10**9)
+
+
+def finite_classes(rng):
+    for size in class_sizes(rng):
+        yield size, whole(rng, 30, 3000), confidence(rng)
+    yield whole(rng, 500, 900), 3, confidence(rng)  # a radius above 1 is not capped
+
+
+finite_class_radius = question(theory.finite_class_radius, points=4, inputs=finite_classes)
+
+
+def targets(rng, unrounded, low, high):
+    for case, size in enumerate(class_sizes(rng)):
+
+        def draw(size=size):
+            return size, decimal(rng, low, high, 3), confidence(rng)
+
+        yield off_the_boundary(draw, unrounded, case)
+    yield 1, decimal(rng, 0.85, 0.95), decimal(rng, 0.6, 0.8)  # one example is enough
+
+
+def uniform_count(size, eps, delta):
+    return math.log(2 * size / delta) / (2 * eps**2)
+
+
+def pac_count(size, eps, delta):
+    return math.log(size / delta) / eps
+
+
+uniform_convergence_sample_size = question(
+    theory.uniform_convergence_sample_size,
+    points=4,
+    inputs=partial(targets, unrounded=uniform_count, low=0.06, high=0.2),
+    uses=[finite_class_radius, hoeffding_sample_size, hoeffding_bound],
+)
+pac_sample_size = question(
+    theory.pac_sample_size,
+    points=4,
+    inputs=partial(targets, unrounded=pac_count, low=0.01, high=0.12),
+)
 
 
 def distinct_risks(rng, count):

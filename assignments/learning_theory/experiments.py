@@ -216,6 +216,12 @@ def certify_a_penguin_rule(work):
     for name, values in bounds.items():
         print(f"{name}: true risk at most {values[-1]:.1%}")
     print("Target: a guarantee below 15%")
+    for name, confidence in [
+        ("VC", np.sqrt(np.log(1 / delta) / 2 / m)),
+        ("Rademacher", 3 * np.sqrt(np.log(2 / delta) / 2 / m)),
+    ]:
+        rest = bounds[name][-1] - risk - confidence
+        print(f"{name} adds {rest:.1%} for complexity and {confidence:.1%} for confidence")
     agnostic = _number(work.uniform_convergence_sample_size(len(P), 0.025, delta))
     realizable = _number(work.pac_sample_size(len(P), 0.05, delta))
     print(f"Penguins needed to come within 0.05 of the best rule: {agnostic:,.0f}")

@@ -32,6 +32,7 @@ def short_descents(rng):
 
 def unusual_descents(rng):
     yield descent(rng, 2, 0.4, 60)  # converges long before the end
+    yield descent(rng, 2, 0.004, 210)  # crawls, and is far from done
     yield descent(rng, 3, 6.0, 5)  # diverges
     yield descent(rng, 3, 0.2, 0)
     A, b, ridge = valley(rng, 2)
@@ -82,16 +83,6 @@ def marks_the_edge(student, rng):
         expect(above > 1, f"Just above your rate, a step still shrinks any error, by {above:.4g}.")
 
 
-def decays(rng):
-    for t in (3, 1, 0, int(rng.integers(5, 12)), int(rng.integers(200, 600))):
-        yield round(rng.uniform(0.05, 0.9), 2), round(rng.uniform(0.1, 0.8), 2), t
-    yield round(rng.uniform(1.5, 3), 2), round(rng.uniform(1.5, 3), 2), 2
-    yield round(rng.uniform(0.05, 0.9), 2), 0.0, 7
-
-
-decayed_learning_rate = question(optimization.decayed_learning_rate, points=6, inputs=decays)
-
-
 def search(rng, d, lengths, shrink, c, shrinks):
     """A search that shrinks t this often, is never near a tie, and has ‖g‖ within `lengths`."""
     while True:
@@ -130,6 +121,22 @@ backtracking_line_search = question(
     optimization.backtracking_line_search, points=16, inputs=searches
 )
 backtracking_line_search.cases("Accepts a rate at which the two sides are equal", ties, points=2)
+backtracking_line_search.cases(
+    "Shrinks for as long as it takes",
+    lambda rng: search(rng, 2, (3, 6), 0.95, 0.45, 110),
+    count=1,
+    points=2,
+)
+
+
+def decays(rng):
+    for t in (3, 1, 0, int(rng.integers(5, 12)), int(rng.integers(200, 600))):
+        yield round(rng.uniform(0.05, 0.9), 2), round(rng.uniform(0.1, 0.8), 2), t
+    yield round(rng.uniform(1.5, 3), 2), round(rng.uniform(1.5, 3), 2), 2
+    yield round(rng.uniform(0.05, 0.9), 2), 0.0, 7
+
+
+decayed_learning_rate = question(optimization.decayed_learning_rate, points=6, inputs=decays)
 
 
 def seeded(rng):
@@ -219,7 +226,14 @@ def trainings(rng):
 
 
 def unusual_trainings(rng):
-    for sizes in [(5, 2, 8, 3), (4, 3, 1, 2), (6, 2, 6, 4), (7, 3, 2, 1), (7, 3, 2, 0)]:
+    for sizes in [
+        (5, 2, 8, 3),
+        (4, 3, 1, 2),
+        (6, 2, 6, 4),
+        (7, 3, 2, 1),
+        (7, 3, 2, 0),
+        (2, 3, 2, 110),
+    ]:
         yield training(rng, *sizes)
 
 
@@ -265,6 +279,9 @@ def partitioned(rng):
     yield quadratic(rng, [[1], [2], [0]], 1, d=3)
     yield quadratic(rng, [[4, 1], [5, 0, 3], [2]], 2, d=6)
     yield quadratic(rng, np.split(rng.permutation(7), [3, 5]), 5, d=7)
+    # So narrow a valley that the last of many sweeps still moves x.
+    _, b, x0, blocks, sweeps = quadratic(rng, [[1], [0]], 210, d=2)
+    yield np.array([[2, 2.99], [2.99, 4.5]]), b, x0, blocks, sweeps
 
 
 def unusual_blocks(rng):

@@ -232,6 +232,13 @@ def shrinks_once(f, w, g, t0, shrink, c):
     return max(optimization.backtracking_line_search(f, w, g, t0, shrink, c), t0 * shrink)
 
 
+@backtracking_line_search.mistake(
+    "You give up after a fixed number of trials. Only the condition should stop the search."
+)
+def gives_up(f, w, g, t0, shrink, c):
+    return max(optimization.backtracking_line_search(f, w, g, t0, shrink, c), t0 * shrink**100)
+
+
 @backtracking_line_search.mistake("You always halve the rate. Use the argument `shrink`.")
 def always_halves(f, w, g, t0, shrink, c):
     return optimization.backtracking_line_search(f, w, g, t0, 0.5, c)

@@ -65,6 +65,9 @@ def unsettled(rng):
             if b and w.all() and np.any(w != before[0]) and np.any(w != after[0]):
                 yield X, y, epochs
                 break
+    # Two close points far from the origin take hundreds of passes to separate.
+    x = rng.integers(44, 60) / 4
+    yield np.array([[x, 1], [x + 0.25, 1], [-1, 0.5]]), np.array([1.0, -1, 1]), 260
 
 
 def tied_or_settled(rng):
@@ -149,6 +152,17 @@ def saddle_inputs(rng):
 lagrangian = question(svm.lagrangian, points=8, inputs=saddle_inputs)
 
 
+def weighted_examples(rng):
+    for n, d in SIZES:
+        y = signs(rng, n)
+        yield multipliers(rng, y), rng.normal(0.3, 1.2, (n, d)).round(2), y
+
+
+primal_weights = question(
+    svm.primal_weights, points=5, inputs=weighted_examples, judge=close(atol=1e-9)
+)
+
+
 def gram(rng, n, d):
     X = rng.normal(0.2, 0.8, (n, d)).round(1)
     return (X @ X.T).round(2)
@@ -225,6 +239,27 @@ def price(rng, about):
     return round(about * rng.uniform(0.85, 1.15), 2)
 
 
+def new_points(rng):
+    """A square K_test is not symmetric, and there may be a single test point."""
+    for m, n in ((3, 7), (11, 5), (5, 5), (1, 7), (13, 29)):
+        y, (_, b) = signs(rng, n), plane(rng, 1)
+        yield multipliers(rng, y), b, y, rng.normal(0.3, 1.2, (m, n)).round(2)
+
+
+decision_function = question(
+    svm.decision_function, points=5, inputs=new_points, judge=close(atol=1e-9)
+)
+
+
+@decision_function.check(points=1)
+def agrees_with_the_primal(student, rng):
+    """With inner products for a kernel, it is the score w·z + b."""
+    for alpha, X, y in weighted_examples(rng):
+        Z, (_, b) = rng.normal(0, 1, (4, X.shape[1])).round(2), plane(rng, 1)
+        scores = as_array(student(alpha, b, y, Z @ X.T), (4,))
+        expect_close(scores, Z @ svm.primal_weights(alpha, X, y) + b)
+
+
 def violations(rng):
     """Near-optimal points, each with a different condition broken the most."""
     # The example that is disturbed, and what is added to its α (in units of C) and its margin.
@@ -263,67 +298,11 @@ kkt_violation = question(
     points=10,
     inputs=violations,
     judge=close(atol=1e-9),
-    uses=["decision_function"],
+    uses=[decision_function],
 )
 kkt_violation.cases(
     "Handles an optimum, a hard margin and α outside its box", optimal_or_extreme, points=2
 )
-
-
-def rbf_gram(X, sigma):
-    return np.exp(-np.sum((X[:, None] - X) ** 2, axis=2) / (2 * sigma**2))
-
-
-def soft_margins(rng):
-    """Unbalanced classes. The first problem has every kind of multiplier under each label."""
-    C = price(rng, 0.6)
-    yield planted(rng, C, *optimum(rng, C, "+0 +0 +f +f +f +C -0 -f -C -C"))[2:]
-    y = signs(rng, 60)
-    yield rbf_gram(rng.normal(0, 1, (60, 4)) + 0.4 * y[:, None], 1.0), y, price(rng, 1.6)
-
-
-def repeated_rows(rng):
-    """Twins with opposite labels come first, where a solver starts; twins that agree follow."""
-    for n, linear in ((5, True), (13, False)):
-        y = np.append(1.0, signs(rng, n - 1))
-        X = (rng.normal(0.2, 0.8, (n, 4)) + 0.3 * y[:, None]).round(1)
-        K, rows = X @ X.T if linear else rbf_gram(X, 1.0), [0, *range(n), 1, 2, 2]
-        yield K[np.ix_(rows, rows)], np.append(-1.0, y[rows[1:]]), price(rng, 0.6)
-
-
-def extreme_prices(rng):
-    """A hard margin with multipliers well above 1, and a C so small that none is free."""
-    layout = "+0 +0 +0 +f +f +f -0 -f -f"
-    yield planted(rng, np.inf, *optimum(rng, np.inf, layout))[2:]
-    y = rng.permutation(np.repeat([1.0, -1.0], [6, 4]))
-    X = (rng.normal(0.3, 0.7, (10, 2)) + 0.3 * y[:, None]).round(2)
-    yield X @ X.T, y, price(rng, 5) / 100
-
-
-def expansion(K, y, C):
-    """The dual objective about an optimum: best + slope·δ − ‖bend δ‖², which is exact."""
-    alpha, Q = svm.solve_dual(K, y, C), np.outer(y, y) * K
-    values, vectors = np.linalg.eigh(Q)
-    return {
-        "optimum": alpha,
-        "best": svm.dual_objective(alpha, K, y),
-        "slope": 1 - Q @ alpha,
-        "bend": (vectors * np.sqrt(np.maximum(values, 0) / 2)).T,
-    }
-
-
-# The limit is for a check. Each has two problems, and the stub promises 10 seconds for a problem.
-solve_dual = question(
-    svm.solve_dual,
-    points=18,
-    inputs=soft_margins,
-    judge=public.judge_multipliers,
-    expected=expansion,
-    seconds=21,
-    uses=[dual_objective, kkt_violation, "intercept", "decision_function"],
-)
-solve_dual.cases("Copes with repeated rows", repeated_rows, points=4)
-solve_dual.cases("Copes with a hard margin and a small C", extreme_prices, points=4)
 
 
 def with_intercept_lost(rng, layouts):
@@ -371,38 +350,73 @@ intercept = question(
     inputs=some_free,
     judge=public.judge_intercept,
     expected=kkt_interval,
-    uses=[kkt_violation, "decision_function"],
+    uses=[kkt_violation, decision_function],
 )
 intercept.cases("Finds an intercept when no support vector is free", none_free, points=4)
 
 
-def weighted_examples(rng):
-    for n, d in SIZES:
-        y = signs(rng, n)
-        yield multipliers(rng, y), rng.normal(0.3, 1.2, (n, d)).round(2), y
+def rbf_gram(X, sigma):
+    return np.exp(-np.sum((X[:, None] - X) ** 2, axis=2) / (2 * sigma**2))
 
 
-primal_weights = question(
-    svm.primal_weights, points=5, inputs=weighted_examples, judge=close(atol=1e-9)
+def soft_margins(rng):
+    """Unbalanced classes. The first problem has every kind of multiplier under each label."""
+    C = price(rng, 0.6)
+    yield planted(rng, C, *optimum(rng, C, "+0 +0 +f +f +f +C -0 -f -C -C"))[2:]
+    y = signs(rng, 60)
+    yield rbf_gram(rng.normal(0, 1, (60, 4)) + 0.4 * y[:, None], 1.0), y, price(rng, 1.6)
+
+
+def repeated_rows(rng):
+    """Twins with opposite labels come first, where a solver starts; twins that agree follow."""
+    for n, linear in ((5, True), (13, False)):
+        y = np.append(1.0, signs(rng, n - 1))
+        X = (rng.normal(0.2, 0.8, (n, 4)) + 0.3 * y[:, None]).round(1)
+        K, rows = X @ X.T if linear else rbf_gram(X, 1.0), [0, *range(n), 1, 2, 2]
+        yield K[np.ix_(rows, rows)], np.append(-1.0, y[rows[1:]]), price(rng, 0.6)
+
+
+def extreme_prices(rng):
+    """A hard margin with multipliers well above 1, and a C so small that none is free."""
+    layout = "+0 +0 +0 +f +f +f -0 -f -f"
+    yield planted(rng, np.inf, *optimum(rng, np.inf, layout))[2:]
+    y = rng.permutation(np.repeat([1.0, -1.0], [6, 4]))
+    X = (rng.normal(0.3, 0.7, (10, 2)) + 0.3 * y[:, None]).round(2)
+    yield X @ X.T, y, price(rng, 5) / 100
+
+
+def narrow_ridge(rng):
+    """The dual is 160 times as curved in 15 directions as in the others, and SMO zigzags.
+
+    It takes 700 to 1,500 steps to come within 0.1%, with either rule for its pairs, and 3,000 to
+    6,000 to finish. Gradient methods suffer less, so that no sound method runs out of time.
+    """
+    steep = np.linalg.qr(rng.normal(size=(60, 15)))[0]
+    yield 4 * steep @ steep.T + 0.025 * np.eye(60), signs(rng, 60), price(rng, 50)
+
+
+def expansion(K, y, C):
+    """The dual objective about an optimum: best + slope·δ − ‖bend δ‖², which is exact."""
+    alpha, Q = svm.solve_dual(K, y, C), np.outer(y, y) * K
+    values, vectors = np.linalg.eigh(Q)
+    return {
+        "optimum": alpha,
+        "best": svm.dual_objective(alpha, K, y),
+        "slope": 1 - Q @ alpha,
+        "bend": (vectors * np.sqrt(np.maximum(values, 0) / 2)).T,
+    }
+
+
+# The limit is for a check. None has over two problems, and the stub promises 10 seconds for a problem.
+solve_dual = question(
+    svm.solve_dual,
+    points=18,
+    inputs=soft_margins,
+    judge=public.judge_multipliers,
+    expected=expansion,
+    seconds=21,
+    uses=[dual_objective, kkt_violation, intercept, decision_function],
 )
-
-
-def new_points(rng):
-    """A square K_test is not symmetric, and there may be a single test point."""
-    for m, n in ((3, 7), (11, 5), (5, 5), (1, 7), (13, 29)):
-        y, (_, b) = signs(rng, n), plane(rng, 1)
-        yield multipliers(rng, y), b, y, rng.normal(0.3, 1.2, (m, n)).round(2)
-
-
-decision_function = question(
-    svm.decision_function, points=5, inputs=new_points, judge=close(atol=1e-9)
-)
-
-
-@decision_function.check(points=1)
-def agrees_with_the_primal(student, rng):
-    """With inner products for a kernel, it is the score w·z + b."""
-    for alpha, X, y in weighted_examples(rng):
-        Z, (_, b) = rng.normal(0, 1, (4, X.shape[1])).round(2), plane(rng, 1)
-        scores = as_array(student(alpha, b, y, Z @ X.T), (4,))
-        expect_close(scores, Z @ svm.primal_weights(alpha, X, y) + b)
+solve_dual.cases("Copes with repeated rows", repeated_rows, points=4)
+solve_dual.cases("Copes with a hard margin and a small C", extreme_prices, points=4)
+solve_dual.cases("Keeps going when progress is slow", narrow_ridge, points=4)

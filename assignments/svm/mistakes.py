@@ -390,7 +390,7 @@ def labels_missing(alpha, b, K, y, C):
     return svm.kkt_violation(alpha, b, K * y, y, C)
 
 
-def ascend(K, y, C, *, start=0.0, steps=400, clip=True, stale=False, flattest=1e-12):
+def ascend(K, y, C, *, start=0.0, steps=6000, clip=True, stale=False, flattest=1e-12):
     """SMO on β = αy, with places left open for a slip. It gives up after `steps`."""
     low, high = np.minimum(0, C * y), np.maximum(0, C * y)
     beta = start * y
@@ -418,7 +418,7 @@ def signed_weights(K, y, C):
     "[0, C], and how far it may go depends on whether their labels agree."
 )
 def leaves_the_box(K, y, C):
-    return ascend(K, y, C, clip=False)
+    return ascend(K, y, C, steps=400, clip=False)
 
 
 @solve_dual.mistake(
@@ -426,7 +426,7 @@ def leaves_the_box(K, y, C):
     "either of its multipliers reaches C."
 )
 def above_c(K, y, C):
-    return ascend(K, y, np.inf)
+    return ascend(K, y, np.inf, steps=400)
 
 
 @solve_dual.mistake(
@@ -443,14 +443,14 @@ def out_of_balance(K, y, C):
     "computed afresh, is small at the end."
 )
 def short_of_the_optimum(K, y, C):
-    return ascend(K, y, C, steps=len(y) // 3)
+    return ascend(K, y, C, steps=100)
 
 
 @solve_dual.mistake(
     "You refresh the scores of only the two examples that moved. A step changes every score."
 )
 def stale_scores(K, y, C):
-    return ascend(K, y, C, stale=True)
+    return ascend(K, y, C, steps=400, stale=True)
 
 
 @solve_dual.mistake(

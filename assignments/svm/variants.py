@@ -134,7 +134,7 @@ def projected_gradient(K, y, C):
         return np.clip(v + np.interp(0, sums, corners) * y, 0, C)
 
     alpha = ahead = np.zeros(len(y))
-    for k in range(100):
+    for k in range(200):
         new = project(ahead + rate * (1 - Q @ ahead))
         alpha, ahead = new, new + k / (k + 3) * (new - alpha)
     return alpha

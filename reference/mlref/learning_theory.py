@@ -58,6 +58,28 @@ def hoeffding_sample_size(t: float, delta: float, a: float, b: float) -> int:
     return math.ceil((b - a) ** 2 * math.log(2 / delta) / (2 * t**2))
 
 
+@validated(P=filled(labels("hypotheses", "points")), y=labels("points"))
+def empirical_risks(P: Array, y: Array) -> Array:
+    """Each hypothesis's share of wrong predictions, of shape (hypotheses,).
+
+    y is (points,), with labels in {−1, +1}.
+    """
+    return np.asarray(np.mean(np.not_equal(P, y), axis=1))
+
+
+@validated(
+    sample_risks=filled(array("hypotheses")),
+    true_risks=filled(array("hypotheses")),
+    eps=number(at_least=0),
+)
+def is_representative(sample_risks: Array, true_risks: Array, eps: float) -> bool:
+    """Whether every hypothesis's sample risk and true risk differ by at most ε.
+
+    Both arrays are (hypotheses,).
+    """
+    return bool(np.all(np.abs(sample_risks - true_risks) <= eps))
+
+
 @validated(size=integer(at_least=1), m=number(above=0), delta=number(above=0, below=1))
 def finite_class_radius(size: int, m: int, delta: float) -> float:
     """The number √((log size + log(2/δ)) / (2m)).
@@ -84,28 +106,6 @@ def pac_sample_size(size: int, eps: float, delta: float) -> int:
     Solution: split the logarithm, because the size of a class can be too large for a float.
     """
     return math.ceil((math.log(size) - math.log(delta)) / eps)
-
-
-@validated(P=filled(labels("hypotheses", "points")), y=labels("points"))
-def empirical_risks(P: Array, y: Array) -> Array:
-    """Each hypothesis's share of wrong predictions, of shape (hypotheses,).
-
-    y is (points,), with labels in {−1, +1}.
-    """
-    return np.asarray(np.mean(np.not_equal(P, y), axis=1))
-
-
-@validated(
-    sample_risks=filled(array("hypotheses")),
-    true_risks=filled(array("hypotheses")),
-    eps=number(at_least=0),
-)
-def is_representative(sample_risks: Array, true_risks: Array, eps: float) -> bool:
-    """Whether every hypothesis's sample risk and true risk differ by at most ε.
-
-    Both arrays are (hypotheses,).
-    """
-    return bool(np.all(np.abs(sample_risks - true_risks) <= eps))
 
 
 @validated(sample_risks=filled(array("hypotheses")), true_risks=filled(array("hypotheses")))

@@ -34,12 +34,6 @@ def stable_learning_rate(H: Array) -> float:
     return float(2 / np.linalg.eigvalsh(H)[-1])
 
 
-@validated(lr0=number(at_least=0), decay=number(at_least=0), t=number(at_least=0))
-def decayed_learning_rate(lr0: float, decay: float, t: int) -> float:
-    """The number lr0 / (1 + decay·t): the rate for update t, counting from 0."""
-    return lr0 / (1 + decay * t)
-
-
 @validated(
     w=array("d"),
     g=array("d"),
@@ -63,6 +57,12 @@ def backtracking_line_search(
         if t < 1e-300:
             raise ValueError("g must be the gradient of f at w: no step against it lowers f")
     return t
+
+
+@validated(lr0=number(at_least=0), decay=number(at_least=0), t=number(at_least=0))
+def decayed_learning_rate(lr0: float, decay: float, t: int) -> float:
+    """The number lr0 / (1 + decay·t): the rate for update t, counting from 0."""
+    return lr0 / (1 + decay * t)
 
 
 @validated(n=integer(), batch_size=integer(at_least=1))

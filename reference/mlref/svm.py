@@ -69,10 +69,25 @@ def lagrangian(w: Array, b: float, alpha: Array, X: Array, y: Array) -> float:
     return float(w @ w / 2 + alpha @ (1 - y * (X @ w + b)))
 
 
+@validated(X=array("n", "d"), alpha=array("n"), y=labels("n"))
+def primal_weights(alpha: Array, X: Array, y: Array) -> Array:
+    """The vector w = Σᵢ αᵢyᵢxᵢ, of shape (d,)."""
+    return X.T @ (alpha * y)
+
+
 @_dual
 def dual_objective(alpha: Array, K: Array, y: Array) -> float:
     """The number Σᵢ αᵢ − ½ Σᵢ Σⱼ αᵢ αⱼ yᵢ yⱼ Kᵢⱼ."""
     return float(np.sum(alpha) - (alpha * y) @ K @ (alpha * y) / 2)
+
+
+@validated(alpha=array("n"), b=number(), y=labels("n"), K_test=array("m", "n"))
+def decision_function(alpha: Array, b: float, y: Array, K_test: Array) -> Array:
+    """f(z) = Σⱼ αⱼ yⱼ K(xⱼ, z) + b at each of m test points, of shape (m,).
+
+    K_test is (m, n), with a row for each test point and a column for each training example.
+    """
+    return K_test @ (alpha * y) + b
 
 
 @_dual
@@ -86,20 +101,6 @@ def kkt_violation(alpha: Array, b: float, K: Array, y: Array, C: float) -> float
     margins = y * decision_function(alpha, b, y, K)
     residuals = alpha - np.clip(alpha + 1 - margins, 0, C)
     return float(np.max(np.abs(np.append(residuals, alpha @ y))))
-
-
-@_box
-@validated(K=gram("n"), y=both_labels("n"))
-def solve_dual(K: Array, y: Array, C: float) -> Array:
-    """An α, of shape (n,), that maximises `dual_objective`. Any method will do; try SMO.
-
-    It must meet 0 ≤ αᵢ ≤ C and Σᵢ αᵢyᵢ = 0, both to 1e-6, and its dual objective must be within
-    0.1% of the best. There are at most 60 examples, and rows may repeat. C may be `inf` (a hard
-    margin), but only on data that is separable in feature space. You may take up to 10 seconds
-    of CPU time for each problem.
-    """
-    alpha, _ = smo(lambda i: K[i], np.diag(K), y, C, tol=1e-9)
-    return alpha
 
 
 @_box
@@ -121,16 +122,15 @@ def intercept(alpha: Array, K: Array, y: Array, C: float) -> float:
     return float(np.max(on_margin[from_below]) + np.min(on_margin[from_above])) / 2
 
 
-@validated(X=array("n", "d"), alpha=array("n"), y=labels("n"))
-def primal_weights(alpha: Array, X: Array, y: Array) -> Array:
-    """The vector w = Σᵢ αᵢyᵢxᵢ, of shape (d,)."""
-    return X.T @ (alpha * y)
+@_box
+@validated(K=gram("n"), y=both_labels("n"))
+def solve_dual(K: Array, y: Array, C: float) -> Array:
+    """An α, of shape (n,), that maximises `dual_objective`. Any method will do; try SMO.
 
-
-@validated(alpha=array("n"), b=number(), y=labels("n"), K_test=array("m", "n"))
-def decision_function(alpha: Array, b: float, y: Array, K_test: Array) -> Array:
-    """f(z) = Σⱼ αⱼ yⱼ K(xⱼ, z) + b at each of m test points, of shape (m,).
-
-    K_test is (m, n), with a row for each test point and a column for each training example.
+    It must meet 0 ≤ αᵢ ≤ C and Σᵢ αᵢyᵢ = 0, both to 1e-6, and its dual objective must be within
+    0.1% of the best. There are at most 60 examples, and rows may repeat. C may be `inf` (a hard
+    margin), but only on data that is separable in feature space. You may take up to 10 seconds
+    of CPU time for each problem.
     """
-    return K_test @ (alpha * y) + b
+    alpha, _ = smo(lambda i: K[i], np.diag(K), y, C, tol=1e-9)
+    return alpha

@@ -25,6 +25,22 @@ def hoeffding_sample_size(t, delta, a, b):
     raise NotImplementedError("hoeffding_sample_size")
 
 
+def empirical_risks(P, y):
+    """Each hypothesis's share of wrong predictions, of shape (hypotheses,).
+
+    y is (points,), with labels in {−1, +1}.
+    """
+    raise NotImplementedError("empirical_risks")
+
+
+def is_representative(sample_risks, true_risks, eps):
+    """Whether every hypothesis's sample risk and true risk differ by at most ε.
+
+    Both arrays are (hypotheses,).
+    """
+    raise NotImplementedError("is_representative")
+
+
 def finite_class_radius(size, m, delta):
     """The number √((log size + log(2/δ)) / (2m)).
 
@@ -42,22 +58,6 @@ def uniform_convergence_sample_size(size, eps, delta):
 def pac_sample_size(size, eps, delta):
     """The whole number ⌈log(size/δ) / ε⌉: enough examples in the realizable case."""
     raise NotImplementedError("pac_sample_size")
-
-
-def empirical_risks(P, y):
-    """Each hypothesis's share of wrong predictions, of shape (hypotheses,).
-
-    y is (points,), with labels in {−1, +1}.
-    """
-    raise NotImplementedError("empirical_risks")
-
-
-def is_representative(sample_risks, true_risks, eps):
-    """Whether every hypothesis's sample risk and true risk differ by at most ε.
-
-    Both arrays are (hypotheses,).
-    """
-    raise NotImplementedError("is_representative")
 
 
 def error_decomposition(sample_risks, true_risks):

@@ -23,11 +23,6 @@ def stable_learning_rate(H):
     raise NotImplementedError("stable_learning_rate")
 
 
-def decayed_learning_rate(lr0, decay, t):
-    """The number lr0 / (1 + decay·t): the rate for update t, counting from 0."""
-    raise NotImplementedError("decayed_learning_rate")
-
-
 def backtracking_line_search(f, w, g, t0, shrink, c):
     """The first t of t0, t0·shrink, t0·shrink², … with f(w − t·g) ≤ f(w) − c·t·‖g‖².
 
@@ -35,6 +30,11 @@ def backtracking_line_search(f, w, g, t0, shrink, c):
     shrink and c lie strictly between 0 and 1.
     """
     raise NotImplementedError("backtracking_line_search")
+
+
+def decayed_learning_rate(lr0, decay, t):
+    """The number lr0 / (1 + decay·t): the rate for update t, counting from 0."""
+    raise NotImplementedError("decayed_learning_rate")
 
 
 def minibatches(n, batch_size, rng):

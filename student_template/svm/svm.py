@@ -49,9 +49,22 @@ def lagrangian(w, b, alpha, X, y):
     raise NotImplementedError("lagrangian")
 
 
+def primal_weights(alpha, X, y):
+    """The vector w = Σᵢ αᵢyᵢxᵢ, of shape (d,)."""
+    raise NotImplementedError("primal_weights")
+
+
 def dual_objective(alpha, K, y):
     """The number Σᵢ αᵢ − ½ Σᵢ Σⱼ αᵢ αⱼ yᵢ yⱼ Kᵢⱼ."""
     raise NotImplementedError("dual_objective")
+
+
+def decision_function(alpha, b, y, K_test):
+    """f(z) = Σⱼ αⱼ yⱼ K(xⱼ, z) + b at each of m test points, of shape (m,).
+
+    K_test is (m, n), with a row for each test point and a column for each training example.
+    """
+    raise NotImplementedError("decision_function")
 
 
 def kkt_violation(alpha, b, K, y, C):
@@ -60,17 +73,6 @@ def kkt_violation(alpha, b, K, y, C):
     It is zero exactly when (α, b) meets the KKT conditions. C is `inf` for a hard margin.
     """
     raise NotImplementedError("kkt_violation")
-
-
-def solve_dual(K, y, C):
-    """An α, of shape (n,), that maximises `dual_objective`. Any method will do; try SMO.
-
-    It must meet 0 ≤ αᵢ ≤ C and Σᵢ αᵢyᵢ = 0, both to 1e-6, and its dual objective must be within
-    0.1% of the best. There are at most 60 examples, and rows may repeat. C may be `inf` (a hard
-    margin), but only on data that is separable in feature space. You may take up to 10 seconds
-    of CPU time for each problem.
-    """
-    raise NotImplementedError("solve_dual")
 
 
 def intercept(alpha, K, y, C):
@@ -82,14 +84,12 @@ def intercept(alpha, K, y, C):
     raise NotImplementedError("intercept")
 
 
-def primal_weights(alpha, X, y):
-    """The vector w = Σᵢ αᵢyᵢxᵢ, of shape (d,)."""
-    raise NotImplementedError("primal_weights")
+def solve_dual(K, y, C):
+    """An α, of shape (n,), that maximises `dual_objective`. Any method will do; try SMO.
 
-
-def decision_function(alpha, b, y, K_test):
-    """f(z) = Σⱼ αⱼ yⱼ K(xⱼ, z) + b at each of m test points, of shape (m,).
-
-    K_test is (m, n), with a row for each test point and a column for each training example.
+    It must meet 0 ≤ αᵢ ≤ C and Σᵢ αᵢyᵢ = 0, both to 1e-6, and its dual objective must be within
+    0.1% of the best. There are at most 60 examples, and rows may repeat. C may be `inf` (a hard
+    margin), but only on data that is separable in feature space. You may take up to 10 seconds
+    of CPU time for each problem.
     """
-    raise NotImplementedError("decision_function")
+    raise NotImplementedError("solve_dual")

@@ -32,6 +32,11 @@ def test_a_problem_shows_its_points_length_and_command(tmp_path):
     assert "<title>Spread &lt;&amp; co&gt;</title>" in html
 
 
+def test_an_authors_length_replaces_the_counted_one(tmp_path):
+    html = page(small_key(tmp_path, {"handout.md": "::: problem spread lines=15\n:::\n"}))
+    assert "6.7 points · about 15 lines · <code>python check.py spread</code>" in html
+
+
 @pytest.mark.parametrize("handout", [None, "Only prose, at $5 or $6."])
 def test_without_blocks_everything_is_listed_from_its_own_text(tmp_path, handout):
     html = page(small_key(tmp_path, {"handout.md": handout}))

@@ -9,6 +9,7 @@ import pytest
 
 from mlgrade.assignment.load import built_in
 from mlgrade.audit import audit
+from mlgrade.build.handout import experiments, read_handout
 from mlgrade.build.kit import kit_files
 from mlgrade.build.sources import stub_files
 from mlgrade.runners.open_assignment import open_folder
@@ -60,6 +61,20 @@ def test_every_experiment_of_the_kit_draws_its_figure_from_that_solution(name, t
     handout = (key.assignment.folder / "handout.md").read_text("utf-8")
     drawn = {path.stem for path in tmp_path.glob("figures/*.png")}
     assert drawn == set(re.findall(r"::: experiment (\w+)", handout)) != set()
+
+
+@pytest.mark.parametrize("name", QUESTIONS)
+def test_the_kit_and_the_handout_keep_one_order(name):
+    key = course_key(name)
+    parts, stub = read_handout(key), stub_files(key)[f"{name}.py"]
+    for kind, names in [
+        ("problem", re.findall(r"(?m)^def (\w+)", stub)),
+        ("written", [question.id for question in key.assignment.written]),
+        ("experiment", list(experiments(key.assignment))),
+    ]:
+        assert [part.name for part in parts if part.kind == kind] == names
+    stated = re.findall(r"(\d+) lines", " ".join(fact for part in parts for fact in part.facts))
+    assert 1 < max(map(int, stated)) <= 25
 
 
 def test_a_gradient_made_of_blanks_earns_nothing(sandbox):

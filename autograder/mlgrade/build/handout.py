@@ -15,6 +15,7 @@ from mlgrade.grading.runner import Opened
 from mlgrade.text import decode
 
 Kind = Literal["text", "problem", "written", "experiment"]
+_OURS = "our solution has"
 _HEADINGS: dict[Kind, str] = {
     "problem": "Problems",
     "written": "Written questions",
@@ -78,7 +79,8 @@ def read_handout(opened: Opened) -> list[Part]:
             continue
         where = f"{path}, line {line}"
         kind = next((kind for kind in blocks if kind == words[0].lower()), None)
-        if kind is None or len(words) != 2:
+        length = re.fullmatch(r"lines=(\d+)", words[-1]) if kind == "problem" else None
+        if kind is None or len(words) != 2 + bool(length):
             raise StaffError(f"{where}: a block starts with ':::', {' or '.join(blocks)}, a name.")
         name, known = words[1], list(blocks[kind])
         if name not in known:
@@ -87,7 +89,10 @@ def read_handout(opened: Opened) -> list[Part]:
             raise StaffError(f"{where}: this is the second block for {name}.")
         part = left[kind].pop(name)
         both = "\n\n".join(filter(None, [body, part.body]))
-        parts.append(Part(kind, both, name, part.heading, part.facts, part.stub, part.checked))
+        facts = part.facts
+        if length:  # the author's figure, for a reference that does more than is asked
+            facts = (*(f for f in facts if not f.startswith(_OURS)), f"about {length[1]} lines")
+        parts.append(Part(kind, both, name, part.heading, facts, part.stub, part.checked))
     for kind, named in left.items():
         if named:
             more = len(named) < len(blocks[kind])
@@ -108,7 +113,7 @@ def _blocks(opened: Opened) -> dict[Kind, dict[str, Part]]:
             if any(name == dropped.name for dropped in assignment.dropped):
                 facts.append("Not graded")
             if size := sizes.get(name):
-                facts.append(f"our solution has {size} line{'' if size == 1 else 's'}")
+                facts.append(f"{_OURS} {size} line{'' if size == 1 else 's'}")
             checked = bool(question and any(map(in_kit, question.checks)))
             problems[name] = Part(
                 "problem", "", name, f"Problem: `{name}`", (*facts,), code, checked
