@@ -94,13 +94,14 @@ class Process(Generic[J, R]):
 
 
 def stop(processes: Sequence[Process[J, R]], patience: float = 0) -> None:
-    """End them. Each has `patience` seconds in which to tidy up."""
+    """End them. They have `patience` seconds in which to tidy up."""
     for process in processes:
         process.pipe.close()
-        if patience:
+        if patience and sys.platform != "win32":  # where this would kill it at once
             process.child.terminate()
+    end = time.monotonic() + patience
     for process in processes:
-        process.child.join(patience)
+        process.child.join(max(0.0, end - time.monotonic()))
         process.child.kill()
         process.child.join()
 

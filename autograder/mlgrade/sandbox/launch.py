@@ -7,7 +7,12 @@ import os
 import subprocess
 import sys
 
-_INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "PYTHONHOME", "SYSTEMROOT")
+_INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "PYTHONHOME")
+_PYTHON, _OWN_GROUP = sys.executable, 0
+if sys.platform == "win32":
+    _INHERITED += ("PATH", "SYSTEMROOT", "WINDIR")
+    # A virtual environment's python.exe only starts this one, whose id would then be unknown.
+    _PYTHON, _OWN_GROUP = sys._base_executable, subprocess.CREATE_NEW_PROCESS_GROUP
 _ONE_THREAD = ("OPENBLAS", "OMP", "MKL")
 _BOOT = (
     "import gc, sys; gc.disable(); sys.path[:] = sys.argv[4:]\n"
@@ -19,12 +24,13 @@ def execute(arguments: list[str], folder: str, control: int) -> subprocess.Popen
     """A new interpreter."""
     flags = "-SB" if sys.flags.dont_write_bytecode else "-S"
     return subprocess.Popen(
-        [sys.executable, flags, "-c", _BOOT, *arguments, *_import_path()],
+        [_PYTHON, flags, "-c", _BOOT, *arguments, *_import_path()],
         stdin=control,
         stdout=control,
         env=_environment(),
         cwd=folder,
         start_new_session=True,
+        creationflags=_OWN_GROUP,
     )
 
 
@@ -51,10 +57,9 @@ def fork(arguments: list[str], folder: str, control: int) -> None:
 
 
 def _environment() -> dict[str, str]:
-    inherited = (*_INHERITED, "PATH") if sys.platform == "win32" else _INHERITED
     return {
         "PATH": os.defpath,
-        **{name: os.environ[name] for name in inherited if name in os.environ},
+        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
         "VECLIB_MAXIMUM_THREADS": "1",
         "MALLOC_ARENA_MAX": "1",  # or each thread reserves 64 MB of the memory limit

@@ -1,11 +1,15 @@
 """Bounds on time and memory for trusted code that runs in this process on untrusted input."""
 
+import _thread
 import contextlib
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+
+_TICK = 0.1  # code that has caught the exception gets it again this often
 
 
 class OutOfTime(BaseException):
@@ -18,27 +22,57 @@ def address_space() -> int:
         return int(statm.read().split()[0]) * os.sysconf("SC_PAGE_SIZE")
 
 
-@contextlib.contextmanager
-def cpu_limit(seconds: float) -> Iterator[None]:
-    """Raise OutOfTime after this much CPU time, on a POSIX main thread. The outermost one rules."""
-    if (
-        sys.platform == "win32"
-        or threading.current_thread() is not threading.main_thread()
-        or signal.getitimer(signal.ITIMER_VIRTUAL)[0]
-    ):
-        yield
-        return
+def cpu_limit(seconds: float) -> contextlib.AbstractContextManager[None]:
+    """Raise OutOfTime after this much CPU time, on the main thread. The outermost one rules."""
+    if threading.current_thread() is not threading.main_thread():
+        return contextlib.nullcontext()
 
     def expire(*_: object) -> None:
         raise OutOfTime(f"it ran for more than {seconds:g} s")
 
-    previous = signal.signal(signal.SIGVTALRM, expire)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 0.1)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, previous)
+    return _timer(seconds, expire)
+
+
+if sys.platform == "win32":
+    _timing = threading.Lock()
+
+    @contextlib.contextmanager
+    def _timer(seconds: float, expire: Callable[..., None]) -> Iterator[None]:
+        """Windows has no timer for CPU time, so a thread watches it and imitates a signal."""
+        if _timing.locked():
+            yield
+            return
+        end, done = time.process_time() + seconds, threading.Event()
+
+        def watch() -> None:
+            while not done.wait(_TICK):
+                if time.process_time() > end:
+                    _thread.interrupt_main(signal.SIGBREAK)
+
+        with _timing:
+            previous = signal.signal(signal.SIGBREAK, lambda *_: done.is_set() or expire())
+            (watcher := threading.Thread(target=watch, daemon=True)).start()
+            try:
+                yield
+            finally:
+                done.set()
+                watcher.join()
+                signal.signal(signal.SIGBREAK, previous)
+
+else:
+
+    @contextlib.contextmanager
+    def _timer(seconds: float, expire: Callable[..., None]) -> Iterator[None]:
+        if signal.getitimer(signal.ITIMER_VIRTUAL)[0]:
+            yield
+            return
+        previous = signal.signal(signal.SIGVTALRM, expire)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, _TICK)
+        try:
+            yield
+        finally:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.signal(signal.SIGVTALRM, previous)
 
 
 @contextlib.contextmanager

@@ -19,7 +19,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from mlgrade.errors import StaffError
-from mlgrade.sandbox import folder, launch, scratch
+from mlgrade.sandbox import folder, launch, lifeline, scratch
 from mlgrade.sandbox.snapshot import ALLOW_FORK, END, Snapshot
 from mlgrade.sandbox.watch import Watch, Watchdog
 
@@ -56,6 +56,7 @@ class Sandbox:
         self._unread = 0  # replies that the template still owes
         self._watchdog: Watchdog | None = None
         self._child: subprocess.Popen[bytes] | None = None
+        self._lifeline = contextlib.ExitStack()
         self._launch(pristine=pristine)
 
     def __enter__(self) -> "Sandbox":
@@ -103,6 +104,7 @@ class Sandbox:
             self._listing = folder.fill(self._folder, self._files)
         if self.spawns:
             assert self._child
+            self._lifeline.enter_context(lifeline.tied(self._child.pid, self._folder))
             self._write(self._settings)
             self._read()
             return self._watched(self._child.pid, self._child.pid, self._incoming, self._outgoing)
@@ -248,6 +250,7 @@ class Sandbox:
         child, self._child, self._launched = self._child, None, False
         if sys.platform == "win32":
             child.kill()
+            self._lifeline.close()
             child.communicate()
             return
         with self._control, contextlib.suppress(OSError):
@@ -259,6 +262,7 @@ class Sandbox:
         if self.spawns and child.returncode is None:
             with contextlib.suppress(OSError):
                 os.killpg(child.pid, signal.SIGKILL)
+        self._lifeline.close()
         child.wait()
         if self.spawns and os.geteuid() == 0:
             scratch.sweep(scratch.worker_uid(child.pid), self._folder)
