@@ -22,11 +22,15 @@ def act(job):
     return 12 // job
 
 
+def actor():
+    return contextlib.nullcontext(act)
+
+
 def run(jobs):
     def seconds(job):
         return 0.1 if job == "hang" else 60
 
-    return run_jobs(lambda: contextlib.nullcontext(act), jobs, seconds, 2)
+    return run_jobs(actor, jobs, seconds, 2)
 
 
 def test_a_job_that_exits_hangs_or_raises_fails_alone():
@@ -59,6 +63,6 @@ def test_the_audit_stops_an_endless_job_on_every_system(tmp_path, monkeypatch, s
     if system == "macos":
         monkeypatch.setenv("MLGRADE_WORKER", "spawn")
     if system == "windows":
-        monkeypatch.delattr(signal, "setitimer")
+        monkeypatch.delattr(signal, "setitimer", raising=False)
     jobs = [Job("double", spin, 0.1), Job("total", name, 30)]
     assert run_all(make_key(tmp_path).runner.key, jobs) == [None, ("total", SECRET)]

@@ -2,20 +2,18 @@
 
 import atexit
 import gc
-import io
 import os
 import signal
 import sys
 
 from mlgrade.errors import StaffError
+from mlgrade.text import print_any_character
 
 
 def main() -> None:
     for library in ("OPENBLAS", "OMP", "MKL"):  # the arrays are small, and a class uses every core
         os.environ[f"{library}_NUM_THREADS"] = "1"
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    print_any_character()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
     # Imports make many objects and no garbage, and at exit the system takes all memory back.
     gc.set_threshold(20_000)

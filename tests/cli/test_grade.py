@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from textwrap import dedent
 
 import pytest
@@ -46,8 +47,10 @@ def test_list_shows_each_assignment_with_its_questions():
 def test_doctor_reports_what_a_real_worker_could_do():
     assert "ALLOWED" in run("doctor", env={**os.environ, "MLGRADE_CONFINE": "none"}).stdout
     report = run("doctor").stdout
-    assert "seccomp   on" in report
-    assert [line.split()[-1] for line in report.splitlines()[-2:]] == ["stopped", "stopped"]
+    confined = sys.platform == "linux"
+    assert ("seccomp   on" in report) == confined
+    verdicts = [line.split()[-1] for line in report.splitlines()[-2:]]
+    assert verdicts == ["stopped" if confined else "ALLOWED"] * 2
 
 
 @pytest.mark.parametrize(

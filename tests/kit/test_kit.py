@@ -7,7 +7,6 @@ from types import SimpleNamespace
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from mlgrade.build.archive import zip_bytes
 from mlgrade.build.checker import imports
@@ -158,6 +157,8 @@ def test_an_experiment_names_the_unfinished_function(kit):
 
 @pytest.mark.slow
 def test_a_filled_in_notebook_runs_in_a_kernel_and_is_graded_alike(kit, key, sandbox):
+    from nbclient import NotebookClient
+
     notebook = nbformat.from_dict(fill_notebook(kit / "stats.ipynb", HALF_RIGHT))
     notebook.cells.insert(0, nbformat.v4.new_code_cell("%matplotlib inline"))
     NotebookClient(notebook, resources={"metadata": {"path": kit}}).execute()

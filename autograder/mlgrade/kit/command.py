@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import io
 import os
 import sys
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mlgrade.errors import StaffError
+from mlgrade.text import print_any_character
 
 if TYPE_CHECKING:
     from mlgrade.model.report import Report
@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 
 def run(command: Callable[[], int]) -> int:
     """A command's exit status, with one line and no traceback for a wrong name or path."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    print_any_character()
     try:
         return command()
     except StaffError as error:

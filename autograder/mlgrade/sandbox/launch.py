@@ -10,7 +10,7 @@ import sys
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "PYTHONHOME")
 _PYTHON, _OWN_GROUP = sys.executable, 0
 if sys.platform == "win32":
-    _INHERITED += ("PATH", "SYSTEMROOT", "WINDIR")
+    _INHERITED += ("LOCALAPPDATA", "PATH", "SYSTEMROOT", "USERNAME", "USERPROFILE", "WINDIR")
     # A virtual environment's python.exe only starts this one, whose id would then be unknown.
     _PYTHON, _OWN_GROUP = sys._base_executable, subprocess.CREATE_NEW_PROCESS_GROUP
 _ONE_THREAD = ("OPENBLAS", "OMP", "MKL")

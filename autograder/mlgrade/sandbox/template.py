@@ -13,7 +13,6 @@ import site
 import socket
 import sys
 import warnings
-from os import fork  # a worker may have `os.fork` replaced
 from typing import NoReturn
 
 from mlgrade.sandbox import scratch, snapshot
@@ -21,6 +20,9 @@ from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.confinement import Confinement
 from mlgrade.sandbox.object_server import serve
 from mlgrade.sandbox.warm_up import warm_up
+
+if sys.platform != "win32":
+    from os import fork  # a worker may have `os.fork` replaced
 
 _MAX_REQUEST = 8192
 _tried: set[str] = set()
