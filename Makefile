@@ -31,6 +31,7 @@ stubs: $(VENV)/.core
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/graders.py
+	$(BIN)/python benchmarks/libraries.py
 	$(BIN)/python benchmarks/svm.py
 	$(BIN)/python benchmarks/diagnosis.py
 	$(BIN)/python benchmarks/similarity.py

@@ -255,3 +255,13 @@ def test_a_slip_in_the_options_is_named_before_anything_is_written(tmp_path, opt
     course = Course(tmp_path, {"ada": RIGHT})
     assert cause in course.grade(*options, status=2)
     assert not course.out.exists()
+
+
+def test_staffs_own_workbook_is_kept(tmp_path):
+    course = Course(tmp_path, {"ada": RIGHT})
+    course.out.mkdir()
+    (course.out / "grades.xlsx").write_bytes(b"staff's own")
+    assert "grades-kept-1.xlsx" in course.grade()
+    assert "grades-kept" not in course.grade()
+    files = course.files()
+    assert (files["grades-kept-1.xlsx"], files["grades.xlsx"][:2]) == (b"staff's own", b"PK")

@@ -252,6 +252,7 @@ def test_a_copy_of_the_solution_is_found(similar, tmp_path, monkeypatch, form):
     assert list(pairs) == [("zed", Path(form).name)]
 
 
+@pytest.mark.slow
 def test_a_shared_odd_mistake_is_a_lead_and_a_listed_or_common_one_is_not(tmp_path):
     students = honest("losses")
     slips = {

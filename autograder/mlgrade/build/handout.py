@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mlgrade.assignment.config import suggestion
-from mlgrade.assignment.model import Assignment, in_kit
+from mlgrade.assignment.model import Assignment, CaseCheck, Question, in_kit
 from mlgrade.assignment.parts import blanked, chosen_lines, chosen_text
 from mlgrade.build.sources import lengths, stubs
 from mlgrade.errors import StaffError
@@ -101,6 +101,13 @@ def read_handout(opened: Opened) -> list[Part]:
     return parts
 
 
+def _rules(question: Question) -> list[str]:
+    names = ", ".join(f"`{ban.label}`" for ban in question.bans)
+    rules = [f"do not use {names}"] * bool(names)
+    looped = any(isinstance(check, CaseCheck) and check.no_loops for check in question.checks)
+    return rules + ["no Python loop over the examples"] * looped
+
+
 def _blocks(opened: Opened) -> dict[Kind, dict[str, Part]]:
 
     assignment = opened.assignment
@@ -112,6 +119,7 @@ def _blocks(opened: Opened) -> dict[Kind, dict[str, Part]]:
             facts = [points(question.points)] if question else []
             if any(name == dropped.name for dropped in assignment.dropped):
                 facts.append("Not graded")
+            facts += _rules(question) if question else []
             if size := sizes.get(name):
                 facts.append(f"{_OURS} {size} line{'' if size == 1 else 's'}")
             checked = bool(question and any(map(in_kit, question.checks)))

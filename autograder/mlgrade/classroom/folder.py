@@ -5,6 +5,7 @@ stops halfway leaves files missing, never misleading.
 """
 
 import errno
+import itertools
 import os
 import re
 import sys
@@ -92,6 +93,24 @@ class Folder:
             yield
         finally:
             os.close(descriptor)
+
+    def claim_names(self) -> list[str]:
+        """Move aside staff's own files that have an output's name, and return a note on each.
+
+        Folders of format 1 had none of these three, so staff may have saved their own there.
+        """
+        claimed, notes = self._cache / "claimed", []
+        for path in () if claimed.exists() else (self.workbook, self.feedback_zip, self.mail_merge):
+            if path.exists():
+                names = (path.with_stem(f"{path.stem}-kept-{n}") for n in itertools.count(1))
+                kept = next(name for name in names if not name.exists())
+                try:
+                    path.rename(kept)
+                except OSError as error:
+                    raise StaffError(f"Cannot move {path} aside: {error.strerror}.") from None
+                notes.append(f"mlgrade writes a {path.name}, so yours is now {kept.name}.")
+        write_atomic(claimed, b"")
+        return notes
 
     def page(self, student: str) -> Path:
         return self._pages / f"{self.stems[student]}.html"

@@ -37,7 +37,13 @@ class CaseFile(Struct, frozen=True, kw_only=True):
 
 def doubts(opened: Opened, files: Files) -> list[str]:
     """Why the code that is run may not be the code that staff mean."""
-    return [printable(flag.message) for flag in find(files, wanted(opened.assignment)).flags]
+    submission = find(files, wanted(opened.assignment))
+    rivals = [
+        f"{choice.path!r} is run, but there is other work in {', '.join(map(repr, choice.rivals))}."
+        for choice in submission.choices.values()
+        if choice.rivals
+    ]
+    return [*map(printable, (*(flag.message for flag in submission.flags), *rivals))]
 
 
 def failures(

@@ -104,6 +104,7 @@ def grade_class(
             warn(f"{NO_SECRET} For Gradescope's scores, give the built autograder.zip.")
             notes.append(NO_SECRET)
 
+        _say(folder.claim_names())
         remove(folder.upload, folder.record)
         folder.sweep([handin.id for handin in handins])
         engine = stamps.engine_stamp()
