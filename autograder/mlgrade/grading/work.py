@@ -1,7 +1,9 @@
 """The work being graded, as a source of workers that have loaded it."""
 
+import contextlib
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, Literal, Protocol
 
 from msgspec.structs import replace
@@ -57,14 +59,19 @@ class Submitted:
         libraries = (submission.steps.libraries() & PRELOADABLE).union(
             map(module_of, config.requirements)
         )
-        sandbox.configure(
-            submission.folder(),
-            config.limits.memory_mb,
-            hidden=(config.reference or "").split(".")[:1],
-            preload=sorted(
-                x for x in libraries if x.partition(".")[0] not in config.forbidden_imports
-            ),
+        self._preload = sorted(
+            x for x in libraries if x.partition(".")[0] not in config.forbidden_imports
         )
+        self._configure = partial(
+            sandbox.configure,
+            memory_mb=config.limits.memory_mb,
+            hidden=(config.reference or "").split(".")[:1],
+        )
+        self.resume()
+
+    def resume(self) -> None:
+        """Have the sandbox serve this submission, as it may have served another since."""
+        self._configure(self.submission.folder(), preload=self._preload)
 
     @property
     def visible_first(self) -> bool:
@@ -90,6 +97,17 @@ class Submitted:
                 return self.load({}, deadline)
         self._saw_hidden |= part == "hidden"
         return Remote(process, self.sandbox)
+
+    @contextlib.contextmanager
+    def beside(
+        self, files: Mapping[str, bytes], deadline: float, preload: Iterable[str] = ()
+    ) -> Iterator[Remote]:
+        """A loaded worker for tests to run in. Its folder holds `files`; it may start processes."""
+        self._configure(files, preload=[*self._preload, *preload], family=True)
+        try:
+            yield self.load({}, deadline)
+        finally:
+            self.resume()
 
     def load(self, overrides: Overrides, deadline: float, *, snapshot: bool = False) -> Remote:
         """A worker that has run the submission. Whatever hangs or crashes is then left out."""

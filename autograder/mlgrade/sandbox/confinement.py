@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from mlgrade.sandbox import scratch, shims
+from mlgrade.sandbox import family, scratch, shims
 from mlgrade.sandbox.limits import address_space
 
 if TYPE_CHECKING:
@@ -28,6 +28,9 @@ class Confinement:
         self._uid = scratch.worker_uid(os.getpid())
         self._steps: dict[str, Callable[[], None]] = {}
         self._import_path = list(sys.path)
+        self.family = False  # whether the next worker may start processes
+        self._family_steps: dict[str, Callable[[], None]] = {}  # in place of those of that name
+        self._prefix = sys.base_prefix
         self._unconfined = wanted == ["none"]
         if sys.platform == "linux":
             self._probe(wanted)
@@ -54,32 +57,40 @@ class Confinement:
                 return gate
         return None
 
-    def prepare(self, megabytes: int, packages: Iterable[str]) -> None:
-        """Take the memory limit and the further packages to hide, for the next worker."""
+    def prepare(self, megabytes: int, packages: Iterable[str], family: bool = False) -> None:
+        """For the next worker: its memory, more packages to hide, and if it may start processes."""
         self._memory = megabytes << 20
         if sys.platform == "linux":
             self._memory += address_space()
         if (hidden := (*_SECRET_PACKAGES, *packages)) != self._hidden:
-            self._hidden = hidden
+            self._hidden, self._family_steps = hidden, {}
             if "landlock" in self._steps:
                 self._steps["landlock"] = self._landlock()
+        self.family = family
+        if family and not self._family_steps and sys.platform == "linux":
+            self._family_steps = self._for_family()
 
     def apply(self, template: "socket | None" = None) -> None:
         """Confine this process for good. An error here must keep student code from running.
 
-        A snapshot passes the connection over which the template gets its gate.
+        A snapshot or a family passes the connection over which the template gets its gate.
         """
         if sys.platform == "linux":
             from mlgrade.sandbox import privileges
 
             privileges.die_with_parent()
         for name, step in self._steps.items():
+            chosen = self._family_steps.get(name, step) if self.family else step
             if name == "seccomp" and template and self.gate:
                 self.gate.install(template)
-                self._gated()
-            else:
-                step()
-        if "seccomp" not in self._steps and not self._unconfined:
+                chosen = chosen if self.family else self._gated
+            elif name == "seccomp" and not {"uid", "rlimits"} <= self._steps.keys():
+                chosen = step  # nothing would bound a family's forks and signals
+            chosen()
+        if self.family:
+            shims.real_pools()
+            family.settle_in(self._prefix)
+        elif "seccomp" not in self._steps and not self._unconfined:
             shims.refuse_processes()
 
     def clean(self) -> bool:
@@ -131,10 +142,28 @@ class Confinement:
         privileges.reach_imports()
         return lambda: privileges.become(self._uid)
 
-    def _landlock(self) -> Callable[[], None]:
+    def _for_family(self) -> dict[str, Callable[[], None]]:
+        from mlgrade.sandbox import privileges
+
+        def other_user() -> None:
+            privileges.become(self._uid)
+            privileges.share_descriptors()
+
+        steps: dict[str, Callable[[], None]] = {"uid": other_user}
+        if "uid" in self._steps:
+            self._prefix = privileges.reachable(self._prefix)
+        if "landlock" in self._steps:
+            steps["landlock"] = self._landlock(family.programs())
+        if "seccomp" in self._steps:
+            from mlgrade.sandbox import syscalls
+
+            steps["seccomp"] = syscalls.restriction(family=True)
+        return steps
+
+    def _landlock(self, programs: Iterable[str] = ()) -> Callable[[], None]:
         from mlgrade.sandbox import filesystem
 
-        return filesystem.restriction(self._import_path, self._hidden, self._folder)
+        return filesystem.restriction(self._import_path, self._hidden, self._folder, programs)
 
     def _seccomp(self) -> Callable[[], None]:
         from mlgrade.sandbox import syscalls

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from landlock import FSAccess, Ruleset
 
@@ -13,8 +13,13 @@ _SYSTEM = (
 )
 
 
-def restriction(import_path: list[str], hidden: tuple[str, ...], folder: str) -> Callable[[], None]:
-    """A function that confines its caller. The packages named in `hidden` stay unreadable."""
+def restriction(
+    import_path: list[str], hidden: tuple[str, ...], folder: str, programs: Iterable[str] = ()
+) -> Callable[[], None]:
+    """A function that confines its caller. The packages named in `hidden` stay unreadable.
+
+    It may run the `programs`, which are files and folders.
+    """
     libraries = [os.path.dirname(os.path.dirname(os.__file__)), f"{sys.base_prefix}/lib"]
     candidates = [*_SYSTEM, *libraries, *import_path]
     roots = {os.path.realpath(path) for path in candidates if os.path.exists(path)}
@@ -29,6 +34,10 @@ def restriction(import_path: list[str], hidden: tuple[str, ...], folder: str) ->
     ruleset = Ruleset()
     for root in roots:
         _allow(ruleset, root, secret)
+    for path in {os.path.realpath(path) for path in programs if os.path.exists(path)}:
+        # A folder of libraries is readable already, all but its secrets.
+        reading = FSAccess(0) if path in roots else FSAccess.READ_FILE
+        ruleset.allow(path, rules=FSAccess.EXECUTE | reading)
     ruleset.allow(os.devnull, rules=FSAccess.all_file())
     devices = FSAccess.MAKE_CHAR | FSAccess.MAKE_BLOCK
     ruleset.allow(folder, rules=FSAccess.all() & ~devices)

@@ -15,7 +15,7 @@ import struct
 import pyseccomp
 from pyseccomp import ALLOW, MASKED_EQ, NOTIFY, Arg
 
-from mlgrade.sandbox import syscalls
+from mlgrade.sandbox import family, syscalls
 
 _NEW_LISTENER, _SET_MODE_FILTER, _CONTINUE = 8, 1, 1
 _RECEIVE, _SEND = 0xC0502100, 0xC0182101  # the listener's two ioctl requests
@@ -30,12 +30,11 @@ class Gate:
     def __init__(self) -> None:
         rules = pyseccomp.SyscallFilter(ALLOW)
         rules.add_rule(NOTIFY, "clone", Arg(0, MASKED_EQ, syscalls.CLONE_THREAD, 0))
-        for name in ("kill", "tgkill"):
-            rules.add_rule(NOTIFY, name)
+        self._seccomp, *self._signals = map(_number, ("seccomp", "kill", "tgkill"))
+        for number in (*self._signals, _number("fork"), _number("vfork")):
+            if number >= 0:  # each architecture lacks a few
+                rules.add_rule(NOTIFY, number)
         self._program = syscalls.export(rules)
-        self._clone, self._seccomp = (
-            pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name) for name in ("clone", "seccomp")
-        )
 
     def install(self, template: socket.socket) -> None:
         """Put this process behind the gate, and send the template the listener."""
@@ -48,15 +47,23 @@ class Gate:
         os.close(listener)
         template.close()
 
-    def answer(self, listener: int, may_fork: bool) -> bool:
-        """Answer one request. A process may signal itself. True if it was allowed to fork."""
+    def answer(self, listener: int, may_fork: bool, group: int = 0) -> bool:
+        """Answer one request. A process may signal itself. True if it was allowed to fork.
+
+        The processes of a family's `group` may signal each other, and fork while they are few.
+        """
         with contextlib.suppress(FileNotFoundError, InterruptedError):  # the caller has gone
             request = bytearray(_REQUEST.size)
             fcntl.ioctl(listener, _RECEIVE, request)
             number, thread, _, call, _, _, target, *_ = _REQUEST.unpack(request)
-            forks = call == self._clone
-            allowed = may_fork if forks else os.path.exists(f"/proc/{target}/task/{thread}")
-            verdict = (0, _CONTINUE) if allowed else (-errno.EPERM, 0)
+            forks, refusal = call not in self._signals, errno.EPERM
+            if not group:
+                allowed = may_fork if forks else os.path.exists(f"/proc/{target}/task/{thread}")
+            elif forks:
+                allowed, refusal = len(family.members(group)) < family.MAX_PROCESSES, errno.EAGAIN
+            else:
+                allowed, refusal = _is_within(ctypes.c_int(target).value, group), errno.ESRCH
+            verdict = (0, _CONTINUE) if allowed else (-refusal, 0)
             fcntl.ioctl(listener, _SEND, _RESPONSE.pack(number, 0, *verdict))
             return forks and allowed
         return False
@@ -77,3 +84,13 @@ class Gate:
                 with open(listener, "rb"):  # closing it fails a request that is still waiting
                     self.answer(listener, may_fork=False)
         return os.waitpid(pid, 0)[1] == 0
+
+
+def _number(call: str) -> int:
+    return int(pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, call))
+
+
+def _is_within(target: int, group: int) -> bool:
+    with contextlib.suppress(OSError):
+        return target in (0, -group) or (target > 0 and os.getpgid(target) == group)
+    return False

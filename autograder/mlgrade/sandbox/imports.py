@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec
-from types import FrameType, ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from mlgrade.model.program import Obstacle, Program
@@ -129,6 +129,12 @@ class Importer:
 
     def create_module(self, spec: ModuleSpec) -> None:
         """For Python's import system."""
+
+    def get_code(self, name: str) -> CodeType:
+        """For `runpy`, which runs the file as it is."""
+        path = os.path.join(self._root, *self._program.modules[name].path.split("/"))
+        with open(path, "rb") as file:
+            return compile(file.read(), path, "exec")
 
     def exec_module(self, module: ModuleType) -> None:
         """For Python's import system."""

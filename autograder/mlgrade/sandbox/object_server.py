@@ -82,6 +82,9 @@ class ObjectServer:
             if request.operation in ("load", "share", "enforce"):
                 start = getattr(self, f"_{request.operation}")
                 return self._reply(peer, start(request.target, *request.args))
+            if request.operation == "host":  # a function of the engine's, from a preloaded module
+                function = getattr(sys.modules[request.target], request.name)
+                return self._reply(peer, function(self.code, *request.args))
             if type(request.target) is str and not peer.shares:
                 assert self.code
                 request.target = self.code.get(request.target, request.name)
@@ -96,7 +99,8 @@ class ObjectServer:
         except self._passes:
             raise
         except BaseException as error:
-            failure = self._describe(error, request)
+            assert self.code
+            failure = describe(self.code, error, request)
             raised = error if peer.shares else None
         if failure.id not in (TRANSPORT, "unsendable"):
             try:
@@ -153,23 +157,24 @@ class ObjectServer:
         assert isinstance(self.code, loader.Loaded)
         self._peer = SuitePeer(self.ask, self.code)
 
-    def _describe(self, error: BaseException, request: Request) -> Failure:
-        assert self.code
-        frame = self.code.where(error)
-        try:
-            message = f"{type(error).__name__}: {error}".removesuffix(": ")
-        except Exception:
-            message = type(error).__name__
-        kind = next((kind for known, kind in _KINDS if isinstance(error, known)), "exception")
-        if explained := self.code.explain(error):
-            kind, message = explained
-        elif isinstance(error, wire.WireError):
-            message = str(error)
-        elif frame is None and isinstance(error, TypeError) and _misfit(request):
-            kind = "signature"
-        exceptions = tuple(c.__name__ for c in type(error).__mro__ if c.__module__ == "builtins")
-        place = (frame.where, frame.function, frame.text[:200]) if frame else ()
-        return Failure(kind, message[:500], exceptions[:-1], *place)
+
+def describe(code: Code, error: BaseException, request: Request | None = None) -> Failure:
+    """Why the student's code raised this, and where."""
+    frame = code.where(error)
+    try:
+        message = f"{type(error).__name__}: {error}".removesuffix(": ")
+    except Exception:
+        message = type(error).__name__
+    kind = next((kind for known, kind in _KINDS if isinstance(error, known)), "exception")
+    if explained := code.explain(error):
+        kind, message = explained
+    elif isinstance(error, wire.WireError):
+        message = str(error)
+    elif frame is None and isinstance(error, TypeError) and request and _misfit(request):
+        kind = "signature"
+    exceptions = tuple(c.__name__ for c in type(error).__mro__ if c.__module__ == "builtins")
+    place = (frame.where, frame.function, frame.text[:200]) if frame else ()
+    return Failure(kind, message[:500], exceptions[:-1], *place)
 
 
 def _give_up(failure: Failure) -> bytes:

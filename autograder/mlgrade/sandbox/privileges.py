@@ -7,7 +7,7 @@ import signal
 import stat
 import sys
 
-PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 1, 4, 36
 _libc = ctypes.CDLL(None, use_errno=True)
 _prctl = _libc.prctl
 _prctl.argtypes = (ctypes.c_int, *[ctypes.c_ulong] * 4)
@@ -36,6 +36,11 @@ def become(uid: int) -> None:
     os.setresgid(uid, uid, uid)
     os.setresuid(uid, uid, uid)
     die_with_parent()  # a change of user clears it
+
+
+def share_descriptors() -> None:
+    """Let this process's children follow its /proc/PID/fd, which a change of user has closed."""
+    prctl(_PR_SET_DUMPABLE, 1)
 
 
 def reachable(folder: str) -> str:

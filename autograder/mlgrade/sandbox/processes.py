@@ -45,7 +45,8 @@ class Sandbox:
         """`pristine` says that this process can be the template's origin: see `launch.fork`."""
         self.spawns = _spawns()
         self._wanted = _setting("MLGRADE_CONFINE", *LAYERS, "none") or list(LAYERS)
-        self.memory_mb, self._settings = 512, "512;;"
+        self.memory_mb, self._settings = 512, "512;;;"
+        self._family = False
         self._files: Mapping[str, bytes] = {}
         self._listing: folder.Listing | None = None  # of the folder, once it holds those files
         self._snapshot: Snapshot | None = None
@@ -71,13 +72,15 @@ class Sandbox:
         memory_mb: int,
         hidden: Iterable[str] = (),
         preload: Iterable[str] = (),
+        family: bool = False,
     ) -> None:
         """Begin a submission: its files, its memory limit, more packages that it must not read,
-        and the libraries to import ahead of it."""
+        and the libraries to import ahead of it. With `family`, its workers may start processes."""
         self.finish()
         self.discard_snapshot()
         self._files, self._listing, self.memory_mb = files, None, memory_mb
-        self._settings = f"{memory_mb};{' '.join(hidden)};{' '.join(preload)}"
+        self._settings = f"{memory_mb};{' '.join(hidden)};{' '.join(preload)};{'+' * family}"
+        self._family = family
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -180,7 +183,7 @@ class Sandbox:
 
     def _watched(self, pid: int, leader: int, incoming: int, outgoing: int) -> Process:
         assert self._watchdog
-        watch = self._watchdog.watch = Watch(pid, lambda: self._interrupt(leader))
+        watch = self._watchdog.watch = Watch(pid, lambda: self._interrupt(leader), self._family)
         self._current = Process(incoming, outgoing, watch)
         return self._current
 

@@ -14,6 +14,7 @@ import numpy as np
 PACKAGES = ("google.colab", "IPython", "tqdm", "_checker", "mlgrade")
 _POOL_THREADS = 4
 DEBUGGERS = ("pdb", "ipdb")
+_pooling = {"multiprocessing", "concurrent"}
 
 
 class Nothing:
@@ -77,8 +78,13 @@ def seed_generators() -> None:
 
 def adapt(package: str) -> None:
     """Fit a package that the student's code has just imported to a worker."""
-    if package in ("multiprocessing", "concurrent"):
+    if package in _pooling:
         _threads_for_processes()
+
+
+def real_pools() -> None:
+    """This worker may start processes, so `adapt` leaves its pools alone."""
+    _pooling.clear()
 
 
 @functools.cache

@@ -30,7 +30,10 @@ _ALLOWED = """
 _IGNORED = "chmod fchmod fchmodat fchmodat2 utime utimes utimensat futimesat"
 # Any other call fails as unknown, which libraries expect. These give the clearer "not permitted".
 _REFUSED = "socket connect bind fork vfork execve execveat ptrace"
-CLONE_THREAD = 0x10000
+# What a worker that may start processes needs as well. None can leave its group or change a limit.
+_FAMILY_ALLOWED = "fork vfork execve arch_prctl waitid getpgrp getpgid getsid getresuid getresgid"
+_FAMILY_IGNORED = "setsid setpgid setrlimit"
+CLONE_THREAD, _CLONE_NAMESPACES = 0x10000, 0x7E020000
 # F_DUPFD to F_SETLKW, and F_DUPFD_CLOEXEC; not F_SETOWN, which aims a signal at another process.
 _FCNTL = (*range(8), 1030)
 _IOCTL = (0x5401, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)  # ask about a terminal; set a flag
@@ -38,12 +41,13 @@ _SELF = 0x7A7B7C7D  # stands for the worker's own id, which is unknown until it 
 _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS, _MODE_FILTER = 22, 38, 2
 
 
-def restriction(*, gated: bool = False) -> Callable[[], None]:
+def restriction(*, gated: bool = False, family: bool = False) -> Callable[[], None]:
     """A function that confines its caller. The filter is compiled here, once for all workers.
 
     A `gated` one leaves forks and signals to the filter of `gate`, which must be in place.
+    With `family` it may also run programs, and the gate or a user of its own must bound that.
     """
-    program = _compile(gated)
+    program = _compile(gated, family)
     placeholder = struct.pack("I", _SELF)
 
     def apply() -> None:
@@ -73,7 +77,7 @@ def export(rules: pyseccomp.SyscallFilter) -> bytes:
         return compiled.read()
 
 
-def _compile(gated: bool) -> bytes:
+def _compile(gated: bool, family: bool) -> bytes:
     rules = pyseccomp.SyscallFilter(ERRNO(errno.ENOSYS))
     # As a binary tree, which the kernel loads faster. libseccomp has it from version 2.5.
     with contextlib.suppress(OSError):
@@ -87,8 +91,14 @@ def _compile(gated: bool) -> bytes:
 
     add(ALLOW, _ALLOWED)
     add(ERRNO(0), _IGNORED)
-    add(ERRNO(errno.EPERM), _REFUSED)
-    if gated:
+    granted = _FAMILY_ALLOWED.split() if family else []
+    add(ERRNO(errno.EPERM), " ".join(name for name in _REFUSED.split() if name not in granted))
+    if family:
+        add(ALLOW, f"{_FAMILY_ALLOWED} kill tgkill")
+        add(ALLOW, "clone", Arg(0, MASKED_EQ, _CLONE_NAMESPACES, 0))
+        add(ERRNO(0), _FAMILY_IGNORED)
+        add(ERRNO(0), "prlimit64", Arg(2, NE, 0))
+    elif gated:
         add(ALLOW, "clone kill tgkill")
         add(ALLOW, "prctl", Arg(0, EQ, PR_SET_PDEATHSIG))
     else:

@@ -69,12 +69,12 @@ def _reply(descriptor: int, text: object) -> None:
 
 
 def _prepare(settings: bytes, confinement: Confinement) -> None:
-    megabytes, hidden, libraries = settings.decode().split(";")
+    megabytes, hidden, libraries, family = settings.decode().split(";")
     for name in sorted(set(libraries.split()) - _tried):
         _tried.add(name)
         _preload(name)
     gc.freeze()  # in a worker, a collection would copy every page that it reads
-    confinement.prepare(int(megabytes), hidden.split())
+    confinement.prepare(int(megabytes), hidden.split(), bool(family))
 
 
 def _preload(name: str) -> None:
@@ -101,9 +101,9 @@ def _fork_workers(control: socket.socket, confinement: Confinement) -> None:
             return
         if settings != prepared:
             _prepare(prepared := settings, confinement)
-        wants_gate = len(links) == 2 and "seccomp" in confinement.layers
+        wants_gate = (len(links) == 2 or confinement.family) and "seccomp" in confinement.layers
         ours, theirs = socket.socketpair() if wants_gate and confinement.gate else (None, None)
-        if wants_gate and not theirs:  # then it only loads, and never forks
+        if wants_gate and not theirs and links[1:]:  # then it only loads, and never forks
             os.close(links.pop())
         if (pid := fork()) == 0:
             try:
@@ -119,7 +119,7 @@ def _fork_workers(control: socket.socket, confinement: Confinement) -> None:
             os.close(link)
         try:
             _reply(control.fileno(), pid)
-            _supervise(control, confinement, _listener(ours, theirs))
+            _supervise(control, confinement, _listener(ours, theirs), pid)
         finally:
             status = _end(pid)
             confinement.clean()
@@ -134,9 +134,11 @@ def _listener(ours: socket.socket | None, theirs: socket.socket | None) -> list[
         return socket.recv_fds(ours, 1, 1)[1]
 
 
-def _supervise(control: socket.socket, confinement: Confinement, listeners: list[int]) -> None:
-    """Wait for the word to end the worker. Meanwhile, answer a snapshot's requests to fork."""
-    poller, may_fork = select.poll(), False
+def _supervise(
+    control: socket.socket, confinement: Confinement, listeners: list[int], pid: int
+) -> None:
+    """Wait for the word to end the worker. Meanwhile, answer the requests from behind its gate."""
+    poller, may_fork, group = select.poll(), False, pid if confinement.family else 0
     for descriptor in (control.fileno(), *listeners):
         poller.register(descriptor, select.POLLIN)
     try:
@@ -145,7 +147,7 @@ def _supervise(control: socket.socket, confinement: Confinement, listeners: list
                 if not (may_fork := control.recv(1) == snapshot.ALLOW_FORK.encode()):
                     return
             elif events[listeners[0]] & select.POLLIN and confinement.gate:
-                may_fork &= not confinement.gate.answer(listeners[0], may_fork)
+                may_fork &= not confinement.gate.answer(listeners[0], may_fork, group)
             else:  # every process behind the gate has ended
                 poller.unregister(listeners[0])
     finally:

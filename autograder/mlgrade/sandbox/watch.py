@@ -12,6 +12,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
+from mlgrade.sandbox import family
+
 _TICK = 0.05
 # Elsewhere another process's CPU time is out of reach, and the backstop is the only limit.
 _BACKSTOP = 15 if sys.platform == "linux" else 3
@@ -20,9 +22,11 @@ _BACKSTOP = 15 if sys.platform == "linux" else 3
 class Watch:
     """The budget of one worker."""
 
-    def __init__(self, pid: int, stop: Callable[[], None]) -> None:
+    def __init__(self, pid: int, stop: Callable[[], None], has_family: bool = False) -> None:
+        """With `has_family`, the budget is for all the processes of the worker's group."""
         self.exceeded = ""
         self._pid, self._stop = pid, stop
+        self._has_family = has_family and sys.platform == "linux"
         self._lock = threading.Lock()
         self._waiting = self._over = False
         self.allow(60.0, float("inf"))
@@ -84,6 +88,8 @@ class Watch:
     def _cpu(self) -> float:
         if sys.platform != "linux":
             return 0.0
+        if self._has_family:
+            return family.cpu_seconds(family.members(self._pid))
         try:  # the clock id that clock_getcpuclockid(3) would give
             return time.clock_gettime((~self._pid << 3) | 2)
         except OSError:
@@ -91,6 +97,8 @@ class Watch:
 
     def _sleeping(self) -> bool:
         """Whether no thread of the worker is running or waiting for its turn to run."""
+        if self._has_family and any(each[0] in b"RD" for each in family.members(self._pid)):
+            return False
         try:
             for thread in os.listdir(f"/proc/{self._pid}/task"):
                 # Not `open`, which a test suite may have replaced with a mock.
