@@ -23,6 +23,7 @@ T = TypeVar("T")
 Points = Annotated[float, Meta(ge=0, le=1e6)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Name = Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
+Hints = Literal["line", "cause", "none"]
 
 
 class Limits(Struct, frozen=True, forbid_unknown_fields=True):
@@ -54,6 +55,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     beside: bool | None = None  # overrules where all of a suite's tests run
     reference_beside: bool = False  # whether a test may take the solution to the student's process
     public_tests: tuple[str, ...] = ()  # the files and folders of a suite that go in the kit
+    hints: Hints = "line"  # how much of a diagnosis students see
     parts: dict[str, bool] = {}  # the optional ones, and whether each is on
     limits: Limits = Limits()
     questions: dict[str, Adjustment] = {}

@@ -16,6 +16,7 @@ from mlgrade.classroom.stamps import digest
 from mlgrade.classroom.tally import Tally
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import NO_SECRET
+from mlgrade.grading.hints import with_hints
 from mlgrade.model.report import Report
 from mlgrade.report.images import data_address
 
@@ -86,7 +87,8 @@ def returned_report(folder: Folder, graded: GradedClass, student: str) -> tuple[
     if not (saved := folder.load(student)):
         raise StaffError(f"Something changed {folder.path} during the run. Run again.")
     notes = tuple(note for note in saved.report.notes if note != NO_SECRET)
-    return saved, for_student(replace(saved.report, notes=notes), suite=graded.suite)
+    report = with_hints(replace(saved.report, notes=notes), graded.config.hints)
+    return saved, for_student(report, suite=graded.suite)
 
 
 def _feedback(folder: Folder, graded: GradedClass, grade: Grade, remarks: Remarks) -> str:

@@ -36,19 +36,28 @@ def grade(
         list[str] | None, typer.Option(help="Grade only this question. May be repeated.")
     ] = None,
     brief: Annotated[bool, typer.Option("--brief", help="Leave out inputs and outputs.")] = False,
+    lines: Annotated[
+        bool,
+        typer.Option("--lines/--no-lines", help="Search failed questions for the faulty line."),
+    ] = True,
+    as_student: Annotated[
+        bool, typer.Option("--as-student", help="Show only what the assignment's `hints` allows.")
+    ] = False,
 ) -> None:
     """Grade one submission with every check."""
     from mlgrade.sandbox.processes import Sandbox
 
     with Sandbox() as sandbox:
         from mlgrade.grading.grade import grade
+        from mlgrade.grading.hints import with_hints
         from mlgrade.model.report import to_json
         from mlgrade.report import terminal
         from mlgrade.runners.open_assignment import open_assignment
         from mlgrade.submission import read_files
 
         with open_assignment(assignment) as opened:
-            report = grade(opened, read_files(submission), sandbox, only=question)
+            report = grade(opened, read_files(submission), sandbox, only=question, lines=lines)
+    report = with_hints(report, opened.assignment.config.hints if as_student else "line")
     warn_if_unconfined(report.confinement)
     if any(result.status == "error" for result in report.questions):
         warn("some checks are broken, so this score is not final. Run `mlgrade audit`.")

@@ -35,6 +35,7 @@ def of_suite(report: Report, blank: Report) -> list[Json]:
         for check in question.checks if question.max_score or question.name in listed else ():
             advice = check.diagnosis.message if check.diagnosis else ""
             said = [check.output, _message(check), advice * (advice not in check.message)]
+            said += ["\n".join(check.diagnosis.pointer).strip()] if check.diagnosis else []
             output = "\n\n".join(
                 filter(None, (text.rstrip("\n") for text in (*said, *question.notes)))
             )
@@ -90,6 +91,8 @@ def _explain(check: CheckResult, again: bool) -> str:
         output += markup.paragraph(check.diagnosis.message) + markup.paragraph(
             evidence, limit=2_000
         )
+        advice, quote = check.diagnosis.pointer
+        output += markup.paragraph(advice) + markup.verbatim(quote)
     if not check.diagnosis or check.message != check.diagnosis.message:
         output += markup.verbatim(check.message)
     if check.output.strip():

@@ -70,13 +70,16 @@ def run(home: str, sandbox: Sandbox | None) -> None:
 def _grade(folder: Path, submission: Path, sandbox: Sandbox, end: float) -> Report:
     with sandbox:
         from mlgrade.grading.grade import grade
+        from mlgrade.grading.hints import with_hints
         from mlgrade.runners.open_assignment import open_packed
         from mlgrade.submission import read_files
 
         opened, files = open_packed(folder), read_files(submission)
         gc.freeze()
         gc.enable()
-        return grade(opened, files, sandbox, seconds=max(end - time.monotonic(), 0.01))
+        hints, seconds = opened.assignment.config.hints, max(end - time.monotonic(), 0.01)
+        report = grade(opened, files, sandbox, seconds=seconds, lines=hints != "none")
+        return with_hints(report, hints)
 
 
 def _timeout(config: Config) -> float:

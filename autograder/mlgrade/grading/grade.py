@@ -11,6 +11,7 @@ from mlgrade.errors import StaffError
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.doubts import load_notes, submission_flags
 from mlgrade.grading.feedback import printable
+from mlgrade.grading.locating import is_searchable, with_lines, with_tracebacks
 from mlgrade.grading.packages import unlisted
 from mlgrade.grading.points import report_of, score_question
 from mlgrade.grading.rivals import Grading, settle_rivals
@@ -31,9 +32,18 @@ def grade(
     *,
     only: Collection[str] | None = None,
     seconds: float | None = None,
+    lines: bool = False,
 ) -> Report:
-    """The report on these files; on the questions in `only`, if given. It ends within `seconds`."""
-    return grade_selection(opened, files, sandbox, select(opened, only, seconds))[1]
+    """The report on these files; on the questions in `only`, if given. It ends within `seconds`.
+
+    With `lines`, each failed question is searched for its faulty line, once every score is settled.
+    """
+    selection = select(opened, only, seconds)
+    grading = _settled(opened, files, sandbox, selection)
+    if not lines or not any(map(is_searchable, grading.report.questions)):
+        return grading.report
+    work = Submitted(grading.submission, sandbox, opened.assignment.config)
+    return with_lines(opened, work, grading.report, selection.end)
 
 
 def select(
@@ -54,6 +64,11 @@ def grade_selection(
     opened: Opened, files: Files, sandbox: Sandbox, selection: Selection
 ) -> tuple[list[QuestionRun], Report]:
     """The runs, whose verdicts hold hidden inputs, and the report that is made of them."""
+    grading = _settled(opened, files, sandbox, selection)
+    return grading.runs, grading.report
+
+
+def _settled(opened: Opened, files: Files, sandbox: Sandbox, selection: Selection) -> Grading:
     asked, whole = wanted(opened.assignment), tuple(opened.outline.points)
 
     def grade_all(files: Files) -> Grading:
@@ -67,7 +82,7 @@ def grade_selection(
         if any(choice.rivals for choice in submission.choices.values()):
             submission = settle_rivals(grade_all(files), grade_all).submission
         grading = _grade_once(opened, submission, sandbox, selection)
-    return grading.runs, grading.report
+    return grading
 
 
 def _grade_once(
@@ -78,6 +93,7 @@ def _grade_once(
     sandbox.finish()
     sandbox.discard_snapshot()
     report = make_report(opened, runs, submission, work.loaded)
+    report = with_tracebacks(report, submission.program.sources)
     return Grading(submission, runs, replace(report, confinement=sandbox.layers))
 
 

@@ -63,6 +63,7 @@ def main(kit: Path) -> int:
 def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -> int:
 
     from mlgrade.grading.grade import grade
+    from mlgrade.grading.hints import with_hints
     from mlgrade.kit import contents, feedback
     from mlgrade.submission import read_files
 
@@ -76,8 +77,9 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
     if only:
         opened = contents.with_written(opened, ())
     report: Report
+    hints = opened.assignment.config.hints
     if sandbox:
-        report = grade(opened, read_files(path), sandbox, only=only)
+        report = grade(opened, read_files(path), sandbox, only=only, lines=hints != "none")
     else:
         from bdb import BdbQuit
 
@@ -97,5 +99,5 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
         return f"Try it: python check.py {name}{' --debug' * bool(only)}" if wanted else ""
 
     colour = sys.stdout.isatty() and "NO_COLOR" not in os.environ and os.name != "nt"
-    print(feedback.render(report, colour=colour, advice=advice), end="")
+    print(feedback.render(with_hints(report, hints), colour=colour, advice=advice), end="")
     return 0 if feedback.passed(report) else 1

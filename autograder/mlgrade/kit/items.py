@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from mlgrade.grading.grade import grade
+from mlgrade.grading.hints import with_hints
 from mlgrade.kit import feedback
 from mlgrade.kit.command import start_sandbox
 from mlgrade.kit.contents import open_kit
@@ -22,7 +23,9 @@ def make_test(kit: Path) -> Callable[[str, str], None]:
     @cache
     def report(name: str) -> Report:
         with start_sandbox() as sandbox:
-            return grade(opened, read_files(kit), sandbox, only=[name])
+            hints = opened.assignment.config.hints
+            graded = grade(opened, read_files(kit), sandbox, only=[name], lines=hints != "none")
+            return with_hints(graded, hints)
 
     def test_public(name: str, title: str) -> None:
         whole = report(name)

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from mlgrade.assignment.model import Question
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.grade import make_report, select
+from mlgrade.grading.hints import with_hints
 from mlgrade.grading.runner import Opened
 from mlgrade.grading.work import Overrides, Part, obstacle
 from mlgrade.kit.contents import load_here
@@ -43,7 +44,8 @@ class _Live:
 
 def check_names(opened: Opened, names: Mapping[str, Any], only: Collection[str] | None) -> Report:
     """Check the functions that a notebook has defined."""
-    return _check(opened, _Live(lambda question: names, None), only, None, None)
+    report = _check(opened, _Live(lambda question: names, None), only, None, None)
+    return with_hints(report, opened.assignment.config.hints)
 
 
 def debug(opened: Opened, submission: Submission, only: Collection[str] | None) -> Report:

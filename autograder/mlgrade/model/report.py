@@ -25,6 +25,17 @@ class Diagnosis(Struct, frozen=True):
     file: str | None = None
     line: int | None = None  # from 1; in a notebook, within the cell
     cell: int | None = None  # from 1, counting cells of every kind
+    code: str = ""  # the text of that line
+    repair: str = ""  # the kind of repair that the line needs: a key of `repairs.KINDS`
+    advice: str = ""  # "Line 8: check ...". It is the message too, where no other cause is known
+
+    @property
+    def pointer(self) -> tuple[str, str]:
+        """The advice, and the student's line after its place. Empty where the message has it."""
+        cell = f", cell {self.cell}" if self.cell else ""
+        quote = f"at {self.file}{cell}, line {self.line}: {self.code}" if self.code else ""
+        advice = "" if self.advice in self.message else self.advice
+        return advice, "" if quote in self.message else quote
 
 
 class Series(Struct, frozen=True):

@@ -39,7 +39,7 @@ def score(assignment: str, question: str, points: float) -> float:
 
 
 def grade_folder(autograder: Path, folder: Path, question: str | None = None) -> Report:
-    command = [sys.executable, "-m", "mlgrade", "grade", "--json"]
+    command = [sys.executable, "-m", "mlgrade", "grade", "--json", "--as-student"]
     command += [str(autograder.resolve()), str(folder.resolve())]
     command += ["--question", question] if question else []
     # Python imports from its current folder, so that must not be the student's.

@@ -63,7 +63,10 @@ def _explanation(question: QuestionResult, detail: bool) -> list[str]:
 
 def _about(check: CheckResult, detail: bool) -> list[str]:
     diagnosis = check.diagnosis
-    said = [diagnosis.message, diagnosis.evidence] if diagnosis else []
+    said = []
+    if diagnosis:
+        advice, quote = diagnosis.pointer
+        said = [diagnosis.message, diagnosis.evidence, advice, quote and f"  {quote}"]
     repeats = diagnosis and (diagnosis.id in _BRIEF or check.message.startswith(diagnosis.message))
     if not diagnosis or (detail and not repeats):
         said += [f"Failed: {check.title}", textwrap.indent(check.message, "  ")]

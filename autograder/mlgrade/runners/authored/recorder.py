@@ -32,6 +32,8 @@ def record_kit(assignment: Assignment) -> bytes:
     questions = []
     entries: dict[str, bytes] = {}
     for question in assignment.questions:
+        if assignment.config.hints == "none":  # students can read whatever the kit holds
+            question = replace(question, mistakes=())
         key = Key(assignment, None, find_antiderivative=find_antiderivative)
         checks = [check for check in question.checks if in_kit(check)]
         for check in (check for check in checks if isinstance(check, CaseCheck)):
@@ -68,6 +70,7 @@ def record_kit(assignment: Assignment) -> bytes:
         files=config.files,
         forbidden_imports=config.forbidden_imports,
         requirements=config.requirements,
+        hints=config.hints,
         limits=config.limits,
     )
     packed = pack(tuple(questions), assignment)
