@@ -2,7 +2,8 @@
 
 import os
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mlgrade.errors import StaffError
@@ -31,6 +32,19 @@ def folder_files(folder: Path) -> dict[str, bytes]:
 def read_data(folder: Path) -> dict[str, bytes]:
     """The files of an assignment's data/, by their path from its `folder`."""
     return {f"data/{path}": data for path, data in folder_files(folder / "data").items()}
+
+
+@contextmanager
+def working_in(folder: str) -> Iterator[None]:
+    """Make `folder` the current one for a while. With an empty name, nothing changes."""
+    before = os.getcwd() if folder else ""
+    try:
+        if folder:
+            os.chdir(folder)
+        yield
+    finally:
+        if before:
+            os.chdir(before)
 
 
 def write_atomic(path: Path, content: bytes | str) -> None:

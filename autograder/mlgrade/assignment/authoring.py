@@ -19,6 +19,7 @@ from mlgrade.assignment.model import (
     Mistake,
     PropertyCheck,
     Question,
+    Scale,
     UnchangedCheck,
     in_kit,
 )
@@ -100,6 +101,37 @@ class Draft:
             )
             self._add(check, as_configured=hidden and visibility is None)
             return run
+
+        return add
+
+    def target(
+        self,
+        *slip: object,
+        points: float | None = None,
+        zero: float | None = None,
+        full: float | None = None,
+        leaderboard: str = "",
+        hidden: bool = False,
+    ) -> Callable[[F], F]:
+        """Add `measure(student, rng)`, whose figure earns nothing at `zero` and all at `full`.
+
+        Students see the figure at once, unless it is `hidden`, but never the inputs.
+        """
+        if slip or points is None or zero is None or full is None:
+            raise ValueError("write @question.target(points=..., zero=..., full=...)")
+        if not (math.isfinite(zero) and math.isfinite(full)):
+            raise ValueError("zero and full must be finite numbers")
+        if zero == full:
+            raise ValueError("zero and full must differ, to show whether more or less is better")
+        if not isinstance(leaderboard, str):
+            raise ValueError('leaderboard is the name of a column, such as "Accuracy"')
+        scale = Scale(float(zero), float(full), leaderboard)
+
+        def add(measure: F) -> F:
+            self.check(points=points, hidden=True)(measure)
+            check = replace(self._checks[-1], scale=scale, score_shown=not hidden)
+            self._checks[-1] = self._as_configured[-1] = check
+            return measure
 
         return add
 

@@ -33,6 +33,12 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     )
     memory_mb: Annotated[int, Meta(ge=64)] = 512
     total_seconds: Seconds = 540.0  # wall-clock time for one submission
+    artifact_mb: Annotated[float, Meta(gt=0, le=2000)] = 100.0  # the size of each artifact
+
+    @property
+    def artifact_bytes(self) -> int:
+        """The largest size of an artifact."""
+        return int(self.artifact_mb * 2**20)
 
 
 class Adjustment(Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,6 +53,8 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     format: Literal[1] = 1
     title: str
     files: Annotated[tuple[str, ...], Meta(min_length=1)]
+    given: tuple[str, ...] = ()  # files and folders of solution/ that ship whole
+    artifacts: tuple[str, ...] = ()  # files that students hand in for their code to load
     name: Name | None = None  # the folder's name by default
     reference: str | None = None  # an installed module to use in place of solution/
     forbidden_imports: tuple[str, ...] = ()
@@ -66,6 +74,9 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
         for file in self.files:
             if not re.fullmatch(r"([\w-]+/)*\w[\w.-]*", file):
                 raise ValueError(f"`files` holds {file!r}; give a plain name such as 'losses.py'")
+        for file in self.artifacts:
+            if file.endswith((".py", ".ipynb")) or file in self.files:
+                raise ValueError(f"`artifacts` holds {file!r}, which belongs in `files` alone")
 
 
 class Written(Struct, frozen=True, forbid_unknown_fields=True):
@@ -115,6 +126,15 @@ def read_written(folder: Path, choose: Callable[[str], str] = str) -> tuple[Writ
                 "characters. Put ''' around the text."
             )
     return written
+
+
+def setting_place(folder: Path, word: str) -> str:
+    """assignment.toml, at the first line that holds `word` other than in its title or a comment."""
+    path = folder / "assignment.toml"
+    for number, line in enumerate(decode(path.read_bytes()).split("\n"), 1):
+        if word in line.partition("#")[0] and not line.lstrip().startswith("title"):
+            return f"{path}, line {number}"
+    return str(path)
 
 
 def suggestion(name: str, known: list[str]) -> str:
@@ -172,7 +192,7 @@ def _line(text: str, record: type, problem: str) -> int | None:
         return None
     lines, start, missing = text.split("\n"), 0, r"required field `\w+`"
     # These are found only once their table is complete.
-    late = re.match(r"`(due|zone|files)`|the extension for '(.*?)'", problem)
+    late = re.match(r"`(due|zone|files|artifacts)`|the extension for '(.*?)'", problem)
     for end in range(len(lines)):
         if late:
             key = rf"""(^|[\s{{,."']){re.escape(late[1] or late[2])}["']?\s*[=.]"""

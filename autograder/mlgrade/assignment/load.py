@@ -11,12 +11,12 @@ from types import ModuleType
 from msgspec.structs import replace
 
 from mlgrade.assignment.authoring import Draft, adding_up, drafts
-from mlgrade.assignment.config import Config, read_config, read_written, suggestion
+from mlgrade.assignment.config import Config, read_config, read_written, setting_place, suggestion
 from mlgrade.assignment.model import Assignment, Question
 from mlgrade.assignment.parts import blanked, check_parts
+from mlgrade.assignment.solution import as_handed_in, make_workspace, read_given, with_scaffolds
 from mlgrade.errors import StaffError, blame
 from mlgrade.files import module_name, read_data
-from mlgrade.text import decode
 
 _ENGINE = Path(__file__).resolve().parents[1]
 _AUTHORED = ("public", "checks", "mistakes", "variants")
@@ -58,12 +58,15 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
         config=config,
         written=read_written(folder, lambda t: blanked(t, config.parts, folder / "written.toml")),
         data=read_data(folder),
+        given=read_given(folder, config),
     )
     if not (folder / "checks.py").is_file():
         return assignment
     heard: list[Draft] = []
-    with _importing(folder, config, heard):
-        modules = _solution(folder, config)
+    workspace = make_workspace(assignment)
+    with _importing(folder, config, heard, workspace):
+        with as_handed_in(folder / "solution", workspace):
+            modules = _solution(folder, config)
         parts = [name for name, on in config.parts.items() if on]
         for name in (*(_AUTHORED if variants else _AUTHORED[:-1]), *parts):
             if (folder / f"{name}.py").is_file():
@@ -73,16 +76,17 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
     questions = []
     for draft in heard:
         try:
-            questions.append(_place(draft.finish(config), modules, config))
+            question = _place(draft.finish(config), modules, config)
+            questions.append(replace(question, workspace=workspace))
         except ValueError as error:
             raise StaffError(f"{draft.where}: {error}.") from None
     _check_helpers(questions, {draft.name: draft.where for draft in heard})
     kept, dropped = _adjust(questions, config, folder)
-    return replace(assignment, questions=kept, dropped=dropped, modules=modules)
+    return with_scaffolds(replace(assignment, questions=kept, dropped=dropped, modules=modules))
 
 
 @contextlib.contextmanager
-def _importing(folder: Path, config: Config, heard: list[Draft]) -> Iterator[None]:
+def _importing(folder: Path, config: Config, heard: list[Draft], workspace: str) -> Iterator[None]:
     """Let the author's files import each other by plain names, which the next assignment reuses."""
     paths = [str(folder / "solution"), str(folder)]
     names = {Path(name).stem for path in paths if os.path.isdir(path) for name in os.listdir(path)}
@@ -105,40 +109,33 @@ def _importing(folder: Path, config: Config, heard: list[Draft]) -> Iterator[Non
             sys.path.remove(path)
             sys.path_importer_cache.pop(path, None)
         for name, module in list(sys.modules.items()):
-            if name.partition(".")[0] in names and _is_under(module, folder):
+            if name.partition(".")[0] in names and _is_under(module, folder, workspace):
                 del sys.modules[name]
         sys.modules.update(shadowed)
 
 
-def _is_under(module: ModuleType, folder: Path) -> bool:
+def _is_under(module: ModuleType, folder: Path, workspace: str) -> bool:
     file = getattr(module, "__file__", None)
-    return file is None or Path(file).is_relative_to(folder)
+    return file is None or any(Path(file).is_relative_to(f) for f in (folder, workspace or folder))
 
 
 def _solution(folder: Path, config: Config) -> dict[str, ModuleType]:
     files = [file for file in config.files if file.endswith(".py")]
     if not files:
-        raise StaffError(f"{_setting(folder, 'files')}: `files` names no .py file.")
+        raise StaffError(f"{setting_place(folder, 'files')}: `files` names no .py file.")
     if config.reference:
         if len(files) != 1:
-            raise StaffError(f"{_setting(folder, 'files')}: `reference` needs one .py in `files`.")
+            raise StaffError(
+                f"{setting_place(folder, 'files')}: `reference` needs one .py in `files`."
+            )
         try:
             return {module_name(files[0]): importlib.import_module(config.reference)}
         except ModuleNotFoundError as error:
-            raise StaffError(f"{_setting(folder, 'reference')}: {error}.") from None
+            raise StaffError(f"{setting_place(folder, 'reference')}: {error}.") from None
     for file in files:
         if not (folder / "solution" / file).is_file():
-            raise StaffError(f"{_setting(folder, file)} names {file}, which solution/ lacks.")
+            raise StaffError(f"{setting_place(folder, file)} names {file}, which solution/ lacks.")
     return {module_name(file): importlib.import_module(module_name(file)) for file in files}
-
-
-def _setting(folder: Path, word: str) -> str:
-    """assignment.toml, at the first line that holds `word` other than in its title or a comment."""
-    path = folder / "assignment.toml"
-    for number, line in enumerate(decode(path.read_bytes()).split("\n"), 1):
-        if word in line.partition("#")[0] and not line.lstrip().startswith("title"):
-            return f"{path}, line {number}"
-    return str(path)
 
 
 def _place(question: Question, modules: dict[str, ModuleType], config: Config) -> Question:
@@ -177,7 +174,7 @@ def _adjust(
     for name in config.questions:
         if name not in names:
             raise StaffError(
-                f"{_setting(folder, name)}: [questions.{name}] is not a question."
+                f"{setting_place(folder, name)}: [questions.{name}] is not a question."
                 + suggestion(name, names)
             )
     kept, dropped = [], []
@@ -190,7 +187,7 @@ def _adjust(
         else:
             kept.append(question)
     if not kept:
-        raise StaffError(f"{_setting(folder, 'drop')}: every question is dropped.")
+        raise StaffError(f"{setting_place(folder, 'drop')}: every question is dropped.")
     return tuple(kept), tuple(dropped)
 
 

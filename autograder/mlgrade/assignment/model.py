@@ -38,6 +38,14 @@ class UnchangedCheck(Struct, frozen=True, kw_only=True):
     visibility: Visibility = "visible"
 
 
+class Scale(Struct, frozen=True):
+    """How a measured figure becomes a share of a check's points."""
+
+    zero: float
+    full: float  # below `zero` for a figure such as an error, which should be small
+    leaderboard: str = ""  # the column to post it in
+
+
 class PropertyCheck(Struct, frozen=True, kw_only=True):
     """The author's own code, `run(student, rng)`. It stays with staff."""
 
@@ -46,6 +54,8 @@ class PropertyCheck(Struct, frozen=True, kw_only=True):
     visibility: Visibility
     run: Function
     partial: bool = False
+    scale: Scale | None = None  # with one, `run` returns a figure
+    score_shown: bool = False  # whether students see at once what a hidden check earned
 
 
 Check = CaseCheck | UnchangedCheck | PropertyCheck
@@ -54,6 +64,11 @@ Check = CaseCheck | UnchangedCheck | PropertyCheck
 def in_kit(check: Check) -> bool:
     """Whether students get this check, to run on their own machines."""
     return check.visibility == "visible" and not isinstance(check, PropertyCheck)
+
+
+def score_is_shown(check: Check) -> bool:
+    """Whether students see at once what this check earned, though its inputs stay hidden."""
+    return isinstance(check, PropertyCheck) and check.score_shown
 
 
 class Mistake(Struct, frozen=True):
@@ -82,6 +97,9 @@ class Question(Struct, frozen=True, kw_only=True):
     variants: tuple[Function, ...] = ()
     returns: tuple[str, ...] = ()  # what its docstring calls the parts of a tuple
     bans: tuple[Ban, ...] = ()  # what its calls may not use
+    # In a file with markers: the module, name and text of each statement that students fill in.
+    scaffold: tuple[tuple[str, str, str], ...] = ()
+    workspace: str = ""  # the folder in which staff's solutions run, if they need one
 
 
 class Assignment(Struct, frozen=True, kw_only=True):
@@ -92,6 +110,7 @@ class Assignment(Struct, frozen=True, kw_only=True):
     config: Config
     written: tuple[Written, ...] = ()
     data: dict[str, bytes] = {}  # the files of data/, by their path from `folder`
+    given: dict[str, bytes] = {}  # the files of solution/ that ship whole
     outline: Outline = Outline()  # filled in when it is opened
     # What checks.py declares. These are empty for any other form.
     questions: tuple[Question, ...] = ()  # without the dropped ones

@@ -4,9 +4,11 @@ import contextlib
 import sys
 
 from mlgrade.audit import products, suite
-from mlgrade.audit.leaks import leaked_inputs, leaks
+from mlgrade.audit.data import misplaced_files
+from mlgrade.audit.leaks import leaked_files, leaked_inputs, leaks
 from mlgrade.audit.questions import audit_questions, try_reference
 from mlgrade.audit.record import Audit, Finding, Row
+from mlgrade.audit.stubs import stub_problems
 from mlgrade.build.sources import solution_files
 from mlgrade.grading.runner import Opened
 from mlgrade.model.report import total
@@ -43,8 +45,13 @@ def _audit_checks(opened: Opened, key: Key, deep: bool) -> Audit:
             *leaked_inputs(key, built.kit),
             *products.solution_losses(built.full),
             *products.stub_gains(built.empty),
+            *stub_problems(opened, built.stub, sandbox),
+            *leaked_files(opened, built.kit),
+            *misplaced_files(opened),
             *products.kit_disagreements(built, sandbox),
         ]
+    if not any(finding.level == "failure" for finding in findings):
+        findings += products.kit_failures(built)
     return _result(opened, deep, rows, findings, built)
 
 

@@ -15,9 +15,11 @@ import numpy as np
 
 import mlgrade
 from mlgrade.assignment.model import Assignment, CaseCheck, PropertyCheck, in_kit
+from mlgrade.assignment.solution import scaffolds
 from mlgrade.audit.impostors import digest
 from mlgrade.audit.record import Finding, failure, warning
 from mlgrade.build.statements import reachable
+from mlgrade.files import folder_files
 from mlgrade.grading.runner import Opened
 from mlgrade.runners.authored.key import Key
 from mlgrade.text import decode
@@ -56,6 +58,14 @@ def leaked_inputs(key: Key, kit: Mapping[str, bytes]) -> Iterator[Finding]:
                 yield failure("leak", question, f"The kit's {path} holds {what}.")
 
 
+def leaked_files(opened: Opened, kit: Mapping[str, bytes]) -> Iterator[Finding]:
+    """A file of hidden/ that the kit has too."""
+    shipped = {data: path for path, data in kit.items()}
+    for name, data in folder_files(opened.assignment.folder / "hidden").items():
+        if data.strip() and data in shipped:
+            yield failure("leak", "", f"The kit's {shipped[data]} is a copy of hidden/{name}.")
+
+
 def _is_engine(path: str, data: bytes) -> bool:
     own = _ENGINE / path.rpartition("mlgrade/")[2]
     return "mlgrade/" in path and own.is_file() and own.read_bytes() == data
@@ -81,8 +91,26 @@ def _private(
     assignment: Assignment, solution: Mapping[str, str]
 ) -> Iterator[tuple[str, str, list[str], int]]:
     """Each private text: its question, a name for it, its lines, and how much of it is a leak."""
-    trees = [(text, ast.parse(text)) for file, text in solution.items() if file.endswith(".py")]
+    marked = scaffolds(assignment)
+    whole = (
+        t
+        for f, t in solution.items()
+        if f.endswith(".py") and f not in {*marked, *assignment.given}
+    )
+    trees = [(text, ast.parse(text)) for text in whole]
     asked = {question.name for question in (*assignment.questions, *assignment.dropped)}
+    # What a scaffold ships may resemble a blank, a mistake or a variant, and is meant to be seen.
+    shipped = _squeezed("".join(scaffold.text() for scaffold in marked.values()))
+
+    def unshipped(lines: list[str]) -> list[str]:
+        return [line for line in lines if _squeezed(line) not in shipped]
+
+    for file, scaffold in marked.items():
+        for region in scaffold.regions:
+            lines = scaffold.lines[region.first - 1 : region.last]
+            code = [line.partition("  #")[0] for line in lines if line.strip()[:1] != "#"]
+            what = f"the solution at solution/{file}, line {region.first}"
+            yield "", what, unshipped(code), 2 * _SHORT_LINE
     for text, tree in trees:
         helpers = reachable(tree.body, asked)[0]
         for node in tree.body:
@@ -104,7 +132,12 @@ def _private(
         for what, function in staff:
             with contextlib.suppress(OSError, TypeError, SyntaxError):  # a lambda or a partial
                 text = textwrap.dedent(inspect.getsource(function))
-                yield q.name, f"the code of {what}", _body(ast.parse(text), text), _LONG_LINE
+                yield (
+                    q.name,
+                    f"the code of {what}",
+                    unshipped(_body(ast.parse(text), text)),
+                    _LONG_LINE,
+                )
     for written in assignment.written:
         for what, text in (("model answer", written.answer), ("rubric", written.rubric)):
             lines = [s for s in text.splitlines() if _squeezed(s) not in _squeezed(written.prompt)]

@@ -9,12 +9,13 @@ from typing import Any
 from msgspec import Struct
 
 from mlgrade.assignment.model import Assignment, Function, Question
+from mlgrade.assignment.solution import scaffolds
 from mlgrade.audit import mutation
 from mlgrade.audit.mutation import Mutant
 from mlgrade.audit.record import Finding, warning
 from mlgrade.audit.running import broken, calling_checks, try_check
 from mlgrade.build.statements import Import, binds, reachable
-from mlgrade.files import module_name
+from mlgrade.files import module_name, working_in
 from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
 
@@ -42,7 +43,10 @@ def source(assignment: Assignment, question: Question, files: Mapping[str, str])
     body = ast.parse(files[file]).body
     others = {q.name for q in (*assignment.questions, *assignment.dropped)} - {question.name}
     own = reachable([node for node in body if others.isdisjoint(binds(node))], [question.name])[0]
-    return Source(file, reachable(body, [question.name])[0], mutation.mutants(own))
+    found = mutation.mutants(own)
+    if scaffold := scaffolds(assignment).get(file):  # students make no slips in what they are given
+        found = [mutant for mutant in found if scaffold.hides(mutant.line)]
+    return Source(file, reachable(body, [question.name])[0], found)
 
 
 def time_limits(question: Question, spent: Mapping[str, float]) -> dict[str, float]:
@@ -90,7 +94,11 @@ def _define(assignment: Assignment, question: Question, code: Source, mutant: Mu
         if not isinstance(statement, Import) or not set(binds(statement)) <= names.keys()
     ]
     flags = getattr(names.get("annotations"), "compiler_flag", 0)  # from __future__
-    with cpu_limit(_LOAD_SECONDS), contextlib.redirect_stdout(io.StringIO()):
+    with (
+        cpu_limit(_LOAD_SECONDS),
+        working_in(question.workspace),
+        contextlib.redirect_stdout(io.StringIO()),
+    ):
         exec(compile(mutant.apply(statements), code.file, "exec", flags), names)
     function: Function = names[question.name]
     return function

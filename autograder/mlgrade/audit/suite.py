@@ -9,6 +9,7 @@ from mlgrade.audit import mutation
 from mlgrade.audit.mutants import survivor
 from mlgrade.audit.products import hand_in, stub_gains
 from mlgrade.audit.record import Finding, Row, Tally, failure
+from mlgrade.build.sources import artifact_files
 from mlgrade.grading.runner import Opened
 from mlgrade.model.report import Report
 from mlgrade.runners.open_assignment import with_runner
@@ -49,7 +50,9 @@ def try_mutants(
         survivors = []
         for mutant in chosen:
             changed = {**files, file: ast.unparse(mutant.apply(statements))}
-            if _marks(hand_in(hasty, changed, sandbox)) == _marks(full):
+            if _marks(
+                hand_in(hasty, changed, sandbox, artifact_files(opened.assignment))
+            ) == _marks(full):
                 survivors.append(survivor("", file, mutant))
         tally = Tally(len(chosen) - len(survivors), len(chosen))
         rows.append(Row(name=file, mutants=tally, possible_mutants=len(possible)))

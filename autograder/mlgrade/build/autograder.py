@@ -15,7 +15,7 @@ from pathlib import Path
 
 from mlgrade.build.archive import package_files
 from mlgrade.build.engine import GRADESCOPE, engine_files
-from mlgrade.build.sources import solution_files
+from mlgrade.build.sources import artifact_files, solution_files
 from mlgrade.errors import StaffError
 from mlgrade.grading.packages import package_name
 from mlgrade.grading.points import blank_report
@@ -59,7 +59,8 @@ def autograder_files(opened: Opened) -> dict[str, bytes]:
     folders = {
         PACKED: own,
         "engine": _engine(assignment.config.reference, own),
-        "solution": {path: text.encode() for path, text in solution_files(assignment).items()},
+        "solution": {path: text.encode() for path, text in solution_files(assignment).items()}
+        | artifact_files(assignment),
         "ungraded": _ungraded(opened),
     }
     return {
@@ -118,7 +119,9 @@ def _walk(
             yield name, path.read_bytes()
         elif path.is_dir() and path.resolve() not in above:
             inside = set(os.listdir(path))
-            if name in ("data", "solution", "tests") or not any(m <= inside for m in _MARKS):
+            if name in ("data", "hidden", "solution", "tests") or not any(
+                m <= inside for m in _MARKS
+            ):
                 yield from _walk(path, skipped, f"{name}/", above)
 
 

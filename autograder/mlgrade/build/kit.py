@@ -42,13 +42,13 @@ def visible_files(opened: Opened) -> dict[str, bytes]:
         texts["experiments.py"] = _runnable(*found)
     work = work_files(opened)
     _check_stubs(assignment, work)
-    if clash := sorted(work.keys() & texts.keys()):
+    if clash := sorted({*work, *assignment.given} & texts.keys()):
         raise StaffError(
             f"{assignment.folder / 'assignment.toml'}: the kit has a {clash[0]} of its own, so the "
             "student's file needs another name."
         )
     files = {path: text.encode() for path, text in (texts | work).items()}
-    files = opened.runner.kit_files() | files
+    files = opened.runner.kit_files() | assignment.given | files
     if notebook:
         files[notebook] = student_notebook(opened, parts)
     return files
@@ -56,14 +56,14 @@ def visible_files(opened: Opened) -> dict[str, bytes]:
 
 def _check_stubs(assignment: Assignment, work: dict[str, str]) -> None:
     """A base class or a default may come from a helper module, which stays with staff."""
-    private = set(solution_files(assignment)) - set(assignment.config.files)
+    private = set(solution_files(assignment)) - {*assignment.config.files, *assignment.given}
     asked = {question.module for question in (*assignment.questions, *assignment.dropped)}
     for file in (file for file in code_files(assignment) if module_name(file) in asked):
         for module, _ in imports(ast.parse(work[file])):
             if (helper := f"{module.partition('.')[0]}.py") in private:
                 raise StaffError(
                     f"{assignment.folder / 'solution' / file}: its stub needs {module}, but "
-                    f"students do not get {helper}. Define it in {file}."
+                    f"students do not get {helper}. Define it in {file}, or list it in `given`."
                 )
 
 
@@ -101,7 +101,12 @@ def _readme(assignment: Assignment, notebook: str | None, checked: list[str]) ->
         "README.md",
         title=config.title,
         files=listed(code_files(assignment)),
-        handed_in=listed([*config.files, *(["answers.md"] if assignment.written else [])]),
+        given=listed(path for path in config.given),
+        handed_in=listed(
+            [*config.files, *config.artifacts, *(["answers.md"] if assignment.written else [])]
+        ),
+        artifacts=listed(config.artifacts),
+        artifact_mb=f"{config.limits.artifact_mb:g}",
         notebook=notebook,
         written=bool(assignment.written),
         example=checked[0] if checked else None,

@@ -1,13 +1,15 @@
 """An assignment's files in an nbgrader course."""
 
 import ast
+import itertools
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from mlgrade.build.handout import Part, read_handout
 from mlgrade.build.notebook import Cell, cell, notebook
-from mlgrade.build.sources import code_files, solution_files
+from mlgrade.build.pieces import Piece
+from mlgrade.build.sources import solution_files, stubs
 from mlgrade.build.statements import Definition, has_docstring, reachable
 from mlgrade.grading.runner import Opened
 from mlgrade.nbgrader import AUTOGRADERS
@@ -18,7 +20,11 @@ _BESIDE = ("_checker/", "data/", "experiments.py", "handout.html", "requirements
 def course_files(opened: Opened, kit: Mapping[str, bytes], autograder: bytes) -> dict[str, bytes]:
     """nbgrader releases whatever is beside the source notebook, so only kit files go there."""
     name = opened.assignment.name
-    files = {f"source/{name}/{p}": data for p, data in kit.items() if p.startswith(_BESIDE)}
+    files = {
+        f"source/{name}/{p}": data
+        for p, data in kit.items()
+        if p.startswith(_BESIDE) or p in opened.assignment.given
+    }
     files[f"source/{name}/{name}.ipynb"] = _source_notebook(opened)
     files[f"{AUTOGRADERS}/{name}.zip"] = autograder
     return files
@@ -30,7 +36,21 @@ def _source_notebook(opened: Opened) -> bytes:
     # nbgrader refuses to remove a cell once there are submissions, so a dropped one stays at 0.
     points |= {question.name: 0.0 for question in assignment.dropped}
     written = {question.id: question for question in assignment.written}
-    solution = _Solution(solution_files(assignment)[code_files(assignment)[0]], set(points))
+    files, texts = stubs(opened), solution_files(assignment)
+    solutions = {file: _Solution(texts[file], set(points)) for file in files}
+    blanks = itertools.count(1)
+
+    def code_cell(file: str, piece: Piece) -> Cell:
+        text = piece.solved or piece.stub
+        for name in () if piece.solved else piece.names:
+            stub = files[file].definitions[name]
+            text = text.replace(stub, solutions[file].marked(name, stub))
+        if len(files) > 1:
+            return cell("code", text, nbgrader=_marks(f"file-{file}", solution=True))
+        if not piece.names and text == piece.stub:
+            return cell("code", text)
+        label = f"code-{piece.names[0]}" if piece.names else f"blank-{next(blanks)}"
+        return cell("code", text, nbgrader=_marks(label, solution=True))
 
     def places(part: Part) -> list[Cell]:
         name = part.name
@@ -39,8 +59,6 @@ def _source_notebook(opened: Opened) -> bytes:
             text = f"### Answer: {name}\n\nBEGIN SOLUTION\n{model}\nEND SOLUTION"
             marks = _marks(f"answer-{name}", solution=True, points=written[name].points)
             return [cell("markdown", text, nbgrader=marks)]
-        marks = _marks(f"code-{name}", solution=True)
-        code = cell("code", solution.marked(name, part.stub), nbgrader=marks)
         # No bare name is imported, since it could replace a helper of the student's.
         call = f'mlgrade.nbgrader.score("{assignment.name}", "{name}", {float(points[name])})'
         text = (
@@ -48,9 +66,9 @@ def _source_notebook(opened: Opened) -> bytes:
             f"import mlgrade.nbgrader\n{call}\n### END HIDDEN TESTS"
         )
         marks = _marks(f"test-{name}", solution=False, points=points[name])
-        return [code, cell("code", text, nbgrader=marks)]
+        return [cell("code", text, nbgrader=marks)]
 
-    return notebook(opened, read_handout(opened), places)
+    return notebook(opened, read_handout(opened), code_cell, places)
 
 
 def _marks(name: str, *, solution: bool, points: float | None = None) -> dict[str, Any]:

@@ -1,28 +1,34 @@
 """The handout as a notebook: the student's, and the frame of nbgrader's."""
 
+import ast
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import nbformat
+from msgspec.structs import replace
 
 from mlgrade.assignment.model import Assignment
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import Part, experiments
-from mlgrade.build.sources import code_files, stubs
+from mlgrade.build.pieces import Piece
+from mlgrade.build.sources import Stub, stubs
+from mlgrade.build.statements import binds
 from mlgrade.grading.packages import module_of
 from mlgrade.grading.runner import Opened
 
 Cell = dict[str, Any]
 ANSWER = "YOUR ANSWER HERE"
+_MODULES = (
+    "Each cell that starts with `%%module` is one file of this assignment, and only those cells "
+    "are graded. Run one again after each change. Other cells can import from it."
+)
 
 
 def why_no_notebook(assignment: Assignment) -> str | None:
     if assignment.outline.tests_are_questions:
         return "a gradescope-utils suite's tests do not belong to single functions, as cells do"
-    if len(code_files(assignment)) != 1:
-        return "a notebook can stand for one Python file only"
     return None
 
 
@@ -46,26 +52,77 @@ def _prose(text: str) -> Cell:
 
 def student_notebook(opened: Opened, parts: list[Part]) -> bytes:
     def places(part: Part) -> list[Cell]:
-        if part.kind == "problem":
-            return [cell("code", part.stub)]
-        return [cell("markdown", f"### Answer: {part.name}\n\n{ANSWER}")]
+        answer = cell("markdown", f"### Answer: {part.name}\n\n{ANSWER}")
+        return [answer] if part.kind == "written" else []
 
-    return notebook(opened, parts, places)
+    return notebook(opened, parts, lambda _, piece: cell("code", piece.stub), places)
 
 
-def notebook(opened: Opened, parts: list[Part], places: Callable[[Part], list[Cell]]) -> bytes:
-    """`places` gives the cells in which a problem or a written question is answered."""
+class _Code:
+    """Hands out the cells of code, each with the first problem that needs it."""
+
+    def __init__(self, files: dict[str, Stub]) -> None:
+        self._left = [(file, piece) for file in files for piece in _pieces(file, files)]
+        # A scaffold's own statements may rest on any of those above them.
+        self._in_order = len(files) == 1 and any(stub.scaffold for stub in files.values())
+
+    def leading(self) -> list[tuple[str, Piece]]:
+        """What comes before the first problem."""
+        count = next((n for n, (_, p) in enumerate(self._left) if p.names), len(self._left))
+        return self._take(range(count))
+
+    def of(self, name: str) -> list[tuple[str, Piece]]:
+        """A problem's cell, unless an earlier problem has brought it."""
+        at = [n for n, (_, piece) in enumerate(self._left) if name in piece.names]
+        return self._take(range(at[0] + 1) if at and self._in_order else at)
+
+    def _take(self, places: Sequence[int]) -> list[tuple[str, Piece]]:
+        taken = [self._left[n] for n in places]
+        self._left = [each for n, each in enumerate(self._left) if n not in places]
+        return taken
+
+    def rest(self) -> list[tuple[str, Piece]]:
+        """All that is left, once the last problem has had its cell."""
+        return [] if any(p.names for _, p in self._left) else self._take(range(len(self._left)))
+
+
+def _pieces(file: str, files: dict[str, Stub]) -> list[Piece]:
+    stub = files[file]
+    if len(files) > 1:
+        magic = f"%%module {file}\n"
+        solved = magic + stub.text(solved=True) if stub.scaffold else ""
+        return [Piece(magic + stub.text(), tuple(stub.definitions), solved)]
+    top = Piece("\n\n".join(filter(None, [stub.docstring, stub.stamp, stub.preamble])))
+    own = stub.pieces or [Piece(code, (name,)) for name, code in stub.definitions.items()]
+    if stub.scaffold and not own[0].names:  # the stamp needs no cell of its own
+        top, own = replace(own[0], stub=f"{top.stub}\n{own[0].stub}"), own[1:]
+        top = replace(top, solved=f"{stub.stamp}\n{top.solved}")
+    return [top, *own]
+
+
+def notebook(
+    opened: Opened,
+    parts: list[Part],
+    code_cell: Callable[[str, Piece], Cell],
+    places: Callable[[Part], list[Cell]],
+) -> bytes:
+    """`code_cell` makes one from a piece of a file. `places` gives a problem's further cells, or
+    those in which a written question is answered."""
     assignment = opened.assignment
-    (stub,) = stubs(opened).values()
+    files = dict(sorted(stubs(opened).items(), key=lambda item: bool(item[1].definitions)))
     work = [*assignment.config.files, f"{assignment.name}.ipynb", "answers.md"]
     packages = "".join(f"        {k!r}: {v!r},\n" for k, v in requirements(assignment).items())
     setup = fill("setup.py", name=assignment.name, work=work, packages=f"{{\n{packages}    }}")
-    prefix = "_checker." if {"check", "experiment"} & stub.definitions.keys() else ""
+    own = {n for s in files.values() for node in ast.parse(s.text()).body for n in binds(node)}
+    prefix = "_checker." if {"check", "experiment"} & own and len(files) == 1 else ""
     if prefix:  # the student's function has the name of one of the kit's
         setup = re.sub(r"(?m)^from _checker import .*", "import _checker", setup)
-    cells = [cell("code", setup)]
-    top = [stub.docstring, stub.stamp, stub.preamble]
-    preamble = [cell("code", "\n\n".join(filter(None, top)))]
+    if len(files) > 1:
+        setup += "from _checker import use_modules\nuse_modules(get_ipython())\n"
+    cells, code = [cell("code", setup)], _Code(files)
+    if len(files) > 1:
+        cells.append(_prose(_MODULES))
+    preamble = [code_cell(*each) for each in code.leading()]
     for part in parts:
         if part.kind == "text":
             cells += map(_prose, _sections(part.body))
@@ -77,8 +134,12 @@ def notebook(opened: Opened, parts: list[Part], places: Callable[[Part], list[Ce
         if part.kind == "experiment":
             cells.append(cell("code", f'{prefix}experiment("{part.name}")'))
         else:
+            cells += (
+                [code_cell(*each) for each in code.of(part.name)] if part.kind == "problem" else []
+            )
             cells += places(part)
             cells += [cell("code", f'{prefix}check("{part.name}")')] * part.checked
+            cells += [code_cell(*each) for each in code.rest()]
     cells += [
         _prose(
             "## Handing in\n\nRestart the kernel, run every cell, and save. The last cell runs all "

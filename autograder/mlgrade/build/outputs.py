@@ -18,12 +18,13 @@ from mlgrade.grading.runner import Opened
 
 # The files that builds have written here. No other file is ever deleted.
 _LEDGER = ".mlgrade-outputs"
+_LISTED = 30
 
 
 def check_destination(assignment: Assignment, out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise StaffError(f"{out} is a file; --out needs a folder.")
-    for name in ("solution", "data", "tests"):
+    for name in ("solution", "data", "hidden", "tests"):
         if out.resolve().is_relative_to(assignment.folder / name):
             raise StaffError(f"{out} is inside the assignment's {name}/; build somewhere else.")
 
@@ -58,14 +59,27 @@ def write_outputs(opened: Opened, out: Path) -> list[str]:
         with suppress(OSError):
             (out / path).unlink()
     write_atomic(out / _LEDGER, "".join(f"{path}\n" for path in sorted({*ledger - stale, *files})))
-    return notes
+    return notes if opened.outline.tests_are_questions else notes + _data_notes(opened)
+
+
+def _data_notes(opened: Opened) -> list[str]:
+    """All of data/ ships, so staff should see what is in it."""
+    files = [f"{path} ({_size(len(data))})" for path, data in opened.assignment.data.items()]
+    more = f", and {len(files) - _LISTED} more" if files[_LISTED:] else ""
+    return [f"The kit gives students {', '.join(files[:_LISTED])}{more}."] if files else []
+
+
+def _size(count: int) -> str:
+    return f"{count / 2**20:.1f} MB" if count >= 2**20 else f"{-(-count // 1024)} kB"
 
 
 def _suite_notes(opened: Opened) -> list[str]:
     """Nothing in an existing suite says which files are the students', so staff should look."""
     assignment, given = opened.assignment, opened.runner.kit_files().keys()
     withheld = sorted(assignment.data.keys() - given)
-    unlisted = sorted(solution_files(assignment).keys() - {*assignment.config.files, *given})
+    unlisted = sorted(
+        solution_files(assignment).keys() - {*assignment.config.files, *given, *assignment.given}
+    )
     notes = {
         "The kit gives students {}.": sorted(given),
         "The kit leaves out {}, which handout.md does not name. Graded code can still read data/, "

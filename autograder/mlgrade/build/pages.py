@@ -29,7 +29,11 @@ def handout_page(assignment: Assignment, parts: list[Part]) -> str:
 
 
 def _closing(assignment: Assignment) -> str:
-    files = [*assignment.config.files, *["answers.md"] * bool(assignment.written)]
+    files = [
+        *assignment.config.files,
+        *assignment.config.artifacts,
+        *["answers.md"] * bool(assignment.written),
+    ]
     return (
         f"## Handing in\n\nHand in {' and '.join(f'`{file}`' for file in files)}. The kit's "
         "`README.md` says how to set up and check your work, and what else is accepted."

@@ -3,11 +3,16 @@
 import ast
 import inspect
 import textwrap
+from collections.abc import Collection
 
 from msgspec import Struct
 
 from mlgrade.assignment.model import Assignment, Question
 from mlgrade.assignment.parts import chosen_text
+from mlgrade.assignment.scaffold import Scaffold, bound, read_scaffold
+from mlgrade.assignment.solution import scaffolds
+from mlgrade.build.kept_imports import kept_imports
+from mlgrade.build.pieces import Piece, pieces
 from mlgrade.build.standalone import standalone
 from mlgrade.build.statements import Definition, has_docstring, reachable
 from mlgrade.build.stubs import stub_parts
@@ -24,6 +29,19 @@ class Stub(Struct, frozen=True):
     preamble: str
     definitions: dict[str, str]
     stamp: str  # the comment that says which kit it is from, if the assignment has an id for that
+    pieces: tuple[Piece, ...] = ()  # all of a file with markers, which has no preamble
+    scaffold: Scaffold | None = None
+
+    def text(self, *, solved: bool = False) -> str:
+        """The whole file. Only one with markers can be `solved`."""
+        if not self.scaffold:
+            top = "\n\n".join(filter(None, [self.docstring, self.stamp, self.preamble]))
+            return "\n\n\n".join([top, *self.definitions.values()]) + "\n"
+        lines = self.scaffold.text(solved=solved).split("\n")
+        tree = ast.parse("\n".join(lines))
+        end = tree.body[0].end_lineno or 0 if has_docstring(tree) else lines[0].startswith("#!")
+        parts = ["\n".join(lines[:end]), self.stamp, "\n".join(lines[end:]).lstrip("\n")]
+        return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def solution_files(assignment: Assignment) -> dict[str, str]:
@@ -43,17 +61,19 @@ def solution_files(assignment: Assignment) -> dict[str, str]:
     return files
 
 
+def artifact_files(assignment: Assignment) -> dict[str, bytes]:
+    """What the solution hands in for its code to load."""
+    folder = assignment.folder / "solution"
+    return {name: (folder / name).read_bytes() for name in assignment.config.artifacts}
+
+
 def code_files(assignment: Assignment) -> list[str]:
     return [file for file in assignment.config.files if file.endswith(".py")]
 
 
 def stub_files(opened: Opened) -> dict[str, str]:
     """Each Python file that the student hands in, with every body left to write."""
-    files = {}
-    for file, stub in stubs(opened).items():
-        top = "\n\n".join(filter(None, [stub.docstring, stub.stamp, stub.preamble]))
-        files[file] = "\n\n\n".join([top, *stub.definitions.values()]) + "\n"
-    return files
+    return {file: stub.text() for file, stub in stubs(opened).items()}
 
 
 def stubs(opened: Opened) -> dict[str, Stub]:
@@ -61,16 +81,28 @@ def stubs(opened: Opened) -> dict[str, Stub]:
     solution = solution_files(assignment)
     everything, outline = (*assignment.questions, *assignment.dropped), assignment.outline
     stamp = f"# mlgrade kit: {outline.kit_id}" if outline.kit_id else ""
-    found = {}
+    found, marked = {}, scaffolds(assignment)
+    offered: dict[str, Collection[str] | None] = {**outline.definitions}
+    offered |= {module_name(f): None for f in (*assignment.given, *marked) if f.endswith(".py")}
+    withheld = {module_name(file) for file in solution if not file.endswith("__init__.py")}
+    withheld = (withheld - offered.keys()).union(assignment.config.forbidden_imports)
     for file in code_files(assignment):
         path = assignment.folder / "solution" / file
         source = chosen_text(solution[file], assignment.config.parts, path)
-        body = _parse(assignment, file, source).body
-        defined = [node.name for node in body if isinstance(node, Definition)]
+        tree = _parse(assignment, file, source)
+        defined = [node.name for node in tree.body if isinstance(node, Definition)]
         asked = {q.name: q for q in everything if q.module == module_name(file)}
         names = [n for n in outline.definitions[module_name(file)] if n in asked or n[0] != "_"]
+        if file in marked and (scaffold := read_scaffold(source, path, names)):
+            cells = pieces(scaffold, names)
+            own = {name: piece.stub for piece in cells for name in piece.names}
+            found[file] = Stub(
+                "", "", dict.fromkeys(asked, "") | own, stamp, tuple(cells), scaffold
+            )
+            continue
         source += "".join(f"\n{_definition(q)}" for q in asked.values() if q.name not in defined)
-        found[file] = Stub(*stub_parts(source, names, f"solution/{file}"), stamp)
+        imports = kept_imports(file, tree, offered, withheld)
+        found[file] = Stub(*stub_parts(source, names, f"solution/{file}", imports), stamp)
     return found
 
 
@@ -97,7 +129,11 @@ def lengths(assignment: Assignment) -> dict[str, int]:
     """How many lines of code the reference takes for each question, its own helpers included."""
     solution, found = solution_files(assignment), {}
     asked = {q.name for q in (*assignment.questions, *assignment.dropped)}
+    marked = scaffolds(assignment)
     for file in code_files(assignment):
+        if scaffold := marked.get(file):
+            found |= _marked_lengths(scaffold, asked)
+            continue
         lines = solution[file].split("\n")
         body = _parse(assignment, file, solution[file]).body
         for name in asked:
@@ -106,6 +142,17 @@ def lengths(assignment: Assignment) -> dict[str, int]:
             if used:
                 found[name] = sum(_length(node, lines) for node in used)
     return found
+
+
+def _marked_lengths(scaffold: Scaffold, asked: set[str]) -> dict[str, int]:
+    """Only what lies between markers counts."""
+    code = [n for n, line in enumerate(scaffold.lines, 1) if line.strip()[:1] not in ("", "#")]
+    return {
+        name: sum(first <= number <= last and scaffold.hides(number) for number in code)
+        for node in ast.parse("\n".join(scaffold.lines)).body
+        for first, last in [scaffold.whole(node)]
+        for name in asked.intersection(bound(node))
+    }
 
 
 def _length(node: Definition, lines: list[str]) -> int:

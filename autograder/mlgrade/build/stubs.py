@@ -27,8 +27,13 @@ def public_text(docstring: str | None) -> str:
     return re.split(r"(?im)^[ \t]*Solution:", docstring or "")[0].rstrip()
 
 
-def stub_parts(source: str, names: list[str], file: str) -> tuple[str, str, dict[str, str]]:
-    """The module's docstring, the code that the stubs need above them, and each name's stub."""
+def stub_parts(
+    source: str, names: list[str], file: str, kept: set[str]
+) -> tuple[str, str, dict[str, str]]:
+    """The module's docstring, the code that the stubs need above them, and each name's stub.
+
+    The import lines in `kept` stay, whether or not a signature needs them.
+    """
     tree = ast.parse(source)
     nodes = {n.name: n for n in tree.body if isinstance(n, Definition) and n.name in names}
     mentioned: set[str] = set()
@@ -46,7 +51,8 @@ def stub_parts(source: str, names: list[str], file: str) -> tuple[str, str, dict
                 f"{file}, line {node.lineno}: a default argument needs {binds(node)[0]}, which "
                 "would give code away in the stub. Make the default None."
             )
-    imports = import_block({"import numpy as np"} | import_lines(support, needed))
+    usual = set() if file.endswith("/__init__.py") and not stubs else {"import numpy as np"}
+    imports = import_block(usual | kept | import_lines(support, needed))
     preamble = f"{imports}\n\n{chr(10).join(constants)}".strip()
     return _docstring(tree, ""), preamble, stubs
 

@@ -50,6 +50,9 @@ def build(
                 print(f"  {out / name}: {purpose}")
         for note in notes:
             print(f"Note: {note}")
+        for finding in result.findings:
+            if finding.rule in ("data_ships", "hidden_shown"):
+                print(f"Warning: {finding.message} {finding.detail}")
         _show_outline(opened)
         for name in ("percent_per_day", "max_percent"):
             if 0 < (share := getattr(opened.assignment.config.late, name, 0)) < 1:

@@ -99,12 +99,16 @@ def _grade_once(
 
 def wanted(assignment: Assignment) -> Wanted:
     """What to look for in a submission, and the course's files to put beside it."""
+    questions = (*assignment.questions, *assignment.dropped)
     return Wanted(
         files=assignment.config.files,
         names=assignment.outline.definitions,
         forbidden=assignment.config.forbidden_imports,
         written=tuple(question.id for question in assignment.written),
-        given=assignment.data | assignment.outline.given,
+        given=assignment.data | assignment.outline.given | assignment.given,
+        scaffold=tuple(text for question in questions for *_, text in question.scaffold),
+        artifacts=assignment.config.artifacts,
+        artifact_bytes=assignment.config.limits.artifact_bytes,
     )
 
 

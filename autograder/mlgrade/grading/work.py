@@ -36,6 +36,9 @@ class Work(Protocol):
     def obstacle(self, question: Question) -> Failure | None:
         """Why the question cannot be run at all, if that is known without running anything."""
 
+    def is_untouched(self, question: Question) -> bool:
+        """Whether its code is still as a scaffold handed it out."""
+
     def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
         """A worker in a fresh state, in which `overrides` replace the student's own names."""
 
@@ -81,6 +84,10 @@ class Submitted:
     def obstacle(self, question: Question) -> Failure | None:
         """See `Work`."""
         return obstacle(self.submission, question)
+
+    def is_untouched(self, question: Question) -> bool:
+        """See `Work`."""
+        return self.submission.is_untouched(question.scaffold)
 
     def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
         """See `Work`."""
@@ -141,6 +148,10 @@ class InProcess:
     def obstacle(self, question: Question) -> Failure | None:
         """See `Work`."""
         return None
+
+    def is_untouched(self, question: Question) -> bool:
+        """See `Work`."""
+        return False
 
     def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
         """See `Work`."""

@@ -37,6 +37,9 @@ class _Live:
     def obstacle(self, question: Question) -> Failure | None:
         return obstacle(self._submission, question) if self._submission else None
 
+    def is_untouched(self, question: Question) -> bool:
+        return bool(self._submission and self._submission.is_untouched(question.scaffold))
+
     def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
         errors = self.errors.setdefault(question.name, [])
         return Local(self._names(question), interactive=True, errors=errors)

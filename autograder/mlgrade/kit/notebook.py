@@ -6,10 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from mlgrade.assignment.model import Question
 from mlgrade.errors import StaffError
-from mlgrade.kit import experiments, feedback
+from mlgrade.grading.runner import Opened
+from mlgrade.kit import experiments, feedback, modules
 from mlgrade.kit.contents import manifest, named_question, open_kit, pick
-from mlgrade.kit.live import check_names
+from mlgrade.kit.live import check_names, show_traceback
 
 
 def check(kit: Path, name: str | None, names: Mapping[str, Any]) -> None:
@@ -19,6 +21,9 @@ def check(kit: Path, name: str | None, names: Mapping[str, Any]) -> None:
     except StaffError as error:
         print(error)
         return
+    if (found := _names(opened, names, question)) is None:
+        return
+    names = found
     if question and not question.checks:
         print(f"There is no public check of {name}.")
     elif question:
@@ -31,11 +36,28 @@ def check(kit: Path, name: str | None, names: Mapping[str, Any]) -> None:
         print(feedback.render(replace(check_names(opened, names, None), written=())), end="")
 
 
+def _names(
+    opened: Opened, own: Mapping[str, Any], question: Question | None = None
+) -> Mapping[str, Any] | None:
+    """The notebook's names, or those in its `%%module` cells. None, if one of those fails."""
+    if not modules.cells():
+        return own
+    asked = [question] if question else opened.assignment.questions
+    try:
+        found = modules.names_in([q.module for q in asked])
+    except Exception as error:
+        show_traceback(error)
+        return None
+    others = {name: value for names in found.values() for name, value in names.items()}
+    homes = ((q.name, found.get(q.module, {})) for q in asked)
+    return others | {name: home[name] for name, home in homes if name in home}
+
+
 def experiment(kit: Path, name: str, names: Mapping[str, Any], settings: dict[str, Any]) -> None:
     def get(function: str) -> Any:
-        if function not in names:
+        if function not in (found := _names(open_kit(kit), names) or {}):
             raise experiments.NotReady(f"{function} is not defined. Run its cell first.")
-        return names[function]
+        return found[function]
 
     try:
         pick("experiment", name, list(manifest(kit).experiments))

@@ -49,6 +49,7 @@ class Program(Struct, frozen=True, array_like=True):
     forbidden: tuple[str, ...] = ()  # top-level packages that the student may not import
     tried: frozenset[str] = frozenset()  # the places of the imports that stand under a `try`
     home: str = ""  # the folder in which the code runs, within the worker's
+    given: frozenset[str] = frozenset()  # those of `sources` that are the course's own
 
 
 class Omissions(Struct, frozen=True, array_like=True):

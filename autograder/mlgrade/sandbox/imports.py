@@ -108,6 +108,10 @@ class Importer:
 
     def file_of(self, frame: FrameType) -> str | None:
         """The name of the student's file or cell that a frame runs, if it is theirs."""
+        name = self._loaded_file(frame)
+        return None if name in self._program.given else name
+
+    def _loaded_file(self, frame: FrameType) -> str | None:
         name = frame.f_code.co_filename
         if name in self._program.sources:
             return name
@@ -181,11 +185,15 @@ class Importer:
         """Where the student's code imports, looking through exec and eval. None for others'."""
         while frame is not None and frame.f_code.co_filename == "<string>":
             frame = frame.f_back
-        return f"{file}, line {frame.f_lineno}" if frame and (file := self.file_of(frame)) else None
+        return (
+            f"{file}, line {frame.f_lineno}"
+            if frame and (file := self._loaded_file(frame))
+            else None
+        )
 
     def _resolve(self, name: str, wanted: Sequence[str], place: str) -> Any:
         top = name.partition(".")[0]
-        if top in self._program.forbidden:
+        if top in self._program.forbidden and place.rpartition(", ")[0] not in self._program.given:
             message = f"This assignment does not allow {top} in graded functions ({place})."
             self.last_failure = Obstacle("forbidden_import", message)
             raise Refused(self.last_failure)

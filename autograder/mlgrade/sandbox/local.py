@@ -13,6 +13,7 @@ from collections.abc import Mapping
 from types import FrameType
 from typing import Any
 
+from mlgrade.files import working_in
 from mlgrade.model.outcome import Failure
 from mlgrade.sandbox.limits import cpu_limit
 from mlgrade.sandbox.loader import Frame
@@ -49,6 +50,7 @@ class Local(Worker):
         try:
             with (
                 cpu_limit(max(self._seconds, 0.01)),
+                working_in(self.workspace),
                 warnings.catch_warnings(),
                 contextlib.redirect_stdout(stream),
                 contextlib.redirect_stderr(stream),

@@ -51,6 +51,7 @@ class Worker:
         self.step: int | None = None  # the last risky top-level statement that it began
         self.depth = 0  # how many requests are under way
         self._rules = Rules()
+        self.workspace = ""  # where functions of this process run; a remote worker has its folder
 
     def allow(self, seconds: float, deadline: float) -> None:
         """Give the calls from now on this much CPU time, ending by `deadline` (monotonic)."""

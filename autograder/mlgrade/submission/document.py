@@ -42,7 +42,7 @@ class Cell(Struct, frozen=True, dict=True):
 
     name: str  # "losses.py" or "hw.ipynb, cell 4"
     text: str
-    writes: str | None = None  # the target of %%writefile
+    writes: str | None = None  # the target of %%writefile, or of the kit's %%module
     isolated: bool = False  # the kernel forgets what the cell sets, as under %%timeit
 
     @cached_property
@@ -169,7 +169,7 @@ def _code_cell(name: str, text: str) -> Cell | None:
     for _ in range(5):
         if not (magic := _CELL_MAGIC.match(text)):
             break
-        if magic[1] in ("writefile", "file") and magic[2].strip().endswith(".py"):
+        if magic[1] in ("writefile", "file", "module") and magic[2].strip().endswith(".py"):
             writes = magic[2].split()[-1]
         elif magic[1] in _ISOLATING_MAGICS:
             isolated = True

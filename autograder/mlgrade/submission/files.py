@@ -77,19 +77,22 @@ class _OverLimit(Exception):
     pass
 
 
-def read_files(path: Path) -> Files:
-    """Read a folder, a zip, or one file without its siblings, which may be other people's."""
+def read_files(path: Path, largest: int = 0) -> Files:
+    """Read a folder, a zip, or one file without its siblings, which may be other people's.
+
+    `largest` is the size that an assignment allows an artifact, if that is above the usual limit.
+    """
     if not os.path.lexists(path):
         raise StaffError(f"There is no submission at {path}.")
-    reader = Reader()
+    reader = Reader(largest)
     if os.path.isdir(path):
         return reader.read(reader.folder(path))
     return reader.read(reader.file(path, _printable(path.name)))
 
 
-def gather(contents: Mapping[str, bytes]) -> Files:
+def gather(contents: Mapping[str, bytes], largest: int = 0) -> Files:
     """`read_files` for files that are already in memory."""
-    reader = Reader()
+    reader = Reader(largest)
     return reader.read(
         Entry(path, len(data), partial(io.BytesIO, data))
         for name, data in contents.items()
@@ -115,7 +118,9 @@ def _is_zip(entry: Entry, alone: bool) -> bool:
 class Reader:
     """Applies the limits to one submission: `admit` each name, then `read` the entries."""
 
-    def __init__(self) -> None:
+    def __init__(self, largest: int = 0) -> None:
+        self.largest = max(largest, MAX_FILE_BYTES)  # of a file that is not code
+        self.room = MAX_TOTAL_BYTES + 2 * (self.largest - MAX_FILE_BYTES)  # for all of those
         self.contents: dict[str, bytes] = {}
         self.notes: list[str] = []
         self.unread: list[str] = []
@@ -241,8 +246,8 @@ class Reader:
 
     def other(self, entry: Entry) -> None:
         if (
-            entry.size > MAX_FILE_BYTES
-            or self.other_bytes + entry.size > MAX_TOTAL_BYTES
+            entry.size > self.largest
+            or self.other_bytes + entry.size > self.room
             or self.other_files >= MAX_OTHER_FILES
         ):
             self.unread.append(entry.path)

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Collection, Iterator, Mapping
 
+from mlgrade.files import module_name
 from mlgrade.submission.document import Cell, Document, read_document
 from mlgrade.submission.module import Module
 from mlgrade.submission.statement import Statement
@@ -25,12 +26,14 @@ class Library:
         graded: Collection[str],
         forbidden: Collection[str],
         given: Mapping[str, bytes],
+        scaffold: tuple[str, ...] = (),
     ) -> None:
         """`given` are the course's own files, which come before any copies that were handed in."""
         self.graded = graded
+        self.several = False  # whether more than one module is asked for
         self.chosen: dict[str, str] = {}  # graded module -> submitted path
         self._contents = {**contents, **given}
-        self._given = given
+        self._given, self._scaffold = given, scaffold
         self._reserved = {*_INSTALLED, "_checker", *forbidden}
         self._documents: dict[str, Document] = {}
         self._modules: dict[tuple[str, str | None], Module] = {}
@@ -65,12 +68,17 @@ class Library:
 
     def code(self, path: str, name: str) -> Module:
         """The file at `path`, read as the module `name`."""
-        cells = [
-            cell
-            for cell in self.document(path).cells
-            if cell.writes is None or _stem(cell.writes) == name.rpartition(".")[2]
-        ]
-        return self._compiled((path, None), cells)
+        every = self.document(path).cells
+        if self.several and (own := self.cells_for(path, name)):
+            return self._compiled((path, name), own)
+        stem = name.rpartition(".")[2]
+        cells = [cell for cell in every if cell.writes is None or _stem(cell.writes) == stem]
+        return self._compiled((path, name if self.several else None), cells)
+
+    def cells_for(self, path: str, name: str) -> list[Cell]:
+        """The cells of a notebook that say that they are the module `name`."""
+        cells = self.document(path).cells
+        return [c for c in cells if c.writes and module_name(posixpath.normpath(c.writes)) == name]
 
     def path(self, name: str) -> str | None:
         """The file that holds the student's module `name`, if one does."""
@@ -79,10 +87,12 @@ class Library:
         # As on the student's machine, a file beside the work comes first.
         homes = {posixpath.dirname(path) for path in self.chosen.values()}
         beside = {posixpath.join(home, *name.split(".")) + ".py" for home in homes}
-        return min(
-            self._paths[name],
-            key=lambda p: (p not in self._given, p not in beside, p.count("/"), p),
-        )
+
+        def rank(path: str) -> tuple[object, ...]:
+            ours = path in self._given and module_name(path) == name
+            return not ours, path not in beside, path not in self._given, path.count("/"), path
+
+        return min(self._paths[name], key=rank)
 
     def module(self, name: str) -> Module | None:
         """What `import name` gives, if it is the student's own."""
@@ -133,7 +143,7 @@ class Library:
 
     def _compiled(self, key: tuple[str, str | None], cells: list[Cell]) -> Module:
         if key not in self._modules:
-            self._modules[key] = Module(cells, self.graded)
+            self._modules[key] = Module(cells, self.graded, self._scaffold)
         return self._modules[key]
 
 

@@ -3,6 +3,7 @@
 import ast
 import posixpath
 import re
+from collections.abc import Sequence
 from functools import cached_property
 
 from msgspec import Struct
@@ -10,6 +11,7 @@ from msgspec import Struct
 from mlgrade.files import module_name
 from mlgrade.model.program import ModuleCode, Obstacle, Program
 from mlgrade.model.report import Flag
+from mlgrade.submission.beside import artifact_flags, edited_copies, within_size
 from mlgrade.submission.choose import Choice, choose_code, choose_other
 from mlgrade.submission.document import describe
 from mlgrade.submission.files import Files
@@ -30,6 +32,9 @@ class Wanted(Struct, frozen=True):
     forbidden: tuple[str, ...] = ()  # packages that the student may not import
     written: tuple[str, ...] = ()  # the ids of the written questions
     given: dict[str, bytes] = {}  # the course's data and modules, which go beside the work
+    scaffold: tuple[str, ...] = ()  # the statements that students are given to fill in
+    artifacts: tuple[str, ...] = ()  # files for the code to load
+    artifact_bytes: int = 0  # where there are any, the largest size of a file that is not code
 
 
 class Submission:
@@ -41,7 +46,9 @@ class Submission:
         self.flags = [Flag("refused_file", note) for note in files.notes]
         self.kit: str | None = None  # the id of the kit that the student started from
         graded = {name for names in wanted.names.values() for name in names}
-        self._library = Library(files.contents, graded, wanted.forbidden, wanted.given)
+        self._library = Library(
+            files.contents, graded, wanted.forbidden, wanted.given, wanted.scaffold
+        )
         self.choices = self._choose()
         self.found = {file: choice.path for file, choice in self.choices.items()}
         self.steps = Steps(self._library)
@@ -52,6 +59,8 @@ class Submission:
         else:
             absent = (file for file in wanted.files if file not in self.found)
             self._flag(*(Flag("missing_file", f"No {file} was found.") for file in absent))
+            self._flag(*artifact_flags(files, self.found, wanted.artifacts, wanted.artifact_bytes))
+            self.notes += edited_copies(files, wanted.given, self._home)
         self.answers: dict[str, str] = {}  # by written question, for those that have one
         if wanted.written:
             self.answers, doubts = written_answers(files, self._library, wanted.written)
@@ -72,6 +81,13 @@ class Submission:
         if name not in code.lost and {name, "*"} & {*code.binders, *code.set_indirectly}:
             return None  # only running it will tell
         return self.why_unset(module, name, parameters)
+
+    def is_untouched(self, scaffold: Sequence[tuple[str, str, str]]) -> bool:
+        """Whether each of these names, given by module, is as a scaffold handed it out."""
+        modules = self.steps.modules
+        return bool(scaffold) and all(
+            module in modules and modules[module].is_untouched(name) for module, name, _ in scaffold
+        )
 
     def why_unset(self, module: str, name: str, parameters: tuple[str, ...] = ()) -> Obstacle:
         """What to say of a name that a graded module does not have."""
@@ -106,14 +122,17 @@ class Submission:
             forbidden=self.wanted.forbidden,
             tried=self.steps.tried_imports(),
             home=self._home,
+            given=frozenset(path for path in self.wanted.given if path.endswith(".py")),
         )
 
     def folder(self) -> dict[str, bytes]:
         """What the code finds on disk, by path. An empty folder's path ends in a slash."""
         contents = self.files.contents
         beside = {f: contents[path] for f, path in self.found.items() if not f.endswith(".py")}
-        given = {self._home + path: data for path, data in (beside | self.wanted.given).items()}
-        return self.files.on_disk(self._home) | given
+        own = self.files.on_disk(self._home) | {self._home + f: data for f, data in beside.items()}
+        if self.wanted.artifacts:
+            own = within_size(own, self.wanted.artifact_bytes)
+        return own | {self._home + path: data for path, data in self.wanted.given.items()}
 
     def handed_in(self) -> dict[str, bytes]:
         """The files by path, also without the folder around them, and under the wanted names."""
@@ -143,6 +162,8 @@ class Submission:
         needs, path = code.needs_from_aside(), self._library.path(name)
         if path is None or path in self.wanted.given:
             path = self._home + (path or name.replace(".", "/") + ".py")
+        elif graded and "." in name and not _is_named(path, file := name.replace(".", "/") + ".py"):
+            path = path if path.endswith("__init__.py") else self._home + file  # as in its package
         return ModuleCode(
             path=path,
             steps=self.steps.of(name, aside=False),
@@ -157,9 +178,14 @@ class Submission:
     def _choose(self) -> dict[str, Choice]:
         choices: dict[str, Choice] = {}
         scripts = [file for file in self.wanted.files if file.endswith(".py")]
-        for file in self.wanted.files:
-            others = [other for other in self.wanted.files if other != file]
-            taken = {*(choice.path for choice in choices.values()), *self.wanted.given}
+        asked = (*self.wanted.files, *self.wanted.artifacts)
+        self._library.several = len(scripts) > 1
+        # A file with no graded name in it follows the others into their notebook.
+        for file in sorted(asked, key=lambda f: not self.wanted.names.get(module_name(f))):
+            others = [other for other in asked if other != file]
+            chosen = [choice.path for choice in choices.values()]
+            notebooks = [p for p in chosen if file in scripts and self._is_notebook(p)]
+            taken = {*chosen, *self.wanted.given}.difference(notebooks)
             paths = [
                 path
                 for path in self.files.contents
@@ -170,6 +196,9 @@ class Submission:
             if file in scripts:
                 names, only = self.wanted.names.get(module_name(file), ()), len(scripts) == 1
                 choice = choose_code(self._library, paths, file, names, only, preferred)
+                holders = [p for p in notebooks if self._library.cells_for(p, module_name(file))]
+                if holders and (not choice or not names or choice.flags):
+                    choice = Choice(holders[0], (f"Graded '{holders[0]}' as {file}.",))
             else:
                 choice = choose_other(paths, file, preferred)
             if choice:
@@ -178,7 +207,14 @@ class Submission:
                 self._flag(*choice.flags)
             if choice and file in scripts:
                 self._library.chosen[module_name(file)] = choice.path
-        return choices
+        order = map(module_name, scripts)
+        self._library.chosen = {
+            m: self._library.chosen[m] for m in order if m in self._library.chosen
+        }
+        return {file: choices[file] for file in asked if file in choices}
+
+    def _is_notebook(self, path: str) -> bool:
+        return path in self._library.chosen.values() and self._library.document(path).notebook
 
     def _describe(self) -> None:
         """Note what was done to read each file that will run."""

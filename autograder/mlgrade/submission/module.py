@@ -10,6 +10,7 @@ from mlgrade.submission import names
 from mlgrade.submission.document import Cell
 from mlgrade.submission.salvage import Broken, salvage
 from mlgrade.submission.statement import DEFINITIONS, IMPORTS, Statement, is_stub
+from mlgrade.submission.untouched import essence, essences, is_patched
 
 _KIT_FUNCTIONS = ("check", "experiment")
 _REFLECTION = frozenset({"exec", "globals", "locals", "vars", "setattr", "__dict__"})
@@ -18,7 +19,11 @@ _REFLECTION = frozenset({"exec", "globals", "locals", "vars", "setattr", "__dict
 class Module:
     """What can be known of a file without running it."""
 
-    def __init__(self, cells: Collection[Cell], graded: Collection[str]) -> None:
+    def __init__(
+        self, cells: Collection[Cell], graded: Collection[str], scaffold: tuple[str, ...] = ()
+    ) -> None:
+        """`scaffold` has the statements that students are given to fill in."""
+        self._scaffold = essences(scaffold)
         self.cells, self.graded = cells, frozenset(graded)
         self.lost: dict[str, str] = {}  # name -> the syntax error that took it
         self.errors: list[str] = []
@@ -46,9 +51,20 @@ class Module:
     def is_written(self, name: str) -> bool:
         """Whether the student has worked on this name here, rather than imported it."""
         return name in self._broken or any(
-            not isinstance(s.node, IMPORTS) and not is_stub(s.definition(name))
+            not isinstance(s.node, IMPORTS) and not self.is_stub(s.definition(name) or s.node)
             for s in self.binders.get(name, [])
         )
+
+    def is_stub(self, node: ast.stmt) -> bool:
+        """Whether a statement is still as it was handed out."""
+        return is_stub(node) or bool(self._scaffold and essence(node) in self._scaffold)
+
+    def is_untouched(self, name: str) -> bool:
+        """Whether all that sets this name is as it was handed out."""
+        binders = self.binders.get(name, [])
+        same = bool(binders) and all(self.is_stub(statement.node) for statement in binders)
+        indirect = name in self.set_indirectly or is_patched(name, self.statements)
+        return same and not indirect
 
     def definition(self, name: str) -> ast.stmt | None:
         """The last function or class of this name."""
@@ -116,7 +132,7 @@ class Module:
         """The statements to drop, so that a broken last definition is the one that counts."""
         position, broken = self._broken[name]
         binders = self._all(name)
-        written = [s for s in binders if (node := s.definition(name)) and not is_stub(node)]
+        written = [s for s in binders if (node := s.definition(name)) and not self.is_stub(node)]
         written = [s for s in written if not s.aside] or written
         if any(statement in self.statements[position:] for statement in written):
             return []

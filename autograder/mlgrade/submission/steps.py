@@ -16,7 +16,6 @@ from mlgrade.submission.statement import (
     IMPORTS,
     Statement,
     is_inert,
-    is_stub,
 )
 
 # Calls such as `np.seterr` and `torch.manual_seed`, which change what any function does.
@@ -124,7 +123,7 @@ class Steps:
         if not inert and (indirect := self.modules[module].set_indirectly - {"*", *binds}):
             binds += sorted(indirect & self.used_by(statement.mentions))  # as `set_up()` may
         if isinstance(node, DEFINITIONS):
-            kind = "stub" if is_stub(node) else "definition"
+            kind = "stub" if self.modules[module].is_stub(node) else "definition"
         elif isinstance(node, IMPORTS):
             own = any(map(self._library.is_own, self._library.imported(module, statement)))
             kind = "import" if own else "library"

@@ -34,7 +34,7 @@ def attempt(
 
     The values of the libraries in `keep` come back as they are, and any other's as arrays.
     """
-    worker.peer.keep = keep
+    worker.peer.keep, worker.workspace = keep, question.workspace
     names = _names(question, args)
     arguments = {**dict(zip(names, args, strict=True)), **(kwargs or {})}
     traces = {name: Trace() for name, value in arguments.items() if _is_function(value)}
@@ -63,6 +63,7 @@ def attempt_plain(
 ) -> Attempt:
     """The same, for a call that `plain_call` has already encoded."""
     worker.peer.keep = keep  # for the handles that it returns
+    worker.workspace = question.workspace
     outcome, names = worker.send(message), _names(question, args)
     raise_if_ours(outcome.failure)
     changed = tuple(name for n, name in enumerate(names) if n in outcome.changed)
@@ -102,6 +103,7 @@ class StudentFunction:
 
     def __init__(self, worker: Worker, question: Question, keep: Collection[str] = ()) -> None:
         self._worker, self._question, self._keep = worker, question, keep
+        worker.workspace = question.workspace
         self.last: Attempt | None = None
         self.output = ""
         self.entries: list[tuple[str, float, str]] = []

@@ -12,6 +12,7 @@ from mlgrade.expectations.values import Mismatch, show
 from mlgrade.grading.trials import Trial
 from mlgrade.model.outcome import LIMITS, StudentError
 from mlgrade.model.report import LeaderboardEntry
+from mlgrade.runners.authored import targets
 from mlgrade.runners.authored.calls import StudentFunction, attempt, attempt_plain
 from mlgrade.runners.authored.judging import LARGE, as_mismatch, judge, refusal
 from mlgrade.runners.authored.key import Fault, Key
@@ -29,6 +30,7 @@ class Run(Struct, frozen=True):
     entries: tuple[LeaderboardEntry, ...] = ()
     withheld: str = ""  # why it earned nothing, where no trial of its own says so
     fault: str = ""
+    summary: str = ""  # a target's figure, in words
 
 
 def run_cases(key: Key, question: Question, check: CaseCheck, worker: Worker) -> Run:
@@ -127,7 +129,7 @@ def _prove(key: Key, question: Question, check: PropertyCheck) -> bool:
     if error:
         raise error
     if run.share < 1:
-        raise Fault("the reference does not pass it")
+        raise Fault(f"the reference does not pass it: {run.summary}".removesuffix(": "))
     return True
 
 
@@ -138,9 +140,17 @@ def _run_property(
     student = StudentFunction(worker, question, keep)
     share, failure, mismatch = 0.0, None, None
     raised: Exception | None = None
+    summary = ""
     try:
         verdict = check.run(student, key.rng(question, check))
-        if check.partial:
+        if scale := check.scale:
+            figure = targets.measured(verdict)
+            share, summary = targets.share_of(scale, figure), targets.summary(scale, figure)
+            mismatch = None if share == 1 else Mismatch(summary)
+            if scale.leaderboard:
+                order = "desc" if scale.full > scale.zero else "asc"
+                student.leaderboard(scale.leaderboard, figure, order)
+        elif check.partial:
             share = _fraction(verdict)
             mismatch = None if share == 1 else Mismatch(f"Earned {share:.0%} of this check.")
         else:
@@ -172,7 +182,7 @@ def _run_property(
         for name, value, order in student.entries
         if math.isfinite(value)
     )
-    return Run(share, (trial,), entries), raised
+    return Run(share, (trial,), entries, summary="" if failure else summary), raised
 
 
 def _fraction(verdict: object) -> float:

@@ -7,8 +7,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
-from mlgrade.assignment.model import CaseCheck, Check, Question, UnchangedCheck, in_kit
+from mlgrade.assignment.model import (
+    CaseCheck,
+    Check,
+    Question,
+    UnchangedCheck,
+    in_kit,
+    score_is_shown,
+)
 from mlgrade.errors import blame
 from mlgrade.expectations.values import labels, numbers, show
 from mlgrade.grading.deadlines import NEVER
@@ -25,7 +33,7 @@ from mlgrade.runners.authored.checks import Run, run_cases, run_property
 from mlgrade.runners.authored.judging import judge
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.runners.authored.rules import to_diagnose, withhold_from_loops
-from mlgrade.runners.authored.shortcuts import withhold_from_shortcuts
+from mlgrade.runners.authored.shortcuts import withhold_from_scaffold, withhold_from_shortcuts
 from mlgrade.runners.authored.verdicts import verdict
 from mlgrade.sandbox.worker import Worker
 from mlgrade.values.codec import CodecError
@@ -90,6 +98,7 @@ def grade_question(
             runs = _run_checks(key, question, session, shown or (), len(question.checks))
             runs = withhold_from_shortcuts(key, question, runs, probe)
             runs = withhold_from_loops(question, runs)
+            runs = withhold_from_scaffold(runs) if work.is_untouched(question) else runs
             trials = tuple(trial for run in runs for trial in run.trials)
             found: dict[str, Diagnosis] = {}
             if explain and any(run.share < 1 and not run.fault for run in runs):
@@ -178,7 +187,8 @@ def _summarise(
     name, flags = question.name, []
     for check, run in zip(question.checks, runs, strict=True):
         plotted = any(earlier.detail and earlier.detail.plot for earlier in verdicts)
-        verdicts.append(verdict(question, run, found.get(check.title), not plotted))
+        told = verdict(question, run, found.get(check.title), not plotted)
+        verdicts.append(replace(told, detail=None) if score_is_shown(check) else told)
         if run.fault:
             message = f"{name}: the check '{check.title}' is broken."
             flags.append(Flag(BROKEN, message, name, holds=check.points > 0))

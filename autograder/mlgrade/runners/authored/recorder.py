@@ -55,6 +55,7 @@ def record_kit(assignment: Assignment) -> bytes:
             uses=tuple(name for name in question.uses if name not in _names(assignment.dropped)),
             mistakes=tuple(replace(mistake, function=None) for mistake in question.mistakes),
             variants=(),
+            workspace="",
         )
         try:
             pack(public, assignment)
@@ -68,6 +69,7 @@ def record_kit(assignment: Assignment) -> bytes:
     config = Config(
         title=config.title,
         files=config.files,
+        artifacts=config.artifacts,
         forbidden_imports=config.forbidden_imports,
         requirements=config.requirements,
         hints=config.hints,
@@ -75,7 +77,9 @@ def record_kit(assignment: Assignment) -> bytes:
     )
     packed = pack(tuple(questions), assignment)
     return msgspec.msgpack.encode(
-        Recording(1, assignment.outline.kit_id, entries, assignment.name, config, packed)
+        Recording(
+            1, assignment.outline.kit_id, entries, assignment.name, config, packed, assignment.given
+        )
     )
 
 

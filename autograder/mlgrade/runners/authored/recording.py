@@ -45,6 +45,7 @@ class Recording(Struct, frozen=True):
     name: str = ""
     config: Config | None = None  # these two are in a kit only, which has no other copy
     questions: bytes = b""
+    given: dict[str, bytes] = {}  # likewise, since students may edit the copies that they see
 
 
 def read(folder: Path) -> Recording:

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from mlgrade.assignment.model import Assignment, CaseCheck, Question, in_kit
+from mlgrade.assignment.model import Assignment, CaseCheck, Question, in_kit, score_is_shown
 from mlgrade.errors import StaffError
-from mlgrade.files import module_name, read_data
+from mlgrade.files import module_name, read_data, working_in
 from mlgrade.grading.deadlines import Deadlines
 from mlgrade.grading.runner import Detail, Opened, QuestionRun, SavedCase, Selection, Verdict
 from mlgrade.grading.trials import Trial
@@ -72,7 +72,11 @@ class AuthoredRunner:
         done = {name: in_turn(name, grade_question, shown=shown.get(name)) for name in needed}
         for name in needed:
             helpers = [questions[h] for h in questions[name].uses if done[h].run.status == "failed"]
-            if helpers and done[name].run.status == "failed":
+            if (
+                helpers
+                and done[name].run.status == "failed"
+                and not work.is_untouched(questions[name])
+            ):
                 done[name] = in_turn(name, _charge_once, done[name], helpers)
 
         def passed(name: str) -> bool:
@@ -105,7 +109,7 @@ def outline_of(question: Question) -> QuestionOutline:
         CheckOutline(
             title=check.title,
             points=check.points,
-            visibility=check.visibility,
+            visibility="visible" if score_is_shown(check) else check.visibility,
             in_kit=in_kit(check),
             uses_secret=not in_kit(check),
         )
@@ -129,6 +133,7 @@ def open_checker(checker: Path, kit: Path) -> Opened:
         folder=kit,
         config=recorded.config,
         data=read_data(kit),
+        given=recorded.given,
         questions=recording.unpack(recorded.questions, modules),
         modules=modules,
     )
@@ -153,7 +158,8 @@ def _charge_once(
             called[helper.name] = None
             if helper.reference is None:
                 raise NotImplementedError
-            return helper.reference(*args, **kwargs)
+            with working_in(helper.workspace):
+                return helper.reference(*args, **kwargs)
 
         return call
 

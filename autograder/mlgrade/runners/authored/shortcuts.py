@@ -40,6 +40,14 @@ def withhold_from_shortcuts(
     ]
 
 
+def withhold_from_scaffold(runs: list[Run]) -> list[Run]:
+    """Given code may pass a check by itself. If it passes all, the audit tells its author."""
+    if all(run.share == 1 for run in runs):
+        return runs
+    reason = "This does not count while the code is as it was handed out."
+    return [Run(0.0, run.trials, withheld=reason) if run.share else run for run in runs]
+
+
 def _ignores_values(key: Key, question: Question, trials: tuple[Trial, ...], probe: Probe) -> bool:
     """Whether wrong answers stay as they are when other numbers fill inputs of the same shapes."""
     if all(trial.passed for trial in trials) or not trials[0].main:

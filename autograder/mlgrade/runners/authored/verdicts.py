@@ -31,7 +31,7 @@ def verdict(question: Question, run: Run, diagnosis: Diagnosis | None, plot: boo
         return Verdict(
             share=run.share,
             failure="" if run.share == 1 else WRONG,
-            message=run.withheld,
+            message=run.withheld or run.summary,
             diagnosis=diagnosis,
             detail=Detail(run.withheld, diagnosis, run.trials[0].output if run.trials else ""),
         )
@@ -72,6 +72,8 @@ def _withheld(question: Question, failed: list[Trial], run: Run) -> str:
     first = failed[0]
     if first.failure:
         return describe(first.failure, question.name, question.parameters, visible=False)
+    if run.summary:
+        return run.summary
     if first.case:
         return f"Wrong on {len(failed)} of {len(run.trials)} hidden inputs."
     return f"Earned {run.share:.0%} of this check." if run.share else "This does not hold."
