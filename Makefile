@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m compileall -q autograder reference && \
 	$(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --quiet
 
-.PHONY: demo test test-fast lint stubs bench debian
+.PHONY: demo test test-fast lint stubs bench debian windows
 
 demo: $(VENV)/.core
 	$(BIN)/python examples/demo.py out/demo
@@ -39,6 +39,9 @@ bench: $(VENV)/.bench
 
 debian: $(VENV)/.core
 	PATH="$(abspath $(BIN)):$$PATH" bash scripts/debian-rehearsal.sh
+
+windows:
+	bash scripts/windows-tests.sh $(TESTS)
 
 $(VENV)/.core: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

@@ -1,14 +1,18 @@
 #!/usr/bin/env bash
-# Runs pytest on Windows Python, under Wine. It needs wine and micromamba on an x86-64 Linux.
+# Runs pytest on Windows Python, under Wine. It needs micromamba, on an x86-64 Linux.
 #
-#     scripts/windows-tests.sh tests/kit -x
+#     scripts/windows-tests.sh [pytest's arguments]
 #
 # Python and its packages are kept in WINDOWS_HOME for the next run. Remove it to start afresh.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+if ! command -v wine >/dev/null && command -v apt-get >/dev/null && [[ $EUID -eq 0 ]]; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends wine wine64
+fi
 for tool in wine micromamba; do
-    command -v "$tool" >/dev/null || { echo "$0: $tool is not on PATH." >&2 && exit 2; }
+    command -v "$tool" >/dev/null || { echo "$0: $tool is not on PATH. See docs/systems.md." >&2 && exit 2; }
 done
 
 home=${WINDOWS_HOME:-${XDG_CACHE_HOME:-$HOME/.cache}/mlgrade-windows}
@@ -38,4 +42,6 @@ if [[ $(cat "$home/installed" 2>/dev/null) != "$wanted" ]]; then
 fi
 
 windows "$python" -m compileall -q autograder reference
-windows "$python" -m pytest "$@"
+[[ $# -gt 0 ]] || set -- tests/{audit,build,classroom,cli,kit,sandbox,similarity,web} \
+    tests/test_{parallel,text}.py
+windows "$python" -m pytest --numprocesses=auto --dist=loadfile --quiet -m "not slow or windows" "$@"

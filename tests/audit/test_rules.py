@@ -249,6 +249,27 @@ def test_mutants_that_hang_fill_memory_or_crash_count_as_caught(tmp_path, monkey
     assert not any(change in survivors for change in ("+ pass", "!=", "+ 999999999"))
 
 
+@pytest.mark.windows
+def test_mutants_that_loop_as_they_load_or_as_they_run_count_as_caught(tmp_path):
+    solution = """
+        import numpy as np
+
+        ONE = 2
+        while ONE > 1:
+            ONE -= 1
+
+        def shift(x):
+            left = len(x)
+            while left:
+                left -= True
+            return np.cumsum(x) * ONE
+    """
+    result = audit(assignment(tmp_path, ASK, solution))
+    survivors = "".join(f.detail for f in result.findings if f.rule == "mutant_survives")
+    assert result.passed and result.questions[0].mutants.good >= 2
+    assert "+=" not in survivors and "+ pass" not in survivors
+
+
 def test_a_sample_of_mutants_is_the_same_each_time_and_says_so(tmp_path):
     solution = "def shift(x):\n    return x.cumsum()" + " + 0 * x" * 8
     assignment(tmp_path, asking("vectors", ", seconds=5, count=2"), solution)
@@ -259,6 +280,7 @@ def test_a_sample_of_mutants_is_the_same_each_time_and_says_so(tmp_path):
     assert (deep.mutants.tried, deep.seeds) == (56, 20)
 
 
+@pytest.mark.windows
 def test_the_command_exits_with_1_and_prints_json_alone(tmp_path):
     assignment(tmp_path, "print('[red]loading')\n" + SOUND + check("print(x); student(y)"))
     done = run("audit", tmp_path, "--json")

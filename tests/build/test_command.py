@@ -17,6 +17,7 @@ from support.kits import FILES, SECRET, SOLUTION, as_student, fill_notebook, sma
 
 
 @pytest.mark.slow
+@pytest.mark.windows
 def test_a_build_makes_a_secret_once_and_is_reproducible(tmp_path):
     late = {"assignment.toml": FILES["assignment.toml"] + "\n[late]\npercent_per_day = 0.1"}
     folder = write_folder(tmp_path / "stats", FILES | late)
@@ -40,6 +41,7 @@ def test_a_build_makes_a_secret_once_and_is_reproducible(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.windows
 def test_nothing_is_built_past_a_failed_audit(tmp_path):
     right = FILES["mistakes.py"].replace("ddof=1", "ddof=0")
     folder = write_folder(tmp_path / "stats", FILES | {"mistakes.py": right})

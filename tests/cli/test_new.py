@@ -26,6 +26,7 @@ def test_every_template_passes_the_audit_without_a_warning(tmp_path, template):
 
 
 @pytest.mark.slow
+@pytest.mark.windows
 def test_the_starter_builds_and_a_copy_takes_neither_its_secret_nor_its_build(tmp_path):
     new(tmp_path / "first")
     before = names(tmp_path / "first")

@@ -124,7 +124,7 @@ def test_debugging_shows_prints_breakpoints_and_the_traceback(kit, tmp_path):
 
 def test_pytest_gives_the_servers_verdict_on_each_public_check(kit, key, sandbox):
     write_folder(kit, {"stats.py": HALF_RIGHT})
-    done = as_student("-m", "pytest", "-v", "-p", "no:cacheprovider", cwd=kit)
+    done = as_student("-m", "pytest", "-v", "-p", "no:cacheprovider", cwd=kit, PYTHONUTF8="1")
     report = grade(key, read_files(kit), sandbox)
     public = [(q.name, check) for q in report.questions for check in q.checks if check.in_kit]
     assert {check.status for _, check in public} == {"passed", "failed"}

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 from textwrap import dedent, indent
@@ -14,7 +15,7 @@ from mlgrade.sandbox.processes import Sandbox
 from support.assignments import MLGRADE, PAIR, by_name, grade_source, make_key, write_assignment
 
 
-@pytest.fixture(scope="module", params=["fork", "spawn"])
+@pytest.fixture(scope="module", params=["fork", "spawn"] if sys.platform == "linux" else ["spawn"])
 def sandbox(request):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MLGRADE_WORKER", request.param)
@@ -39,8 +40,8 @@ def double(body):
 
 
 DEAF = """
-for number in (signal.SIGALRM, signal.SIGTERM, signal.SIGXCPU, signal.SIGINT):
-    signal.signal(number, signal.SIG_IGN)
+for name in {"SIGALRM", "SIGTERM", "SIGXCPU", "SIGINT", "SIGBREAK"} & vars(signal).keys():
+    signal.signal(getattr(signal, name), signal.SIG_IGN)
 while True:
     try:
         while True: pass
@@ -61,6 +62,12 @@ RUNAWAYS = {
     "cycle": ("a = []; a.append(a); return a", "unsendable", "contains itself"),
     "closes everything": ("os.closerange(3, 256); time.sleep(30)", "crash", "its"),
 }
+if sys.platform != "linux":  # where the clock is the only limit
+    del RUNAWAYS["memory"]
+    for name in ("loop", "deaf loop", "sleep"):
+        RUNAWAYS[name] = (RUNAWAYS[name][0], "time_limit", "took more than 1.2 s")
+if sys.platform == "win32":  # where ctypes turns a bad address into an exception
+    RUNAWAYS["segfault"] = ("import faulthandler; faulthandler._read_null()", "crash", "crashed")
 
 
 @pytest.mark.parametrize("name", RUNAWAYS)
@@ -95,6 +102,8 @@ def test_rubbish_on_the_wire_is_the_students_failure(key, sandbox):
         "sys.stdout.close()",
         "breakpoint()",
         "open('notes.txt', 'w').write('x')",
+        "sys.kept = open('log.txt', 'a')",
+        "os.close(os.open('read-only.txt', os.O_CREAT, 0o444))",
         "t = threading.Thread(target=time.sleep, args=(30,)); t.start()",
     ],
 )
@@ -176,14 +185,10 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 @pytest.mark.parametrize(
     ("mode", "interruption"),
-    [
-        ("fork", signal.SIGINT),
-        ("fork", signal.SIGTERM),
-        ("fork", signal.SIGKILL),
-        ("spawn", signal.SIGINT),
-    ],
+    [("fork", "SIGINT"), ("fork", "SIGTERM"), ("fork", "SIGKILL"), ("spawn", "SIGINT")],
 )
 def test_no_process_or_file_outlives_an_interrupted_run(tmp_path, mode, interruption):
     folder = write_assignment(tmp_path / "pair", toml="[limits]\nseconds = 60")
@@ -198,9 +203,9 @@ def test_no_process_or_file_outlives_an_interrupted_run(tmp_path, mode, interrup
     ) as grader:
         wait_for(lambda: list(temporary.glob("*/started")))
         assert processes_under(temporary)
-        grader.send_signal(interruption)
+        grader.send_signal(getattr(signal, interruption))
         assert b"Traceback" not in grader.communicate()[1]
-    if interruption == signal.SIGKILL:  # the template clears up on its own, a moment later
+    if interruption == "SIGKILL":  # the template clears up on its own, a moment later
         wait_for(lambda: not processes_under(temporary))
     assert not processes_under(temporary)
     assert not list(temporary.iterdir())

@@ -290,6 +290,8 @@ def _setting(name: str, *allowed: str) -> list[str]:
 
 
 def _describe(status: int) -> str:
+    if status >= 0xC000_0000:  # how Windows reports a crash
+        return f"its process crashed (status {status:#x})"
     if status >= 0:
         return f"it ended its own process, with exit status {status}"
     if sys.platform != "win32" and -status == signal.SIGKILL:

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sys
+from itertools import chain
 
 _SHARED = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 
@@ -51,6 +52,11 @@ def remove_tree(path: str) -> None:
     """Remove a file or a folder, whatever its modes and depth. Links are not followed."""
     import shutil
 
+    if sys.platform == "win32":  # which will not delete a read-only file
+        inner = (os.path.join(at, name) for at, *held in os.walk(path) for name in chain(*held))
+        for each in (path, *inner):
+            with contextlib.suppress(OSError):
+                os.chmod(each, 0o700)
     if os.path.islink(path) or not os.path.isdir(path):
         os.unlink(path)
         return
