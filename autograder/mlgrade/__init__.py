@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from mlgrade.assignment.authoring import question
     from mlgrade.assignment.caching import cached
+    from mlgrade.assignment.stages import arguments
     from mlgrade.expectations.basic import close, expect, expect_close, expect_unchanged
     from mlgrade.expectations.properties import (
         expect_convex,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from mlgrade.expectations.values import as_array, as_number, show
 
 __all__ = [
+    "arguments",
     "as_array",
     "as_number",
     "cached",
@@ -42,6 +44,7 @@ __all__ = [
 _HOMES = (
     "expectations.values",
     "expectations.basic",
+    "assignment.stages",
     "assignment.authoring",
     "assignment.caching",
     "expectations.properties",

@@ -45,7 +45,7 @@ def test_the_guide_gets_thirty_checks_on_six_questions_from_forty_lines(example)
     checks = sum(len(question.checks) for question in questions)
     assert lines <= 40 and checks >= 30 and len(questions) == 6
     assert f"{lines} lines beyond the solution" in GUIDE and f"has {checks} checks" in GUIDE
-    assert [name for name, _ in questions[-1].methods] == ["", "fit", "predict"]
+    assert [stage.name for stage in questions[-1].stages] == ["KNN", "fit", "predict"]
 
 
 @pytest.mark.slow

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from msgspec.structs import replace
 
+from mlgrade.assignment import calling
 from mlgrade.assignment.bans import ban
 from mlgrade.assignment.config import Config
 from mlgrade.assignment.docstrings import part_names
@@ -24,7 +25,9 @@ from mlgrade.assignment.model import (
     in_kit,
 )
 from mlgrade.expectations.basic import close
+from mlgrade.model.plan import EVAL
 from mlgrade.model.report import Visibility, total
+from mlgrade.sandbox.networks import is_network
 from mlgrade.sandbox.rules import SIZES
 
 F = TypeVar("F", bound=Function)
@@ -39,8 +42,16 @@ class Draft:
     """A question that is still being written."""
 
     def __init__(
-        self, question: Question, main: list[CaseCheck], in_place: bool, where: str
+        self,
+        question: Question,
+        main: list[CaseCheck],
+        in_place: bool,
+        where: str,
+        how: tuple[Any, ...],
+        after: Function | None,
     ) -> None:
+        """`how` is the question's `through`, `gradients` and `modes`, as its author gave them."""
+        self.reference, self.after, self._calling = question.reference, after, how
         self.name, self.where = question.name, where
         self._question, self._main, self._in_place = question, main, in_place
         self._checks: list[Check] = []
@@ -57,16 +68,24 @@ class Draft:
         expected: Function | None = None,
         extreme: bool = False,
         hidden: bool | None = None,
+        through: Function | None = None,
+        gradients: bool | Sequence[str] | None = None,
+        modes: Sequence[str] | None = None,
     ) -> None:
         """Add cases of a special kind: public and hidden ones, unless `hidden` chooses.
 
-        `judge` and `expected` default to the question's own.
+        `judge`, `expected`, `through`, `gradients` and `modes` default to the question's own.
         """
         if not isinstance(title, str) or inputs is None:
             raise ValueError('write question.cases("A title", inputs, points=...)')
-        if judge is None and self._main:
+        own_through, own_gradients, own_modes = self._calling
+        if through in (None, own_through):  # another `through` returns something else
+            through, modes = own_through, own_modes if modes is None else modes
+            gradients = own_gradients if gradients is None else gradients
+        if judge is None and self._main and through is own_through:
             judge, expected = self._main[0].judge, expected or self._main[0].expected
         check = _case_check(title, inputs, count, judge, expected)
+        check = calling.called(check, self._question, through, gradients, modes)
         checks = _public_and_hidden(replace(check, extreme=extreme), hidden)
         for shared in _share(_points(points), checks):
             self._add(shared, as_configured=shared.visibility != "visible")
@@ -78,12 +97,15 @@ class Draft:
         hidden: bool = False,
         visibility: Visibility | None = None,
         partial: bool = False,
+        beside: bool | None = None,
     ) -> Callable[[F], F]:
         """Add `check(student, rng)`, titled by its docstring. With `partial` it returns 0 to 1."""
         if slip or points is None:
             raise ValueError("write @question.check(points=...)")
         if not isinstance(hidden, bool):
             raise ValueError("hidden is True or False; `visibility` chooses until when")
+        if not (beside is None or isinstance(beside, bool)):
+            raise ValueError("beside is True or False")
         if visibility is not None and visibility not in get_args(Visibility):
             raise ValueError(f"visibility must be one of {', '.join(get_args(Visibility))}")
 
@@ -98,6 +120,7 @@ class Draft:
                 visibility=visibility or ("hidden" if hidden else "visible"),
                 run=run,
                 partial=partial,
+                beside=beside,
             )
             self._add(check, as_configured=hidden and visibility is None)
             return run
@@ -158,6 +181,10 @@ class Draft:
             main.judge if main else None,
             main.expected if main else None,
         )
+        network = is_network(self.reference) and self._calling[0] is None
+        check = calling.called(
+            check, self._question, self._calling[0], False, [EVAL] if network else None
+        )
         self._add(replace(check, points=_points(points), no_loops=True), as_configured=False)
 
     def mistake(self, message: str) -> Callable[[F], F]:
@@ -175,8 +202,13 @@ class Draft:
 
         return add
 
-    def variant(self, function: F) -> F:
-        """Add a correct solution that is written differently. It must earn full marks."""
+    def variant(self, function: F, **companions: Function) -> F:
+        """Add a correct solution that is written differently. It must earn full marks.
+
+        `companions` replace other names of the solution meanwhile, such as a forward pass.
+        """
+        if companions:
+            function._companions = companions  # type: ignore[attr-defined]
         self._question = replace(self._question, variants=(*self._question.variants, function))
         return function
 
@@ -240,6 +272,12 @@ def question(
     seconds: float | None = None,
     in_place: bool | None = None,
     plot: Literal["path", "curve"] | None = None,
+    after: Any = None,
+    cache: str = "cache",
+    returns_cache: bool = False,
+    through: Function | None = None,
+    gradients: bool | Sequence[str] | None = None,
+    modes: Sequence[str] | None = None,
 ) -> Draft:
     """Ask for a function or class like `reference`. docs/authoring.md explains each argument."""
     if not (inspect.isfunction(inspect.unwrap(reference)) or inspect.isclass(reference)):
@@ -250,30 +288,38 @@ def question(
         raise ValueError("plot must be 'path' or 'curve'")
     if isinstance(uses, str) or not isinstance(uses, Iterable):
         raise ValueError("uses is a list of questions, such as uses=[sigmoid]")
-    if inspect.isclass(reference) and inputs is not None and not methods and judge is None:
+    if is_network(reference) and not methods and judge is None:
+        methods = ["forward"]
+    if inspect.isclass(reference) and inputs is not None and not (methods or judge or through):
         raise ValueError('say which methods to call, such as methods=["fit", "predict"]')
     caller = sys._getframe(1)
-    parameters, calls = _signature(reference, methods)
+    after = after.reference if isinstance(after, Draft) else after
+    stages = calling.stages(reference, methods, after, cache)
     if in_place is None:  # numbers cannot be modified, so there is nothing to award points for
-        in_place = _takes_only_numbers(reference) and not methods
+        in_place = _takes_only_numbers(reference) and len(stages) == 1 and not through
     check = _case_check("Gives the right answer", inputs, count, judge, expected)
+    asked = Question(
+        name=reference.__name__,
+        module=reference.__module__,
+        points=_points(points),
+        seconds=seconds or 0.0,
+        parameters=tuple(name for stage in stages for name in stage.parameters),
+        checks=(),
+        reference=reference,
+        stages=stages,
+        returns_cache=returns_cache,
+        uses=tuple(getattr(h, "__name__", None) or getattr(h, "name", h) for h in uses),
+        plot=plot,
+        returns=part_names(reference),
+    )
+    check = calling.called(check, asked, through, gradients, modes)
     draft = Draft(
-        Question(
-            name=reference.__name__,
-            module=reference.__module__,
-            points=_points(points),
-            seconds=seconds or 0.0,
-            parameters=parameters,
-            checks=(),
-            reference=reference,
-            methods=calls,
-            uses=tuple(getattr(h, "__name__", None) or getattr(h, "name", h) for h in uses),
-            plot=plot,
-            returns=part_names(reference),
-        ),
+        asked,
         [] if inputs is None else _public_and_hidden(replace(check, main=True), None),
         in_place,
         f"{caller.f_code.co_filename}, line {caller.f_lineno}",
+        (through, gradients, modes),
+        after,
     )
     if (listening := drafts.get()) is not None:
         if any(other.name == draft.name for other in listening):
@@ -322,24 +368,6 @@ def _share(points: float, checks: list[CaseCheck]) -> list[CaseCheck]:
         public = round(public * 4) / 4
     shares = [public, total([points, -public])] if len(checks) == 2 else [points]
     return [replace(check, points=share) for check, share in zip(checks, shares, strict=False)]
-
-
-def _signature(
-    reference: Function, methods: Sequence[str]
-) -> tuple[tuple[str, ...], tuple[tuple[str, int], ...]]:
-    if methods and (isinstance(methods, str) or not inspect.isclass(reference)):
-        raise ValueError("methods is a list of method names, for a question about a class")
-    names: list[str] = []
-    calls = []
-    for method in ("", *methods):
-        parameters = inspect.signature(
-            getattr(reference, method) if method else reference
-        ).parameters
-        own = [p.name for p in parameters.values() if p.kind <= p.POSITIONAL_OR_KEYWORD]
-        own = own[1:] if method else own
-        names += [f"{method}_{name}" if name in names else name for name in own]
-        calls.append((method, len(own)))
-    return tuple(names), tuple(calls) if methods else ()
 
 
 def _takes_only_numbers(reference: Function) -> bool:

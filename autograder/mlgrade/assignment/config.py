@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from mlgrade.assignment.policy import LatePolicy, SubmissionLimit
 from mlgrade.errors import StaffError
@@ -41,6 +42,10 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
         return int(self.artifact_mb * 2**20)
 
 
+# These libraries import more of themselves on first use, and reserve much memory.
+_TENSOR_LIMITS = {"seconds": 15.0, "load_seconds": 30.0, "memory_mb": 2048}
+
+
 class Adjustment(Struct, frozen=True, forbid_unknown_fields=True):
     """An instructor's change to one question."""
 
@@ -69,6 +74,10 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     questions: dict[str, Adjustment] = {}
     late: LatePolicy | None = None
     submissions: SubmissionLimit | None = None
+
+    def needs(self, package: str) -> bool:
+        """Whether `requirements` lists it."""
+        return any(re.match(rf"(?i)\s*{package}(?![\w.-])", line) for line in self.requirements)
 
     def __post_init__(self) -> None:
         for file in self.files:
@@ -105,8 +114,13 @@ _HOMES: dict[Any, str] = {
 _EATEN = re.compile(r"[\b\f]|\$[^$]*?(\r[a-z]|\t(heta|imes|ext|op|au|ilde)|\nabla)")
 
 
-def read_config(folder: Path) -> Config:
-    return read_toml(folder / "assignment.toml", Config, _HOMES)
+def read_config(folder: Path, *, torch: bool = False) -> Config:
+    """The settings. With `torch`, or with torch or JAX required, unset limits are higher."""
+    config = read_toml(path := folder / "assignment.toml", Config, _HOMES)
+    if not (torch or config.needs("torch") or config.needs("jax")):
+        return config
+    chosen = tomllib.loads(decode(path.read_bytes())).get("limits", {})
+    return replace(config, limits=msgspec.convert(_TENSOR_LIMITS | chosen, Limits))
 
 
 def read_written(folder: Path, choose: Callable[[str], str] = str) -> tuple[Written, ...]:

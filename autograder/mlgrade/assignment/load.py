@@ -73,10 +73,13 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
                 modules[name] = importlib.import_module(name)
     if not heard:
         raise StaffError(f"{folder / 'checks.py'}: it asks no question.")
+    if any(map(_uses_torch, modules.values())):
+        config = replace(config, limits=read_config(folder, torch=True).limits)
+        assignment = replace(assignment, config=config)
     questions = []
     for draft in heard:
         try:
-            question = _place(draft.finish(config), modules, config)
+            question = _linked(draft, heard, modules, config)
             questions.append(replace(question, workspace=workspace))
         except ValueError as error:
             raise StaffError(f"{draft.where}: {error}.") from None
@@ -138,16 +141,41 @@ def _solution(folder: Path, config: Config) -> dict[str, ModuleType]:
     return {module_name(file): importlib.import_module(module_name(file)) for file in files}
 
 
-def _place(question: Question, modules: dict[str, ModuleType], config: Config) -> Question:
-    """Say which of the student's files holds the question."""
-    homes = [
-        name
-        for name in map(module_name, config.files)
-        if getattr(modules.get(name), question.name, None) is question.reference
-    ]
+def _linked(
+    draft: Draft, drafts: list[Draft], modules: dict[str, ModuleType], config: Config
+) -> Question:
+    """The question, with what only the whole assignment shows: its files, and its chains."""
+    question = draft.finish(config)
+    module = _home(question.name, question.reference, modules, config)
+    homes = {question.name: module}
+    if question.after:
+        homes[question.after] = _home(question.after, draft.after, modules, config)
+    forward = [other.name for other in drafts if draft.after and other.reference is draft.after]
+    return replace(
+        question,
+        module=module,
+        stages=tuple(replace(s, module=s.module and homes[s.name]) for s in question.stages),
+        uses=tuple(dict.fromkeys([*question.uses, *forward])),
+        returns_cache=question.returns_cache or any(o.after is draft.reference for o in drafts),
+        torch=config.needs("torch") or any(map(_uses_torch, modules.values())),
+    )
+
+
+def _home(name: str, value: object, modules: dict[str, ModuleType], config: Config) -> str:
+    """Which of the student's files holds a function or a class."""
+    files = map(module_name, config.files)
+    homes = [file for file in files if getattr(modules.get(file), name, None) is value]
     if not homes:
-        raise ValueError(f"{question.name} is not in the solution of {', '.join(config.files)}")
-    return replace(question, module=question.module if question.module in homes else homes[0])
+        raise ValueError(f"{name} is not in the solution of {', '.join(config.files)}")
+    return value.__module__ if value.__module__ in homes else homes[0]
+
+
+def _uses_torch(module: ModuleType) -> bool:
+    origins = (
+        value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+        for value in (vars(module).values() if "torch" in sys.modules else ())
+    )
+    return any(str(origin).partition(".")[0] == "torch" for origin in origins)
 
 
 def _check_helpers(questions: list[Question], places: dict[str, str]) -> None:

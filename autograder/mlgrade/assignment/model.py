@@ -8,6 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from mlgrade.assignment.config import Config, Written
+from mlgrade.assignment.stages import Stage
 from mlgrade.model.outline import Outline
 from mlgrade.model.report import Visibility
 from mlgrade.sandbox.rules import Ban
@@ -27,6 +28,9 @@ class CaseCheck(Struct, frozen=True, kw_only=True):
     expected: Function | None = None  # what to record for the judge; the reference by default
     main: bool = False  # whether these are the question's ordinary inputs
     extreme: bool = False  # whether they are chosen to overflow a careless formula
+    through: Function | None = None  # a function of public.py that makes the calls, in the worker
+    gradients: bool | tuple[str, ...] = False  # the arguments in which to differentiate the result
+    modes: tuple[str, ...] = ()  # for a network; "auto" is training mode, however random it is
     no_loops: bool = False  # whether they grow in size, to expose a loop over the examples
 
 
@@ -56,6 +60,7 @@ class PropertyCheck(Struct, frozen=True, kw_only=True):
     partial: bool = False
     scale: Scale | None = None  # with one, `run` returns a figure
     score_shown: bool = False  # whether students see at once what a hidden check earned
+    beside: bool | None = None  # whether it runs in the worker; None for only if it must
 
 
 Check = CaseCheck | UnchangedCheck | PropertyCheck
@@ -79,6 +84,11 @@ class Mistake(Struct, frozen=True):
     function: Function | None = None  # absent in the kit
 
 
+def companions(function: Function | None) -> dict[str, Function]:
+    """The solution's other names that a variant replaces, such as its forward pass."""
+    return vars(function).get("_companions", {}) if hasattr(function, "__dict__") else {}
+
+
 class Question(Struct, frozen=True, kw_only=True):
     """A function or class that checks.py asks for."""
 
@@ -89,8 +99,10 @@ class Question(Struct, frozen=True, kw_only=True):
     parameters: tuple[str, ...]
     checks: tuple[Check, ...]  # in running order: the kit's, the other visible ones, the hidden
     reference: Function | None = None  # a function or a class; absent in the kit
-    # For a class: its constructor (""), then each method to call, with how many arguments it takes.
-    methods: tuple[tuple[str, int], ...] = ()
+    # The calls of one case: the function, after any forward pass; or a constructor and its methods.
+    stages: tuple[Stage, ...] = ()
+    returns_cache: bool = False  # whether its result ends in something that is the student's own
+    torch: bool = False  # whether its assignment uses torch, whose generator then gets seeds
     uses: tuple[str, ...] = ()
     plot: Literal["path", "curve"] | None = None
     mistakes: tuple[Mistake, ...] = ()
@@ -100,6 +112,16 @@ class Question(Struct, frozen=True, kw_only=True):
     # In a file with markers: the module, name and text of each statement that students fill in.
     scaffold: tuple[tuple[str, str, str], ...] = ()
     workspace: str = ""  # the folder in which staff's solutions run, if they need one
+
+    @property
+    def has_methods(self) -> bool:
+        """Whether a case builds an object and then calls methods of it."""
+        return len(self.stages) > 1 and not self.stages[1].module
+
+    @property
+    def after(self) -> str:
+        """The function whose cache this one takes, if any."""
+        return self.stages[0].name if len(self.stages) > 1 and not self.has_methods else ""
 
 
 class Assignment(Struct, frozen=True, kw_only=True):

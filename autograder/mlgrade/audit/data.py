@@ -19,7 +19,6 @@ from mlgrade.build.statements import reachable
 from mlgrade.grading.runner import Opened
 from mlgrade.runners.authored.checks import run_property
 from mlgrade.runners.authored.key import Key
-from mlgrade.sandbox.local import Local
 from mlgrade.text import decode
 
 Reader = tuple[str, Check] | None  # a question's name and its check; None for the solution
@@ -60,7 +59,7 @@ def _readers(original: Assignment, secret: str | None) -> dict[str, list[Reader]
             if isinstance(check, CaseCheck):
                 key.cases(question, check)
             elif isinstance(check, PropertyCheck):
-                run_property(key, question, check, Local({question.name: question.reference}))
+                run_property(key, question, check, key.local(question, question.reference))
         opened += [(path, (question.name, check)) for path in dict.fromkeys(paths)]
     homes = {assignment.folder, *(Path(q.workspace) for q in assignment.questions if q.workspace)}
     readers: dict[str, list[Reader]] = {}

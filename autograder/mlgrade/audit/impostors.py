@@ -11,6 +11,7 @@ from mlgrade.assignment.model import CaseCheck, Function, Question, in_kit
 from mlgrade.expectations.values import Array, numbers
 from mlgrade.grading.trials import Case
 from mlgrade.runners.authored.key import Key
+from mlgrade.sandbox.networks import is_network
 from mlgrade.values import wire
 
 # From the arguments so far, and a way to get the right answer, to the answer to give.
@@ -28,12 +29,18 @@ class Impostors:
         """A function, or for a question about a class, a class whose methods answer so."""
         reference = self._question.reference
         assert reference
+        if is_network(reference):
+            return _network(reference, self._question, answer)
         if inspect.isclass(reference):
             return lambda *a, **k: _Proxy(reference(*a, **k), (*a, *k.values()), answer)
         return lambda *a, **k: answer((*a, *k.values()), lambda: self._solve(reference, a, k))
 
     def changing(self, change: Callable[[Any], Any]) -> Function:
-        return self.giving(lambda _, right: change(right()))
+        def before_cache(value: Any) -> Any:
+            return (*map(change, value[:-1]), value[-1])
+
+        changed = before_cache if self._question.returns_cache else change
+        return self.giving(lambda _, right: changed(right()))
 
     def _solve(self, reference: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         # A solver is costly, so its answers are kept, unless a check may watch it at work.
@@ -41,6 +48,8 @@ class Impostors:
             callable(value) or isinstance(value, np.random.Generator)
             for value in (*args, *kwargs.values())
         )
+        if self._question.torch or self._question.after:  # a digest misses graphs and objects
+            return _listed(reference(*args, **kwargs))
         name = digest((args, kwargs))
         if name in self._right:
             return copy.deepcopy(self._right[name])
@@ -48,6 +57,21 @@ class Impostors:
         if not watched:
             self._right[name] = copy.deepcopy(value)
         return value
+
+
+def _network(reference: Any, question: Question, answer: Answer) -> Function:
+    """A subclass, so that it has the reference's parameters."""
+    name = question.stages[-1].name if question.has_methods else "forward"
+
+    def build(self: Any, *args: Any, **kwargs: Any) -> None:
+        reference.__init__(self, *args, **kwargs)
+        vars(self)["_built_with"] = (*args, *kwargs.values())
+
+    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+        given = (*self._built_with, *args, *kwargs.values())
+        return answer(given, lambda: getattr(reference, name)(self, *args, **kwargs))
+
+    return type(reference.__name__, (reference,), {"__init__": build, name: method})
 
 
 class _Proxy:

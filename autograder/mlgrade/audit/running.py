@@ -27,9 +27,8 @@ from mlgrade.grading import feedback
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.trials import Trial
 from mlgrade.model.outcome import Outcome
-from mlgrade.runners.authored.calls import attempt
 from mlgrade.runners.authored.checks import run_property
-from mlgrade.runners.authored.judging import judge
+from mlgrade.runners.authored.judging import try_case
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.sandbox.local import Local
 
@@ -77,7 +76,7 @@ def try_check(
     seconds: float | None = None,
 ) -> Tryout:
     """Run one check as far as its first failing case."""
-    worker = _Timed({question.name: function})
+    worker = _Timed(key.names(question, function))
     worker.allow(seconds or question.seconds, NEVER)
     used: list[float] = []
     token = margins.set(used)
@@ -102,10 +101,7 @@ def _first_problem(
         return ("", False) if run.share == 1 else _problem(question, run.trials[0])
     guarded = in_kit(check) and any(isinstance(c, UnchangedCheck) for c in question.checks)
     for index, case in enumerate(key.cases(question, check)):
-        if question.methods and len(case.args) > len(question.parameters):
-            taken = ", ".join(question.parameters)
-            raise Fault(f"its `inputs` give {len(case.args)} arguments, for only ({taken})")
-        trial = judge(check, index, case, attempt(worker, question, case.args, keep=case.libraries))
+        trial = try_case(worker, question, check, index, case)
         if not trial.passed:
             return _problem(question, trial)
         if guarded and trial.call.changed:

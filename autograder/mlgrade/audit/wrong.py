@@ -47,10 +47,10 @@ class Trials:
     ) -> QuestionResult:
         key, question = key or self.key, self.question
         graded = grade_question(
-            key, question, InProcess({question.name: function}), explain=explain
+            key, question, InProcess(key.names(question, function)), explain=explain
         )
         self.idle -= {trial.check.title for trial in graded.trials if trial.mismatch}
-        result = score_question(outline_of(question), graded.run)
+        result = score_question(outline_of(question, key), graded.run)
         errors = {c.title for c in result.checks if c.status == "error"} - self._faulty
         self._faulty |= errors
         for check in calling_checks(question):

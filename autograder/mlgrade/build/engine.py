@@ -13,11 +13,10 @@ KIT = (
     *(f"expectations.{name}" for name in ("basic", "call", "comparison", "values")),
     *(f"assignment.{name}" for name in ("config", "docstrings", "model", "policy", "secret")),
     *(f"runners.authored.{name}" for name in ("runner", "question", "checks", "calls", "judging")),
-    *(
-        f"runners.authored.{name}"
-        for name in ("shortcuts", "targets", "verdicts", "key", "recording")
-    ),
-    "runners.authored.rules",
+    *(f"runners.authored.{name}" for name in ("shortcuts", "verdicts", "key", "recording")),
+    *(f"runners.authored.{name}" for name in ("rules", "targets", "planning", "setups", "extras")),
+    *(f"runners.authored.{name}" for name in ("student", "beside")),
+    "assignment.stages",
     "report.terminal",
     "kit",
 )

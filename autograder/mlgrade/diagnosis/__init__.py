@@ -36,6 +36,7 @@ _EXPLAINERS = (
     accidents.no_return,
     accidents.constant,
     named.by_behaviour,
+    accidents.besides_result,
     conventions.parameter_order,
     parts.swapped,
     conventions.columns,

@@ -18,6 +18,24 @@ OVERFLOW = Diagnosis(
     "Look for the exponential of a large number, or the logarithm of one that rounds to 0.",
 )
 
+_BESIDES_RESULT = {
+    "no_gradient": (
+        "no_gradient",
+        "Your values are right, but autograd cannot follow how you computed them. Look for "
+        ".detach(), .item(), .numpy(), .data, torch.no_grad() or a torch.tensor(...) of a tensor.",
+    ),
+    "gradient": (
+        "wrong_gradient",
+        "Your values are right, but their gradient is not. Is one term cut off from autograd, or "
+        "is a hand-written backward pass wrong?",
+    ),
+    "mode": (
+        "wrong_mode",
+        "Your network is right in eval mode at first, but not in training mode or after it. Look "
+        "at dropout, at running statistics, and at what depends on self.training.",
+    ),
+}
+
 
 def cannot_run(evidence: Evidence) -> Diagnosis | None:
     trial = evidence.failed[0]
@@ -129,6 +147,16 @@ def mislabelled(evidence: Evidence) -> Diagnosis | None:
         message = "Your result does not have the expected row labels or column names."
         return Diagnosis("wrong_labels", message, seen)
     return None
+
+
+def besides_result(evidence: Evidence) -> Diagnosis | None:
+    """The result is right, and its gradient is not, or a network's output in another mode."""
+    first = evidence.failed[0]
+    kinds = {trial.mismatch.kind if trial.mismatch else None for trial in evidence.failed}
+    if not first.mismatch or not kinds <= _BESIDES_RESULT.keys():
+        return None
+    cause, message = _BESIDES_RESULT[str(first.mismatch.kind)]
+    return Diagnosis(cause, message)
 
 
 def wrong_type(evidence: Evidence) -> Diagnosis | None:

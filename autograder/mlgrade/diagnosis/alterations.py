@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mlgrade.assignment import stages
 from mlgrade.assignment.docstrings import is_positive
 from mlgrade.assignment.model import CaseCheck, Question
 from mlgrade.diagnosis.accidents import OVERFLOW
@@ -141,7 +142,8 @@ def work_out_all(answers: Answers, question: Question, check: CaseCheck) -> None
 
 def _alterable(check: object) -> bool:
     # An author's own `expected` marks a question with many right answers, or a costly one.
-    return isinstance(check, CaseCheck) and check.expected is None
+    # A network's numbers are its sizes, and `through` has parameters of its own.
+    return isinstance(check, CaseCheck) and not (check.expected or check.modes or check.through)
 
 
 def _same(change: Change, args: Arguments) -> bool:
@@ -176,7 +178,9 @@ def _along(sample: Arguments, position: int, axis: int, keep: slice | None) -> C
 
 def _sorted_out(question: Question, args: Arguments) -> tuple[list[tuple[int, str]], ...]:
     """The positions and names of the arguments that are whole numbers, reals and arrays."""
-    named = list(enumerate(question.parameters[: len(args)]))
+    positional, keywords = stages.split(args)
+    names = stages.labels(question.stages, len(positional), keywords)
+    named = [(i, name) for i, name in enumerate(names) if name in question.parameters]
     kinds = (int | np.integer, float, np.ndarray)
     return tuple(
         [

@@ -17,7 +17,7 @@ _PROBES = 3
 def parameter_order(evidence: Evidence) -> Diagnosis | None:
     """It passes when each argument is given by its name."""
     question, failed = evidence.question, _failed(evidence)
-    if question.methods or len(question.parameters) < 2 or not failed:
+    if len(question.stages) > 1 or len(question.parameters) < 2 or not failed:
         return None
     if not all(evidence.probe(check, case, by_name=True) for check, case in failed):
         return None

@@ -89,6 +89,13 @@ def close(
     return functools.partial(judge_close, rtol=_chosen(rtol), atol=atol, ignore_order=ignore_order)
 
 
+def close_settings(judge: object) -> dict[str, Any] | None:
+    """What was passed to `close`, if that made the judge."""
+    if isinstance(judge, functools.partial) and judge.func is judge_close:
+        return judge.keywords
+    return None
+
+
 def judge_close(
     call: Call, expected: Any, *, rtol: float | None, atol: float, ignore_order: Order = None
 ) -> None:

@@ -18,6 +18,7 @@ class Call(Struct, frozen=True):
     value: Any
     changed: tuple[str, ...] = ()  # the arguments that it modified
     traces: dict[str, Trace] = {}
+    function: str = ""  # which was called, if a property check chose
 
     def __getitem__(self, parameter: str) -> Any:
         return self.arguments[parameter]

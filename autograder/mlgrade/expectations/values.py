@@ -13,6 +13,11 @@ from mlgrade.values.codec import CodecError, WireError
 from mlgrade.values.registry import nearest_codec, plain
 
 Array = np.ndarray[Any, np.dtype[Any]]
+Kind = Literal[
+    "type", "shape", "finite", "value", "labels", "order", "unusable",
+    "gradient", "no_gradient", "mode",
+]  # fmt: skip
+BESIDES_RESULT = ("gradient", "no_gradient", "mode")
 _MAX_SIZE = 1 << 22  # as many floats as a worker can send
 
 
@@ -24,8 +29,7 @@ class Mismatch(AssertionError):
         message: str,
         *,
         cause: str | None = None,
-        kind: Literal["type", "shape", "finite", "value", "labels", "order", "unusable"]
-        | None = None,
+        kind: Kind | None = None,
         what: str = "your result",
         got: Any = None,
         expected: Any = None,

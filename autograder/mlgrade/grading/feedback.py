@@ -8,6 +8,7 @@ import numpy as np
 
 from mlgrade.expectations.values import show
 from mlgrade.model.outcome import Failure
+from mlgrade.values.registry import libraries_in
 
 _FAILURES = {
     "not_implemented": "This is not implemented yet.",
@@ -20,6 +21,8 @@ _FAILURES = {
     "load_error": "A top-level statement that it needs did not finish.",
     "sandbox": "It does something that the grader's sandbox does not allow.",
     "signature": "It does not accept the arguments that the stub lists.",
+    "no_cache": "A forward pass does not return its result and then a cache.",
+    "parameter_shapes": "Its parameters do not have the expected shapes.",
     "time_limit": "It hit the time limit.",
     "memory_limit": "It hit the memory limit.",
     "recursion_limit": "It hit the recursion limit: a function keeps calling itself.",
@@ -79,8 +82,8 @@ def describe(
 def shapes(arguments: dict[str, Any]) -> str:
     """Each argument in a few words."""
     return ", ".join(
-        f"{name} of shape {value.shape}"
-        if isinstance(value, np.ndarray)
+        f"{name} of shape {tuple(value.shape)}"
+        if isinstance(value, np.ndarray) or (libraries_in(value) and hasattr(value, "shape"))
         else f"{name} = {show(value)}"
         for name, value in arguments.items()
     )

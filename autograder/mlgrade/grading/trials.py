@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from mlgrade.assignment.model import CaseCheck, Check
 from mlgrade.expectations.call import Call
-from mlgrade.expectations.values import Mismatch
+from mlgrade.expectations.values import BESIDES_RESULT, Mismatch
 from mlgrade.model.outcome import Failure
+from mlgrade.model.plan import Extra, Setup
 from mlgrade.values.registry import libraries_in
 
 # Alters the arguments of a case, or gives None if it cannot.
@@ -21,6 +22,8 @@ class Case(Struct, frozen=True):
     args: tuple[Any, ...]
     answer: Any  # what the reference returned
     expected: Any  # what the judge is given: the same, unless the author recorded something else
+    setup: Setup = Setup()
+    extras: tuple[Extra, ...] = ()  # what else the reference gave, such as gradients
 
     @property
     def libraries(self) -> tuple[str, ...]:
@@ -69,12 +72,12 @@ class Behaviour(Struct, frozen=True, array_like=True):
 
 def behaviour(trial: Trial) -> Behaviour:
     """The part of a trial by which two solutions are compared."""
-    failure = trial.failure
+    failure, mismatch = trial.failure, trial.mismatch
     return Behaviour(
         trial.passed,
-        trial.call.value,
+        mismatch.got if mismatch and mismatch.kind in BESIDES_RESULT else trial.call.value,
         trial.call.changed,
         (*failure.exceptions, failure.id)[0] if failure else "",
         failure.message if failure else "",
-        trial.mismatch.cause if trial.mismatch else None,
+        mismatch.cause if mismatch else None,
     )

@@ -72,6 +72,12 @@ class Submitted:
         )
         self.resume()
 
+    def preload(self, modules: Iterable[str]) -> None:
+        """Have workers start with these imported too. A confined one could not read them all."""
+        if more := [name for name in modules if name not in self._preload]:
+            self._preload += more
+            self.resume()
+
     def resume(self) -> None:
         """Have the sandbox serve this submission, as it may have served another since."""
         self._configure(self.submission.folder(), preload=self._preload)

@@ -3,6 +3,7 @@
 import os
 import sys
 import traceback
+from collections import ChainMap
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
@@ -54,8 +55,12 @@ def check_names(opened: Opened, names: Mapping[str, Any], only: Collection[str] 
 def debug(opened: Opened, submission: Submission, only: Collection[str] | None) -> Report:
     """Check the work on disk, loaded as the grader loads it."""
     loaded = load_here(submission)
-    work = _Live(lambda question: vars(loaded.modules[question.module]), submission)
-    return _check(opened, work, only, submission, loaded.result)
+
+    def names(question: Question) -> Mapping[str, Any]:
+        homes = (stage.module for stage in reversed(question.stages) if stage.module)
+        return ChainMap(*(vars(loaded.modules[home]) for home in homes))
+
+    return _check(opened, _Live(names, submission), only, submission, loaded.result)
 
 
 def _check(

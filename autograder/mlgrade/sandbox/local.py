@@ -89,7 +89,7 @@ class _Names:
         steps = zip(frames, traceback.walk_tb(error.__traceback__), strict=True)
         for summary, (frame, _) in reversed(list(steps)):
             package = str(frame.f_globals.get("__name__")).partition(".")[0]
-            if package not in ("mlgrade", "numpy"):
+            if package not in ("mlgrade", "numpy", "torch", "pandas", "scipy", "jax"):
                 file = summary.filename.replace("\\", "/").rpartition("/")[2]
                 return Frame(f"{file}, line {summary.lineno}", summary.name, summary.line or "")
         return None

@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import functools
 import inspect
 import sys
 import threading
@@ -12,8 +13,9 @@ from typing import Any, Protocol
 import msgspec
 
 from mlgrade.model.outcome import TRANSPORT, Failure
+from mlgrade.model.plan import PlanError
 from mlgrade.model.program import Omissions, Program
-from mlgrade.sandbox import loader
+from mlgrade.sandbox import beside_check, loader, plans
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.limits import OutOfTime
 from mlgrade.sandbox.peer import GIVE_UP, Peer, Request, generators
@@ -21,6 +23,7 @@ from mlgrade.sandbox.printed import Printed
 from mlgrade.sandbox.rules import Referee, Rules
 from mlgrade.sandbox.suite_peer import SuitePeer
 from mlgrade.values import wire
+from mlgrade.values.seeds import set_torch_state
 
 _PROGRAM = msgspec.msgpack.Decoder(tuple[Program, Omissions])
 _KINDS = (
@@ -79,18 +82,17 @@ class ObjectServer:
         except wire.WireError as error:  # the grader wrote it, so it is sound
             return _give_up(Failure(TRANSPORT, str(error)))
         try:
-            if request.operation in ("load", "share", "enforce"):
+            if request.operation in ("load", "share", "enforce", "seed"):
                 start = getattr(self, f"_{request.operation}")
                 return self._reply(peer, start(request.target, *request.args))
             if request.operation == "host":  # a function of the engine's, from a preloaded module
                 function = getattr(sys.modules[request.target], request.name)
                 return self._reply(peer, function(self.code, *request.args))
+            asked = request.target
             if type(request.target) is str and not peer.shares:
-                assert self.code
-                request.target = self.code.get(request.target, request.name)
-                request.name = ""
+                asked = self._prepare(request)
             referee = self._referee
-            with referee.watching(request.target) if referee else contextlib.nullcontext():
+            with referee.watching(asked) if referee else contextlib.nullcontext():
                 value, arguments = peer.serve(request)
             if referee and referee.breach:
                 return self._reply(peer, None, msgspec.structs.astuple(referee.breach))
@@ -125,6 +127,23 @@ class ObjectServer:
         for own, copy in zip(generators(args, kwargs), advanced, strict=True) if advanced else ():
             own.bit_generator.state = copy.bit_generator.state
         return value
+
+    def _prepare(self, request: Request) -> object:
+        """Make a request about a module one about an object. Returns what it names there."""
+        assert self.code
+        lookup, module, name = self.code.get, request.target, request.name
+        request.target = asked = lookup(module, name)
+        if request.operation == "perform":
+            request.target = functools.partial(plans.perform, lookup, request.kwargs[0][1])
+            request.operation, request.kwargs = "call", ()
+        elif request.operation == "check":
+            request.target = functools.partial(beside_check.run_check, lookup, module, name)
+            request.operation = "call"
+        request.name = ""
+        return asked
+
+    def _seed(self, state: bytes) -> None:
+        set_torch_state(state)
 
     def _reply(self, peer: Peer, value: Any, failure: Any = None, arguments: Any = ()) -> bytes:
         context = peer.context() if peer.shares else self.printed.take()
@@ -168,6 +187,8 @@ def describe(code: Code, error: BaseException, request: Request | None = None) -
     kind = next((kind for known, kind in _KINDS if isinstance(error, known)), "exception")
     if explained := code.explain(error):
         kind, message = explained
+    elif isinstance(error, PlanError):
+        kind, message = error.id, str(error)
     elif isinstance(error, wire.WireError):
         message = str(error)
     elif frame is None and isinstance(error, TypeError) and request and _misfit(request):

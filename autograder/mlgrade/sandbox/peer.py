@@ -73,6 +73,13 @@ class Handle:
         return f"<{self._kind} object>"
 
 
+class Kept:
+    """Lends a value that would otherwise be copied. Its handle comes back as the value itself."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
 class Peer:
     """How one end turns values into messages, and what it does for the other end."""
 
@@ -160,7 +167,8 @@ class Peer:
     def _resolve(self, key: Any) -> Any:
         owner, number, kind = key
         if owner == "yours":
-            return self.lent[number]
+            lent = self.lent[number]
+            return lent.value if type(lent) is Kept else lent
         if owner == "error" and self.in_worker:
             error = getattr(builtins, kind)
             return error.__new__(error, number)

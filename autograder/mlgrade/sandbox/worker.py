@@ -18,6 +18,7 @@ from mlgrade.sandbox.processes import Process
 from mlgrade.sandbox.rules import Rules
 from mlgrade.values import wire
 from mlgrade.values.registry import loaded_libraries
+from mlgrade.values.seeds import move_on_from, torch_state
 
 _MAX_EXCERPT = 4000
 _MAX_AHEAD = 64 << 10
@@ -49,6 +50,7 @@ class Worker:
         self.peer = Peer(self._ask, in_worker=False)  # a suite puts its own here
         self.dead: Failure | None = None
         self.step: int | None = None  # the last risky top-level statement that it began
+        self.shares_seed = False  # whether its torch draws what the grader's would draw next
         self.depth = 0  # how many requests are under way
         self._rules = Rules()
         self.workspace = ""  # where functions of this process run; a remote worker has its folder
@@ -81,6 +83,13 @@ class Worker:
 
     def request(self, *request: Any) -> Outcome:
         """Send a request, given by its fields but the last, and wait for what comes of it."""
+        if self.shares_seed and not self.depth:
+            # One way only: a worker that could set the grader's state could choose its inputs.
+            state = torch_state()
+            self.send(self.write("seed", state))
+            outcome = self.send(self.write(*request))
+            move_on_from(state)
+            return outcome
         return self.send(self.write(*request))
 
     def write(

@@ -1,14 +1,24 @@
 """Puts a question to a worker, and watches how it uses the functions that it is given."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
 from msgspec import Struct
 
-from mlgrade.assignment.model import Question
+from mlgrade.assignment.model import CaseCheck, Question
+from mlgrade.assignment.stages import Stage
 from mlgrade.expectations.call import Call, Trace
-from mlgrade.model.outcome import Failure, Outcome, StudentError
+from mlgrade.model.outcome import Failure, Outcome
+from mlgrade.model.plan import Performed, Plan, Setup, flat
+from mlgrade.runners.authored.planning import (
+    make_plan,
+    named_arguments,
+    needs_plan,
+    stages_for,
+    steps_for,
+)
+from mlgrade.sandbox.peer import checked
 from mlgrade.sandbox.worker import Handle, Worker, raise_if_ours
 from mlgrade.values import wire
 
@@ -20,60 +30,88 @@ class Attempt(Struct, frozen=True):
     failure: Failure | None = None
     output: str = ""
     size: int = 0  # of what came back, in bytes
+    performed: Performed = Performed()  # if it was a plan
 
 
-def attempt(
+def attempt_case(
     worker: Worker,
     question: Question,
+    check: CaseCheck,
     args: tuple[Any, ...],
-    kwargs: dict[str, Any] | None = None,
-    *,
-    keep: Collection[str] = (),
+    setup: Setup,
+    keep: Collection[str],
 ) -> Attempt:
-    """Call the question's function, or its constructor and then each of its methods.
+    """Make the calls of one of the check's cases.
 
     The values of the libraries in `keep` come back as they are, and any other's as arrays.
     """
-    worker.peer.keep, worker.workspace = keep, question.workspace
-    names = _names(question, args)
-    arguments = {**dict(zip(names, args, strict=True)), **(kwargs or {})}
-    traces = {name: Trace() for name, value in arguments.items() if _is_function(value)}
-    sent = {k: _traced(v, traces[k]) if k in traces else v for k, v in arguments.items()}
-    steps = question.methods if question.methods and len(args) > question.methods[0][1] else ()
-    target: str | Handle = question.module
+    stages, worker.workspace = stages_for(question, check, args), question.workspace
+    if not needs_plan(question, check):
+        return attempt(worker, stages, args, keep)
+    plan = make_plan(question, check, args, setup)
+    return attempt_plan(worker, plan, named_arguments(stages, args), keep)
+
+
+def attempt(
+    worker: Worker, stages: Sequence[Stage], args: tuple[Any, ...], keep: Collection[str]
+) -> Attempt:
+    """Call a function, or a constructor and then each of its methods, one request at a time."""
+    worker.peer.keep = keep
+    arguments = named_arguments(stages, args)
+    names, (sent, traces) = list(arguments), _watched(arguments)
+    target: str | Handle = stages[0].module
     changed: list[str] = []
     output, outcome = "", Outcome()
-    for method, count in steps or (("", len(args)),):
-        own, names = names[:count], names[count:]
-        keywords = {} if method else {name: sent[name] for name in kwargs or ()}
-        outcome = worker.call(target, method or question.name, (*map(sent.get, own),), keywords)
+    for step in steps_for(stages, args):
+        keywords = {name: sent[at] for name, at in step.keywords.items()}
+        outcome = worker.call(target, step.name, tuple(sent[n] for n in step.positional), keywords)
         raise_if_ours(outcome.failure)
-        changed += [name for n, name in enumerate(own) if n in outcome.changed]
-        changed += [name for name in keywords if name in outcome.changed]
+        places = (*enumerate(step.positional), *step.keywords.items())
+        changed += [names[at] for place, at in places if place in outcome.changed]
         output += outcome.output
-        if outcome.failure or (not method and not isinstance(outcome.value, Handle)):
+        if outcome.failure or (step.module and not isinstance(outcome.value, Handle)):
             break
-        target = target if method else outcome.value
+        target = outcome.value if step.module else target
     call = Call(arguments, outcome.value, tuple(changed), traces)
     return Attempt(call, outcome.failure, output, outcome.size)
+
+
+def attempt_plan(
+    worker: Worker, plan: Plan, arguments: dict[str, Any], keep: Collection[str]
+) -> Attempt:
+    """Have the worker make all of a plan's calls."""
+    worker.peer.keep = keep
+    sent, traces = _watched(arguments)
+    own = [step for step in plan.steps if step.module][-1]
+    outcome = worker.request("perform", own.module, own.name, sent, (("plan", flat(plan)),))
+    raise_if_ours(outcome.failure)
+    failure, done = outcome.failure, Performed()
+    try:
+        done = done if failure else checked(outcome.value, Performed)
+    except wire.WireError:
+        failure = Failure("crash", "it wrote over its connection to the grader")
+    changed = tuple(name for n, name in enumerate(arguments) if n in outcome.changed)
+    call = Call(arguments, done.value, changed, traces)
+    return Attempt(call, failure, outcome.output, outcome.size, done)
 
 
 def attempt_plain(
     worker: Worker, question: Question, args: tuple[Any, ...], message: bytes, keep: Collection[str]
 ) -> Attempt:
-    """The same, for a call that `plain_call` has already encoded."""
+    """One call that `plain_call` has already encoded."""
     worker.peer.keep = keep  # for the handles that it returns
     worker.workspace = question.workspace
-    outcome, names = worker.send(message), _names(question, args)
+    outcome, arguments = worker.send(message), named_arguments(question.stages, args)
     raise_if_ours(outcome.failure)
-    changed = tuple(name for n, name in enumerate(names) if n in outcome.changed)
-    call = Call(dict(zip(names, args, strict=True)), outcome.value, changed)
+    changed = tuple(name for n, name in enumerate(arguments) if n in outcome.changed)
+    call = Call(arguments, outcome.value, changed)
     return Attempt(call, outcome.failure, outcome.output, outcome.size)
 
 
-def _names(question: Question, args: tuple[Any, ...]) -> tuple[str, ...]:
-    extra = (f"argument {n + 1}" for n in range(len(question.parameters), len(args)))
-    return (*question.parameters, *extra)[: len(args)]
+def _watched(arguments: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Trace]]:
+    """The arguments to send, and the traces that the functions among them will fill."""
+    traces = {name: Trace() for name, value in arguments.items() if _is_function(value)}
+    return tuple(_traced(v, traces[k]) if k in traces else v for k, v in arguments.items()), traces
 
 
 def _is_function(value: Any) -> bool:
@@ -96,30 +134,3 @@ def _size(value: Any) -> int:
     if type(value) is np.ndarray and not value.dtype.hasobject:
         return value.nbytes
     return 8 if type(value) is float else len(wire.encode(value, repr))
-
-
-class StudentFunction:
-    """The student's function or class, as a property check receives it."""
-
-    def __init__(self, worker: Worker, question: Question, keep: Collection[str] = ()) -> None:
-        self._worker, self._question, self._keep = worker, question, keep
-        worker.workspace = question.workspace
-        self.last: Attempt | None = None
-        self.output = ""
-        self.entries: list[tuple[str, float, str]] = []
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """What it returns: plain data, or a handle whose methods run in the worker."""
-        return self.observe(*args, **kwargs).value
-
-    def observe(self, *args: Any, **kwargs: Any) -> Call:
-        """The whole call: its value, the arguments that it changed and its use of functions."""
-        self.last = attempt(self._worker, self._question, args, kwargs, keep=self._keep)
-        self.output = self.last.output
-        if self.last.failure:
-            raise StudentError(self.last.failure)
-        return self.last.call
-
-    def leaderboard(self, name: str, value: float, order: str = "desc") -> None:
-        """Post a value, with the highest first, or the lowest for `order="asc"`."""
-        self.entries.append((name, float(value), order))

@@ -5,15 +5,31 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from mlgrade.assignment.model import CaseCheck, Function
+from mlgrade.assignment.model import CaseCheck, Function, Question
 from mlgrade.expectations.call import Call
 from mlgrade.expectations.values import Mismatch, show
 from mlgrade.grading.trials import Case, Trial
 from mlgrade.model.outcome import Failure, StudentError
-from mlgrade.runners.authored.calls import Attempt
+from mlgrade.model.plan import flat
+from mlgrade.runners.authored.calls import Attempt, attempt_case
+from mlgrade.runners.authored.extras import compare_extras
+from mlgrade.sandbox.worker import Worker
 from mlgrade.values import wire
 
 LARGE = 256 << 10
+
+
+def try_case(worker: Worker, question: Question, check: CaseCheck, index: int, case: Case) -> Trial:
+    """Put one case to a worker, and judge what comes back."""
+    given = attempt_case(worker, question, check, case.args, case.setup, case.libraries)
+    trial = judge(check, index, case, given)
+    if (
+        not trial.passed and given.performed.names_disagree
+    ):  # the same layers, made in another order
+        setup = replace(case.setup, by_name=True)
+        given = attempt_case(worker, question, check, case.args, setup, case.libraries)
+        return judge(check, index, case, given)
+    return trial
 
 
 def judge(check: CaseCheck, index: int, case: Case, attempt: Attempt) -> Trial:
@@ -21,12 +37,17 @@ def judge(check: CaseCheck, index: int, case: Case, attempt: Attempt) -> Trial:
     call, failure, mismatch = attempt.call, attempt.failure, None
     # Trials are kept for the diagnosis, and a few dozen huge ones would fill the grader's memory.
     huge = attempt.size > LARGE and attempt.size > 20 * len(
-        wire.encode((case.args, case.answer), repr)
+        wire.encode((case.args, case.answer, flat(case.extras)), repr)
     )
     if huge and "scipy.sparse" not in case.libraries:  # whose dense form is right too
         failure = Failure("unsendable", f"{show(call.value)[:200]} is far larger than the answer")
     if not failure:
         failure, mismatch = _apply(check.judge, call, case.expected)
+    if case.extras and not (failure or mismatch):
+        try:
+            compare_extras(attempt.performed.extras, case.extras, check.judge)
+        except Mismatch as error:
+            mismatch = error.with_traceback(None)
     if huge:
         call = replace(call, value=None if failure else show(call.value))
         mismatch = mismatch and Mismatch(str(mismatch))

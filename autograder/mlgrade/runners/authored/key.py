@@ -4,6 +4,7 @@ Everything is worked out on first use and then kept, so a class pays for it once
 """
 
 import contextlib
+import hashlib
 import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -11,23 +12,33 @@ from typing import Any, TypeVar
 import numpy as np
 from msgspec.structs import replace
 
-from mlgrade.assignment.model import Assignment, CaseCheck, Check, Function, Mistake, Question
+from mlgrade.assignment.model import (
+    Assignment,
+    CaseCheck,
+    Check,
+    Function,
+    Mistake,
+    Question,
+    companions,
+)
 from mlgrade.assignment.secret import seed
+from mlgrade.assignment.stages import Stage
 from mlgrade.errors import blame
 from mlgrade.grading.trials import Behaviour, Case, Change, behaviour
-from mlgrade.runners.authored.calls import Attempt, attempt
-from mlgrade.runners.authored.judging import judge, refusal
+from mlgrade.model.plan import Setup
+from mlgrade.runners.authored.calls import Attempt, attempt, attempt_case
+from mlgrade.runners.authored.judging import refusal, try_case
 from mlgrade.runners.authored.recording import Recording, unpack
+from mlgrade.runners.authored.setups import Fault as Fault
+from mlgrade.runners.authored.setups import check_arguments, check_gradients, first_modes, settled
 from mlgrade.sandbox.local import Local
+from mlgrade.values import wire
 from mlgrade.values.codec import CodecError
 from mlgrade.values.registry import LIBRARIES, loaded_libraries
+from mlgrade.values.seeds import torch_seeded
 
 T = TypeVar("T")
 Name = tuple[str | int, ...]
-
-
-class Fault(Exception):
-    """A check or the reference is broken. That is never the student's fault."""
 
 
 class Cache:
@@ -82,7 +93,8 @@ class Key:
         secret = "public" if public else self.secret or "no secret"
         return np.random.default_rng(seed(secret, question.name, check.title))
 
-    def _answer(self, name: Name, work_out: Callable[[], T]) -> T:
+    def answer(self, name: Name, work_out: Callable[[], T]) -> T:
+        """The answer of that name: as it was recorded, or else worked out once."""
         if name not in self.answers:
             packed = self._recording.entries.get(repr(name)) if self._recording else None
             self.answers[name] = unpack(packed, self.assignment.modules) if packed else work_out()
@@ -93,7 +105,7 @@ class Key:
         """The question of which this one is the derivative, and in which parameter."""
         find = self._find_antiderivative
         name = ("antiderivative", question.name)
-        return self._answer(name, lambda: find(self, question) if find else None)
+        return self.answer(name, lambda: find(self, question) if find else None)
 
     def cases(self, question: Question, check: CaseCheck) -> list[Case]:
         """The check's arguments, each with the reference's answer."""
@@ -104,28 +116,48 @@ class Key:
             inputs = draw(check, self.rng(question, check))
             return [self.solve(question, check, args) for args in inputs]
 
-        return self._answer(("cases", question.name, check.title), work_out)
+        return self.answer(("cases", question.name, check.title), work_out)
 
-    def solve(self, question: Question, check: CaseCheck, args: tuple[Any, ...]) -> Case:
-        """The case for these arguments. The check's judge must accept the reference's answer."""
+    def solve(
+        self, question: Question, check: CaseCheck, args: tuple[Any, ...], like: Case | None = None
+    ) -> Case:
+        """The case for these arguments. The check's judge must accept the reference's answer.
+
+        Its seed for torch follows from the arguments, unless it is to be `like` another's.
+        """
+        check_arguments(question, check, args)
+        setup = Setup(like.setup.seed if like else _seed_of(args) if question.torch else None)
         try:
-            return self._solve(question, check, args, LIBRARIES)
+            return self._solve(question, check, args, setup, LIBRARIES)
         except Fault:
             if not loaded_libraries():
                 raise
             with contextlib.suppress(Fault):  # a judge may be written for frames as bare arrays
-                return self._solve(question, check, args, ())
+                return self._solve(question, check, args, setup, ())
             raise
 
     def _solve(
-        self, question: Question, check: CaseCheck, args: tuple[Any, ...], keep: tuple[str, ...]
+        self,
+        question: Question,
+        check: CaseCheck,
+        args: tuple[Any, ...],
+        setup: Setup,
+        keep: tuple[str, ...],
     ) -> Case:
-        given = _run(question, question.reference, args, "the reference", keep)
+        def run(setup: Setup) -> Attempt:
+            worker = self.local(question, question.reference, question.seconds)
+            return _sound(attempt_case(worker, question, check, args, setup, keep), "the reference")
+
+        given = run(setup := replace(setup, modes=first_modes(check)))
+        if given.performed.weights:
+            given = run(setup := settled(check, setup, given.performed))
         expected = given.call.value
         if check.expected:
-            plain = replace(question, methods=())
-            expected = _run(plain, check.expected, args, "`expected`", keep).call.value
-        case = Case(args, given.call.value, expected)
+            worker = self.local(question, check.expected, question.seconds)
+            stage = Stage(name=question.name, module=question.module)
+            expected = _sound(attempt(worker, [stage], args, keep), "`expected`").call.value
+        case = Case(args, given.call.value, expected, setup, given.performed.extras)
+        check_gradients(check, case.extras)
         try:
             refused = refusal(check.judge(given.call, expected))
         except CodecError:
@@ -137,6 +169,20 @@ class Key:
             raise Fault("its judge rejects the reference")
         return case
 
+    def names(self, question: Question, function: Function | None) -> dict[str, Any]:
+        """The solution's names, with `function` and its companions in place of the reference."""
+        modules = self.assignment.modules
+        homes = (*(stage.module for stage in question.stages), question.module)
+        own = {k: v for home in homes if home in modules for k, v in vars(modules[home]).items()}
+        return own | companions(function) | {question.name: function}
+
+    def local(self, question: Question, function: Function | None, seconds: float = 60) -> Local:
+        """A worker in this process, in which `function` answers the question."""
+        worker = Local(self.names(question, function))
+        worker.workspace = question.workspace
+        worker.allow(seconds, float("inf"))
+        return worker
+
     def mistaken(
         self, question: Question, mistake: Mistake, check: CaseCheck, index: int
     ) -> Behaviour:
@@ -144,10 +190,10 @@ class Key:
 
         def work_out() -> Behaviour:
             case = self.cases(question, check)[index]
-            given = _call_locally(question, mistake.function, case.args, case.libraries)
-            return behaviour(judge(check, index, case, given))
+            worker = self.local(question, mistake.function, question.seconds)
+            return behaviour(try_case(worker, question, check, index, case))
 
-        return self._answer(("mistake", question.name, mistake.id, check.title, index), work_out)
+        return self.answer(("mistake", question.name, mistake.id, check.title, index), work_out)
 
     def altered(
         self, question: Question, check: CaseCheck, index: int, name: str, change: Change
@@ -158,39 +204,40 @@ class Key:
             if question.reference is None:
                 return None
             try:
-                args = change(self.cases(question, check)[index].args)
-                return (
-                    None if args is None else self.solve(replace(question, seconds=1), check, args)
-                )
+                case = self.cases(question, check)[index]
+                if (args := change(case.args)) is None:
+                    return None
+                return self.solve(replace(question, seconds=1), check, args, case)
             except Exception:  # these arguments break some promise of the question's
                 return None
 
-        return self._answer(("altered", question.name, check.title, index, name), work_out)
+        return self.answer(("altered", question.name, check.title, index, name), work_out)
 
 
-def _call_locally(
-    question: Question,
-    function: Function | None,
-    args: tuple[Any, ...],
-    keep: tuple[str, ...],
-) -> Attempt:
-    worker = Local({question.name: function})
-    worker.allow(question.seconds, float("inf"))
-    return attempt(worker, question, args, keep=keep)
-
-
-def _run(
-    question: Question, function: Function | None, args: Any, who: str, keep: tuple[str, ...]
-) -> Attempt:
-    given = _call_locally(question, function, args, keep)
+def _sound(given: Attempt, who: str) -> Attempt:
     if failure := given.failure:
         at = f" at {failure.where}" if failure.where else ""
         raise Fault(f"{who} failed{at}: {failure.message}")
     return given
 
 
+def _seed_of(args: tuple[Any, ...]) -> int:
+    """So that a saved case gets the same weights again."""
+    return seed(hashlib.sha256(wire.encode(args, lambda _: None)).hexdigest()) % 2**32
+
+
+def torch_seed(rng: np.random.Generator) -> int:
+    """A seed for torch's generator that goes with this one, from which nothing is drawn."""
+    return seed(repr(rng.bit_generator.state))
+
+
 def draw(check: CaseCheck, rng: np.random.Generator) -> list[tuple[Any, ...]]:
     """The arguments of each of the check's cases."""
+    with torch_seeded(torch_seed(rng)):
+        return _draw(check, rng)
+
+
+def _draw(check: CaseCheck, rng: np.random.Generator) -> list[tuple[Any, ...]]:
     if not callable(check.inputs):
         drawn = check.inputs
     elif inspect.isgenerator(first := check.inputs(rng)) or isinstance(first, list):

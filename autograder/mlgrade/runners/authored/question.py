@@ -17,6 +17,7 @@ from mlgrade.assignment.model import (
     in_kit,
     score_is_shown,
 )
+from mlgrade.assignment.stages import arguments
 from mlgrade.errors import blame
 from mlgrade.expectations.values import labels, numbers, show
 from mlgrade.grading.deadlines import NEVER
@@ -28,10 +29,10 @@ from mlgrade.model.report import (
     Diagnosis,
     Flag,
 )
-from mlgrade.runners.authored.calls import attempt
-from mlgrade.runners.authored.checks import Run, run_cases, run_property
-from mlgrade.runners.authored.judging import judge
+from mlgrade.runners.authored.checks import Run, run_cases, run_property, why_beside
+from mlgrade.runners.authored.judging import try_case
 from mlgrade.runners.authored.key import Fault, Key
+from mlgrade.runners.authored.planning import named_arguments, stages_for
 from mlgrade.runners.authored.rules import to_diagnose, withhold_from_loops
 from mlgrade.runners.authored.shortcuts import withhold_from_scaffold, withhold_from_shortcuts
 from mlgrade.runners.authored.verdicts import verdict
@@ -65,6 +66,7 @@ class _Session:
     def close(self) -> None:
         if self._worker:
             self._worker.close(reusable=self.reusable)
+        self._worker = None
 
 
 def grade_question(
@@ -88,9 +90,10 @@ def grade_question(
 
     def probe(check: CaseCheck, case: Case, *, by_name: bool = False) -> Trial:
         worker = session.worker(min(question.seconds, 1.0))
-        named = dict(zip(question.parameters, case.args, strict=False)) if by_name else {}
-        given = attempt(worker, question, case.args[len(named) :], named, keep=case.libraries)
-        return judge(check, 0, case, given)
+        if by_name:
+            named = named_arguments(stages_for(question, check, case.args), case.args)
+            case = replace(case, args=arguments(**named))
+        return try_case(worker, question, check, 0, case)
 
     try:
         with warnings.catch_warnings():
@@ -132,8 +135,10 @@ def _run_checks(
             runs.append(Run(0.0, withheld=f"Not run, because an earlier check hit the {limit}."))
             continue
         session.reusable &= in_kit(check)
+        if alone := bool(why_beside(key, question, check)):  # its worker sees no other check
+            session.close()
         runs.append(run := _run_check(key, question, check, session, runs))
-        if run.fault or _failure_id(run) in LIMITS:  # it may have calls still under way
+        if alone or run.fault or _failure_id(run) in LIMITS:  # it may have calls still under way
             session.reusable = False
             session.close()
     return runs

@@ -4,9 +4,10 @@ import msgspec
 from msgspec.structs import replace
 
 from mlgrade.assignment.config import Config
-from mlgrade.assignment.model import Assignment, CaseCheck, Question, in_kit
+from mlgrade.assignment.model import Assignment, CaseCheck, PropertyCheck, Question, in_kit
 from mlgrade.diagnosis.alterations import work_out_all
 from mlgrade.errors import StaffError
+from mlgrade.runners.authored.checks import why_beside
 from mlgrade.runners.authored.key import Key
 from mlgrade.runners.authored.recording import Recording, pack
 from mlgrade.runners.authored.slopes import find_antiderivative
@@ -18,6 +19,9 @@ def record_cases(key: Key) -> bytes:
     entries = {}
     for question in key.assignment.questions:
         for check in question.checks:
+            if isinstance(check, PropertyCheck) and question.torch:  # finding out takes a run
+                reason = why_beside(key, question, check)
+                entries[repr(("beside", question.name, check.title))] = pack(reason, key.assignment)
             if isinstance(check, CaseCheck):
                 try:
                     packed = pack(key.cases(question, check), key.assignment)

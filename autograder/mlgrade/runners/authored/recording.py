@@ -23,7 +23,9 @@ from mlgrade.assignment.model import (
     Question,
     UnchangedCheck,
 )
+from mlgrade.assignment.stages import Stage
 from mlgrade.grading.trials import Behaviour, Case
+from mlgrade.model.plan import Extra, Setup
 from mlgrade.sandbox.rules import Ban
 from mlgrade.sandbox.worker import Handle
 from mlgrade.values import wire
@@ -32,7 +34,18 @@ FILE = "cases.msgpack"
 _LIBRARIES = ("mlgrade.expectations.basic", "math", "numpy", "builtins")
 _RECORDS: dict[str, Any] = {
     record.__name__: record
-    for record in (Case, Behaviour, Question, CaseCheck, UnchangedCheck, Mistake, Ban)
+    for record in (
+        Case,
+        Behaviour,
+        Question,
+        CaseCheck,
+        UnchangedCheck,
+        Mistake,
+        Ban,
+        Stage,
+        Setup,
+        Extra,
+    )
 }
 
 

@@ -15,10 +15,11 @@ from mlgrade.files import module_name, read_data, working_in
 from mlgrade.grading.deadlines import Deadlines
 from mlgrade.grading.runner import Detail, Opened, QuestionRun, SavedCase, Selection, Verdict
 from mlgrade.grading.trials import Trial
-from mlgrade.grading.work import Work
+from mlgrade.grading.work import Submitted, Work
 from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
 from mlgrade.model.report import Diagnosis, total
 from mlgrade.runners.authored import recording
+from mlgrade.runners.authored.checks import why_beside
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.runners.authored.question import Graded, grade_question, run_visible
 from mlgrade.runners.authored.verdicts import in_full
@@ -40,7 +41,7 @@ class AuthoredRunner:
         assignment = self.key.assignment
         modules = [module_name(file) for file in assignment.config.files if file.endswith(".py")]
         return Outline(
-            questions=tuple(map(outline_of, assignment.questions)),
+            questions=tuple(outline_of(q, self.key) for q in assignment.questions),
             definitions={
                 module: tuple(q.name for q in self._questions.values() if q.module == module)
                 for module in modules
@@ -56,6 +57,8 @@ class AuthoredRunner:
         """See `Runner`. A question's helpers are graded first, whether selected or not."""
         key = self._with_case(selection.saved) if selection.saved else self.key
         questions = self._questions
+        if isinstance(work, Submitted):
+            work.preload(self.key.cache.get(("preload",), lambda: _preload(self.key)))
         needed = _with_helpers(questions, selection.questions)
         regrades = sum(bool(questions[name].uses) for name in needed)
         deadlines = Deadlines(selection.end, len(needed) * (1 + work.visible_first) + regrades)
@@ -103,7 +106,7 @@ class AuthoredRunner:
         return key.pinned(question, check, case)
 
 
-def outline_of(question: Question) -> QuestionOutline:
+def outline_of(question: Question, key: Key) -> QuestionOutline:
     """The question as every form of assignment describes one."""
     checks = (
         CheckOutline(
@@ -112,10 +115,29 @@ def outline_of(question: Question) -> QuestionOutline:
             visibility="visible" if score_is_shown(check) else check.visibility,
             in_kit=in_kit(check),
             uses_secret=not in_kit(check),
+            beside=why_beside(key, question, check),
         )
         for check in question.checks
     )
     return QuestionOutline(name=question.name, points=question.points, checks=tuple(checks))
+
+
+def _preload(key: Key) -> list[str]:
+    """What the author's code needs when it runs in a worker."""
+    assignment, modules = key.assignment, []
+    checks = [
+        (q, check) for q in (*assignment.questions, *assignment.dropped) for check in q.checks
+    ]
+    if any(why_beside(key, question, check) for question, check in checks):
+        modules += ["cloudpickle", "mlgrade.assignment.caching", "mlgrade.expectations.properties"]
+    if modules or any(getattr(check, "through", None) for _, check in checks):
+        modules += ["mlgrade.assignment.stages", "mlgrade.expectations.basic"]
+    if any(question.torch for question, _ in checks):
+        files = (getattr(module, "__file__", None) for module in assignment.modules.values())
+        # The first optimiser imports this, which would take seconds in every worker.
+        trains = any(b"optim" in Path(file).read_bytes() for file in files if file)
+        modules += ["torch", "torch._dynamo"] if trains else ["torch"]
+    return modules
 
 
 def open_checker(checker: Path, kit: Path) -> Opened:
@@ -174,6 +196,9 @@ def _charge_once(
     names = " and ".join(called)
     if not called or (_weighed(question, again) < _weighed(question, own) and not no_reference):
         return own
+    no_better = not no_reference and _weighed(question, again) == _weighed(question, own)
+    if question.after in called and no_better:
+        return own  # the reference's cache need not be what their backward pass expects
     if no_reference:
         advice = f"Fix {names} first: {question.name} calls it, and it fails its own checks."
         return _diagnosed(question, own, Diagnosis("fix_helper_first", advice))

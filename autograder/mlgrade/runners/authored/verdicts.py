@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade.assignment.model import Question
+from mlgrade.assignment.model import CaseCheck, Question
 from mlgrade.expectations.values import numbers, show
 from mlgrade.grading.feedback import describe, failure_id, shapes
 from mlgrade.grading.runner import BROKEN, WRONG, Detail, Verdict
 from mlgrade.grading.trials import Trial
+from mlgrade.model.plan import CACHE
 from mlgrade.model.report import Diagnosis, Plot, Series
 from mlgrade.runners.authored.checks import Run
+from mlgrade.runners.authored.planning import stages_for, steps_for
 
 _MAX_POINTS = 200
 _BROKEN = "This check is broken, which is not your fault. Please tell staff ({})."
@@ -47,21 +49,40 @@ def verdict(question: Question, run: Run, diagnosis: Diagnosis | None, plot: boo
 
 
 def _shown(question: Question, trial: Trial) -> str:
-    arguments = trial.call.arguments
+    arguments, function = trial.call.arguments, trial.call.function or question.name
     if trial.failure:
-        text = describe(trial.failure, question.name, question.parameters, visible=True)
+        parameters = question.parameters if function == question.name else tuple(arguments)
+        text = describe(trial.failure, function, parameters, visible=True)
         with_input = failure_id(trial.failure) in ("exception", "time_limit", "memory_limit")
         if with_input and arguments:
             return f"{text}\nIt was called with {shapes(arguments)}."
         return text
     assert trial.mismatch
-    lines = [str(trial.mismatch), f"Called {question.name}({', '.join(arguments)}) with"]
+    if not (trial.case or trial.call.function):  # it ran beside the work, and made its own calls
+        return str(trial.mismatch)
+    lines = [str(trial.mismatch), f"Called {_called(question, trial)} with"]
     lines += [_labelled(f"  {name} = ", value) for name, value in arguments.items()]
     lines.append(_labelled("It returned ", trial.call.value))
     expected = trial.mismatch.expected
     if trial.mismatch.what == "your result" and np.ndim(expected):
         lines.append(_labelled("Expected    ", expected))
     return "\n".join(lines)
+
+
+def _called(question: Question, trial: Trial) -> str:
+    names = list(trial.call.arguments)
+    if trial.case and isinstance(trial.check, CaseCheck):
+        stages = stages_for(question, trial.check, trial.case.args)
+        if trial.check.through:
+            return f"{trial.check.through.__name__}({', '.join(['student', *names])}) of public.py"
+        if question.after or trial.check.modes:
+            calls = (
+                f"{step.name}({', '.join('cache' if n == CACHE else names[n] for n in given)})"
+                for step in steps_for(stages, trial.case.args)
+                for given in [(*step.positional, *step.keywords.values())]
+            )
+            return (", then " if question.after else ".").join(calls)
+    return f"{trial.call.function or question.name}({', '.join(names)})"
 
 
 def _labelled(label: str, value: Any) -> str:
@@ -108,8 +129,10 @@ def in_full(question: Question, trial: Trial) -> Iterator[str]:
         yield describe(trial.failure, question.name, question.parameters, visible=True)
     elif trial.mismatch:
         yield str(trial.mismatch)
+    if not (trial.case or trial.call.function):
+        return
     called = "Called" if trial.case else "The check's last call was"
-    yield f"{called} {question.name}({', '.join(trial.call.arguments)}) with"
+    yield f"{called} {_called(question, trial)} with"
     for name, value in trial.call.arguments.items():
         yield _whole(f"  {name} = ", value)
     if not trial.failure:

@@ -1,0 +1,83 @@
+"""Judges what a plan gives besides the result: gradients, and a network's outputs in each mode."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from mlgrade.assignment.model import Function
+from mlgrade.expectations.basic import close_settings, expect_close
+from mlgrade.expectations.comparison import TOLERANCES, norm, precision
+from mlgrade.expectations.values import Mismatch, as_array
+from mlgrade.model.plan import GRADIENT, RANDOM, Extra
+
+_GRADIENT_SLACK = 10  # a gradient gathers more rounding than an output does
+_STANDARD_ERRORS = 7  # by chance, two samples differ by more about once in ten billion
+_OTHER_PARTS = "Your result has other parts than the expected one."
+
+
+def compare_extras(got: Sequence[Extra], expected: Sequence[Extra], judge: Function) -> None:
+    """Raise a Mismatch for the first that differs. Its `cause` tells which that is."""
+    if [extra.kind for extra in got] != [extra.kind for extra in expected]:
+        raise Mismatch(_OTHER_PARTS)
+    settings = close_settings(judge) or {}
+    rtol, atol = settings.get("rtol"), settings.get("atol", 0.0)
+    gradients = [x.value for x in expected if x.kind == GRADIENT and x.value is not None]
+    scale = max(map(norm, gradients), default=0.0)
+    for index, (own, right) in enumerate(zip(got, expected, strict=True)):
+        try:
+            if right.kind == GRADIENT:
+                _compare_gradient(own, right.value, rtol, atol, scale)
+            elif right.kind == RANDOM:
+                _compare_samples(own.value, right.value, rtol or 1e-3)
+            else:
+                chosen: dict[str, Any] = {"rtol": rtol} if rtol else {}
+                expect_close(own.value, right.value, what=right.what, atol=atol, **chosen)
+        except Mismatch as error:
+            kind: Any = "gradient" if right.kind == GRADIENT else "mode"
+            kind = "no_gradient" if right.kind == GRADIENT and own.value is None else kind
+            value = None if right.kind == RANDOM else own.value
+            raise Mismatch(
+                str(error), cause=f"{kind} {index}", kind=kind, what=right.what, got=value
+            ) from None
+
+
+def _compare_gradient(
+    own: Extra, right: Any, rtol: float | None, atol: float, scale: float
+) -> None:
+    name = own.what[:80]
+    if own.value is None and right is None:
+        return
+    rtol = _GRADIENT_SLACK * (rtol or TOLERANCES[precision(right) or "float32"][0])
+    # A gradient that is zero on paper, such as that of a bias before a normalisation, is noise.
+    atol += rtol * scale / 10
+    if own.value is None:
+        if norm(right) > atol:
+            raise Mismatch(f"No gradient flows from your result back to {name}.")
+        return
+    if right is None:
+        if norm(as_array(own.value)) > atol:
+            raise Mismatch(f"A gradient flows back to {name}, which should get none.")
+        return
+    what = f"the gradient with respect to {name}"
+    expect_close(own.value, right, rtol=rtol, atol=atol, what=what)
+
+
+def _compare_samples(got: Any, right: Any, rtol: float) -> None:
+    """Each column's mean, since correct solutions may draw their random numbers in any way."""
+    own = as_array(got, right.shape, what="the output in training mode")
+    rounding = rtol * right[:, 0].mean()
+    # One wild run must not widen the bounds without end.
+    spread = np.minimum(own.var(axis=0), 25 * right.var(axis=0) + (right[:, 0].mean() / 10) ** 2)
+    allowed = _STANDARD_ERRORS * np.sqrt((spread + right.var(axis=0)) / len(right)) + rounding
+    if (np.abs(own.mean(axis=0) - right.mean(axis=0)) <= allowed).all():
+        return
+    if own[:, 1].max() <= 1e-6 * rounding:
+        raise Mismatch(
+            "In training mode the output should vary from run to run, and yours does not."
+        )
+    sizes, spreads = (f"{own[:, n].mean():.3g}, where {right[:, n].mean():.3g}" for n in (0, 1))
+    raise Mismatch(
+        f"In training mode your outputs are not distributed as expected. Over {len(right)} runs "
+        f"their mean norm is {sizes} was expected, and their spread is {spreads} was."
+    )

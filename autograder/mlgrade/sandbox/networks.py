@@ -1,0 +1,203 @@
+"""The part of a plan that needs torch: weights, modes and gradients. It runs in the worker."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from mlgrade.model.plan import EVAL, GRADIENT, RANDOM, TRAIN, Extra, Plan, PlanError, Setup
+from mlgrade.values.registry import plain
+from mlgrade.values.seeds import torch_state
+
+Run = Callable[[Sequence[Any]], Any]  # from a request's arguments to a result
+_Named = Sequence[tuple[str, Any]]
+_RUNS = 150  # of a network that is random in training mode
+
+
+def is_network(kind: Any) -> bool:
+    """Whether this is a subclass of `torch.nn.Module`."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(kind, type) and issubclass(kind, torch.nn.Module)
+
+
+class WeightLoader:
+    """Gives each network, as it is built, the weights that the reference's had. Or records them."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._built = 0
+        self.names_disagree = False
+        self.recorded: list[tuple[tuple[str, Any], ...]] = []
+
+    def wrapping(self, member: Any) -> Any:
+        """One of the student's names; for a network's class, a function that builds and loads."""
+        if not is_network(member):
+            return member
+
+        def build(*args: Any, **kwargs: Any) -> Any:
+            self.load(network := member(*args, **kwargs))
+            return network
+
+        return build
+
+    def load(self, network: Any) -> dict[str, Any]:
+        """Returns the network's parameters by its own names, in the order of the reference's."""
+        torch, setup, own = import_module("torch"), self._setup, dict(network.named_parameters())
+        self._built += 1
+        if setup.seed is not None:  # however many numbers its constructor drew
+            torch.default_generator.manual_seed(setup.seed + self._built)
+        if setup.weights is None:
+            self.recorded.append(tuple((name, plain(p)) for name, p in own.items()))
+        if self._built > len(setup.weights or ()):
+            return own
+        weights = (setup.weights or ())[self._built - 1]
+        both = [_matching(type(network).__name__, own, weights, way) for way in (False, True)]
+        names = both[setup.by_name]
+        self.names_disagree |= both[0] != both[1]
+        for name, (_, weight) in zip(names, weights, strict=True):
+            # A new tensor, since two of the student's parameters could share their memory.
+            own[name].data = torch.tensor(weight, dtype=own[name].dtype).reshape(own[name].shape)
+        return {name: own[name] for name in names}
+
+
+def _shape(tensor: Any) -> tuple[int, ...]:
+    return tuple(size for size in tensor.shape if size != 1)
+
+
+def _matching(kind: str, own: Mapping[str, Any], weights: _Named, by_name: bool) -> list[str]:
+    """For each of the reference's parameters, the first of that shape that is still free."""
+    if Counter(map(_shape, own.values())) != Counter(_shape(weight) for _, weight in weights):
+        raise PlanError("parameter_shapes", _shape_message(kind, own, weights))
+    named = {n for n, w in weights if by_name and n in own and _shape(own[n]) == _shape(w)}
+    free = [name for name in own if name not in named]
+    names = []
+    for name, weight in weights:
+        if name not in named:
+            name = next(each for each in free if _shape(own[each]) == _shape(weight))
+            free.remove(name)
+        names.append(name)
+    return names
+
+
+def _shape_message(kind: str, own: Mapping[str, Any], weights: _Named) -> str:
+    lacking, spare = [weight for _, weight in weights], []
+    for name, parameter in own.items():
+        shapes = list(map(_shape, lacking))
+        if _shape(parameter) in shapes:
+            del lacking[shapes.index(_shape(parameter))]
+        else:
+            spare.append(f"{name} of shape {tuple(parameter.shape)}")
+    parts = [f"{kind} does not have the expected parameters."]
+    if lacking:
+        parts.append(f"Missing, by shape: {', '.join(str(w.shape) for w in lacking[:6])}.")
+    if spare:
+        parts.append(f"Not expected: {', '.join(spare[:6])}.")
+    else:
+        parts.append("A layer in a plain list, or a tensor that is no nn.Parameter, is not found.")
+    return " ".join(parts)
+
+
+def examine(
+    network: Any, run: Run, args: Sequence[Any], plan: Plan, loader: WeightLoader
+) -> tuple[list[Extra], bool]:
+    """A network's output and gradients in each mode, and whether training drew random numbers."""
+    torch, modes = import_module("torch"), plan.setup.modes
+    if not isinstance(network, torch.nn.Module):
+        raise PlanError("parameter_shapes", f"{plan.steps[0].name} must be a torch.nn.Module.")
+    if any(map(torch.nn.parameter.is_lazy, network.parameters())):
+        network.eval()
+        run(_copied(args))  # a lazy layer takes its shapes from the first input
+    parameters = loader.load(network)
+    extras, drew = [], False
+    for index, mode in enumerate(modes):
+        network.train(mode != EVAL)
+        given = _copied(args) if index else args  # only the first run may be seen to change them
+        if mode == RANDOM:
+            extras.append(Extra(mode, "", _statistics(run, given)))
+            continue
+        # After training, only the statistics that it has gathered are new.
+        before, trained = torch_state(), mode == EVAL and TRAIN in modes[:index]
+        weights = parameters if plan.weight_gradients else {}
+        wanted = ({}, {}) if trained else (plan.gradients, weights)
+        when = f" in {'eval' if mode == EVAL else 'training'} mode"
+        output, gradients = differentiate(run, given, *wanted, when if index else "")
+        drew |= mode == TRAIN and torch_state() != before
+        after = ", after one batch in training mode," if trained else ""
+        extras += [Extra(mode, f"the output{when}{after}", output), *gradients]
+    return extras, drew
+
+
+def _statistics(run: Run, args: Sequence[Any]) -> Any:
+    """A row for each of many runs: the output's size, its distance from their mean, a weighting."""
+    torch = import_module("torch")
+
+    def output() -> Any:
+        parts = [torch.as_tensor(x).ravel() for x in _leaves(run(_copied(args))) if x is not None]
+        return torch.cat(parts).double()
+
+    with torch.no_grad():
+        outputs = torch.stack([output() for _ in range(_RUNS)]).numpy()
+    sizes = (np.linalg.norm(x, axis=1) for x in (outputs, outputs - outputs.mean(axis=0)))
+    return np.column_stack([*sizes, outputs @ _weighting(outputs.shape[1], 0)])
+
+
+def differentiate(
+    run: Run,
+    args: Sequence[Any],
+    positions: Mapping[str, int],
+    parameters: Mapping[str, Any],
+    when: str = "",
+) -> tuple[Any, list[Extra]]:
+    """The result, and the gradients of a fixed random weighting of its entries.
+
+    A plain sum would not do: that of a softmax, or of a normalised layer, has no gradient.
+    """
+    torch = import_module("torch")
+    leaves = {name: args[at].detach().clone().requires_grad_() for name, at in positions.items()}
+    wanted, given = [*leaves.items(), *parameters.items()], list(args)
+    with torch.enable_grad():
+        for name, at in positions.items():
+            given[at] = leaves[name].clone()  # a leaf could not be changed in place
+        value = run(given)
+        terms = [
+            (leaf.ravel() * torch.tensor(_weighting(leaf.numel(), index), dtype=leaf.dtype)).sum()
+            for index, leaf in enumerate(_leaves(value))
+            if torch.is_tensor(leaf) and leaf.requires_grad
+        ]
+        live = [tensor for _, tensor in wanted if tensor.requires_grad]
+        found = torch.autograd.grad(terms, live, allow_unused=True) if terms and live else ()
+    for at in positions.values():  # so that a change to an argument is seen
+        args[at].data = given[at].detach()
+    by_id = dict(zip(map(id, live), found, strict=False))
+    return _copied(value), [
+        Extra(GRADIENT, f"{name}{when}", plain(by_id.get(id(tensor)))) for name, tensor in wanted
+    ]
+
+
+def _weighting(size: int, index: int) -> Any:
+    if size == 1 and index == 0:  # a loss has its usual gradient
+        return np.ones(1)
+    # numpy's old generator is the one whose numbers no release may change.
+    return np.random.RandomState(index).standard_normal(size)
+
+
+def _leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, Mapping):
+        value = [value[key] for key in sorted(value, key=str)]
+    if isinstance(value, tuple | list):
+        for part in value:
+            yield from _leaves(part)
+    else:
+        yield value
+
+
+def _copied(value: Any) -> Any:
+    """With tensors that share nothing with the originals."""
+    if type(value) in (tuple, list):
+        return type(value)(map(_copied, value))
+    if type(value) is dict:
+        return {key: _copied(part) for key, part in value.items()}
+    return value.detach().clone() if import_module("torch").is_tensor(value) else value
