@@ -8,8 +8,6 @@ import sys
 
 import numpy as np
 import pytest
-from nbgrader.api import Gradebook
-from nbgrader.converters import Autograde
 
 from mlgrade.build import build
 from mlgrade.files import folder_files
@@ -119,6 +117,8 @@ def test_the_config_keeps_nbgraders_other_steps(course):
     steps = [
         line.strip('", ').rpartition(".")[2] for line in config.splitlines() if line[4:5] == '"'
     ]
+    from nbgrader.converters import Autograde
+
     lists = (Autograde.sanitize_preprocessors, Autograde.autograde_preprocessors)
     theirs = [step.__name__ for trait in lists for step in trait.default()]
     ours = {"OverwriteCells": "RestoreCells", "Execute": "Grade"}
@@ -133,6 +133,8 @@ def test_a_question_can_be_dropped_and_another_reweighted_after_grading(course, 
     )
     nbgrader(again, "generate_assignment", "stats", "--force")
     nbgrader(again, "autograde", "stats", "--force", "--student", "copied")
+    from nbgrader.api import Gradebook
+
     with Gradebook(f"sqlite:///{again / 'gradebook.db'}") as book:
         submission = book.find_submission("stats", "copied")
         assert (submission.score, submission.max_score) == (5, 9)

@@ -12,7 +12,8 @@ from mlgrade.errors import StaffError
 from mlgrade.runners.open_assignment import open_folder
 from support.kits import small_key, write_folder
 
-AS_SUITE = {"checks.py": None, "tests/test_it.py": ""}
+SUITE = "import unittest\nclass It(unittest.TestCase):\n    def test_it(self): pass\n"
+AS_SUITE = {"checks.py": None, "tests/test_it.py": SUITE}
 TEMPLATES = Path(__file__).parents[2] / "student_template"
 
 
@@ -52,7 +53,8 @@ def test_a_stub_keeps_the_interface_and_nothing_else(tmp_path):
             @staticmethod
             def fit(X, *, y): ...
     '''
-    stub = stub_files(small_key(tmp_path, AS_SUITE | {"solution/stats.py": solution}))["stats.py"]
+    files = {"solution/stats.py": solution, "solution/hints.py": "giveaway = abs"}
+    stub = stub_files(small_key(tmp_path, AS_SUITE | files))["stats.py"]
     names = {}
     exec(stub, names)
     assert str(inspect.signature(names["f"])) == "(a, /, b=0.001, *rest, c=inf, **more)"

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 import tempfile
 from datetime import datetime, timedelta, timezone
@@ -559,4 +560,4 @@ def test_a_failed_write_leaves_nothing_behind_and_a_private_file_stays_private(t
     write_atomic(tmp_path / "private", "Zoë")
     assert sorted(path.name for path in tmp_path.iterdir()) == ["private", "taken"]
     assert (tmp_path / "private").read_bytes() == "Zoë".encode()
-    assert (tmp_path / "private").stat().st_mode & 0o777 == 0o600
+    assert (tmp_path / "private").stat().st_mode & 0o777 == (0o666 if os.name == "nt" else 0o600)

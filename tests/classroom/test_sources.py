@@ -1,5 +1,6 @@
 import io
 import pickle
+import sys
 import zipfile
 from datetime import datetime, timezone
 
@@ -321,6 +322,7 @@ def test_zip_names_without_the_utf8_flag_keep_their_accents(tmp_path, encoding):
     assert contents(read(tmp_path / "c.zip")) == {"José Müller": A, "bo": B}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
 def test_links_and_escaping_entries_are_refused_for_their_student_alone(tmp_path):
     folder = save(tmp_path / "class", {"ada/losses.py": "a", "bo/": ""})
     (folder / "bo/losses.py").symlink_to("../ada/losses.py")
