@@ -68,4 +68,4 @@ def test_the_installed_commands_work_and_keep_the_installed_answers_from_student
     assert questions["squared_error"]["status"] == "passed"
     if "landlock" in report["confinement"]:
         assert questions["sigmoid"]["score"] == 0
-        assert "PermissionError" in questions["hinge_loss"]["diagnosis"]["message"]
+        assert questions["hinge_loss"]["diagnosis"]["id"] == "sandbox"
