@@ -17,6 +17,7 @@ from mlgrade.assignment.parts import blanked, check_parts
 from mlgrade.assignment.solution import as_handed_in, make_workspace, read_given, with_scaffolds
 from mlgrade.errors import StaffError, blame
 from mlgrade.files import module_name, read_data
+from mlgrade.sandbox.networks import is_network
 
 _ENGINE = Path(__file__).resolve().parents[1]
 _AUTHORED = ("public", "checks", "mistakes", "variants")
@@ -83,7 +84,7 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
             questions.append(replace(question, workspace=workspace))
         except ValueError as error:
             raise StaffError(f"{draft.where}: {error}.") from None
-    _check_helpers(questions, {draft.name: draft.where for draft in heard})
+    _check_helpers(questions, {draft.name: draft.where for draft in heard}, config)
     kept, dropped = _adjust(questions, config, folder)
     return with_scaffolds(replace(assignment, questions=kept, dropped=dropped, modules=modules))
 
@@ -178,7 +179,8 @@ def _uses_torch(module: ModuleType) -> bool:
     return any(str(origin).partition(".")[0] == "torch" for origin in origins)
 
 
-def _check_helpers(questions: list[Question], places: dict[str, str]) -> None:
+def _check_helpers(questions: list[Question], places: dict[str, str], config: Config) -> None:
+    networks = {question.name for question in questions if is_network(question.reference)}
     uses = {question.name: question.uses for question in questions}
 
     def follow(path: tuple[str, ...]) -> None:
@@ -186,6 +188,12 @@ def _check_helpers(questions: list[Question], places: dict[str, str]) -> None:
         for helper in uses[path[-1]]:
             if helper not in uses:
                 raise StaffError(f"{where}: {path[-1]} uses {helper}, which is not a question.")
+            if helper in networks and not config.reference_beside:
+                raise StaffError(
+                    f"{where}: to stand in for a student's {helper}, the solution's must run in "
+                    "their process. Set `reference_beside = true` in assignment.toml, or take "
+                    f"{helper} out of `uses`."
+                )
             if helper in path:
                 circle = " → ".join((*path, helper))
                 raise StaffError(f"{where}: `uses` goes round in a circle: {circle}.")

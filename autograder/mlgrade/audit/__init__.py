@@ -6,9 +6,11 @@ import sys
 from mlgrade.audit import products, suite
 from mlgrade.audit.data import misplaced_files
 from mlgrade.audit.leaks import leaked_files, leaked_inputs, leaks
+from mlgrade.audit.names import missing_names
 from mlgrade.audit.questions import audit_questions, try_reference
-from mlgrade.audit.record import Audit, Finding, Row
+from mlgrade.audit.record import Audit, Finding, Row, warning
 from mlgrade.audit.stubs import stub_problems
+from mlgrade.build.libraries import unlisted_libraries
 from mlgrade.build.sources import solution_files
 from mlgrade.grading.runner import Opened
 from mlgrade.model.report import total
@@ -46,6 +48,8 @@ def _audit_checks(opened: Opened, key: Key, deep: bool) -> Audit:
             *products.solution_losses(built.full),
             *products.stub_gains(built.empty),
             *stub_problems(opened, built.stub, sandbox),
+            *missing_names(key, built.stub, sandbox),
+            *(warning("unlisted_library", "", note) for note in unlisted_libraries(assignment)),
             *leaked_files(opened, built.kit),
             *misplaced_files(opened),
             *products.kit_disagreements(built, sandbox),

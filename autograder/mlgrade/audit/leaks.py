@@ -23,6 +23,8 @@ from mlgrade.files import folder_files
 from mlgrade.grading.runner import Opened
 from mlgrade.runners.authored.key import Key
 from mlgrade.text import decode
+from mlgrade.values.registry import plain
+from mlgrade.values.tensors import is_tensor
 
 # In characters other than white space. Short lines recur by chance, so most of a text must be
 # there before it counts as leaked; one long line is worth a look.
@@ -181,6 +183,8 @@ def _arrays(value: Any) -> Iterator[Any]:
     if isinstance(value, tuple | list):
         for part in value:
             yield from _arrays(part)
+    elif is_tensor(value):
+        yield from _arrays(plain(value))
     elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
         finite = value[np.isfinite(value)]
         if len(np.unique(finite[finite % 0.25 != 0])) >= 4:

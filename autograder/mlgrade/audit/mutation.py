@@ -37,7 +37,14 @@ _COMPARISONS: dict[type, tuple[Any, ...]] = {
 }
 _PAIRS = ("min max", "minimum maximum", "argmin argmax", "any all", "sum mean", "floor ceil")
 _OPPOSITES = {a: b for pair in _PAIRS for a, b in (pair.split(), pair.split()[::-1])}
+_OPPOSITES |= {"log_softmax": "softmax", "relu": "tanh", "sigmoid": "tanh", "ffill": "bfill"}
 _DROPPABLE = ("abs", "sqrt", "exp", "log", "sorted", "transpose")
+
+# Methods of torch and pandas that a student may forget to call.
+_FORGETTABLE = (
+    *("zero_grad", "backward", "step", "detach", "dropout", "masked_fill", "softmax"),
+    *("fillna", "dropna", "drop_duplicates", "sort_values", "sort_index", "reset_index"),
+)
 
 
 class Mutant(Struct, frozen=True):
@@ -141,6 +148,9 @@ def _replacements(node: ast.AST) -> Iterator[ast.AST]:
 
 def _other_calls(call: ast.Call) -> Iterator[ast.AST]:
     name, function = _called(call), call.func
+    if name in _FORGETTABLE and isinstance(function, ast.Attribute):
+        of_library = ast.unparse(function.value) in ("self", "torch", "F", "nn.functional")
+        yield call.args[0] if of_library and call.args else function.value
     if name in _OPPOSITES and isinstance(function, ast.Attribute):
         yield _with(call, func=_with(function, attr=_OPPOSITES[name]))
     elif name in ("min", "max", "any", "all"):

@@ -76,7 +76,7 @@ def try_check(
     seconds: float | None = None,
 ) -> Tryout:
     """Run one check as far as its first failing case."""
-    worker = _Timed(key.names(question, function))
+    worker = _Timed(key.names(question, function), used=key.names_used(question))
     worker.allow(seconds or question.seconds, NEVER)
     used: list[float] = []
     token = margins.set(used)

@@ -1,6 +1,7 @@
 """What autograder.zip holds.
 
 setup.sh, run_autograder, requirements.txt   what Gradescope runs and installs
+torch.txt     those of the requirements that are to be CPU builds, if any
 engine/       the part of mlgrade that grades, and the reference's package
 assignment/   the assignment's folder, with its secret and its recorded cases
 solution/     a submission that earns full marks, which setup.sh grades
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from mlgrade.build.archive import package_files
 from mlgrade.build.engine import GRADESCOPE, engine_files
+from mlgrade.build.libraries import torch_requirements
 from mlgrade.build.sources import artifact_files, solution_files
 from mlgrade.errors import StaffError
 from mlgrade.grading.packages import package_name
@@ -56,6 +58,7 @@ def autograder_files(opened: Opened) -> dict[str, bytes]:
     if opened.secret is None:
         raise StaffError("An autograder.zip needs the course secret, which `mlgrade build` makes.")
     own = _own_files(assignment.folder) | packed_files(opened)
+    torch = torch_requirements(assignment)
     folders = {
         PACKED: own,
         "engine": _engine(assignment.config.reference, own),
@@ -67,6 +70,7 @@ def autograder_files(opened: Opened) -> dict[str, bytes]:
         "setup.sh": _script("setup.sh").encode(),
         "run_autograder": _script("run_autograder").encode(),
         "requirements.txt": _requirements(assignment.config.requirements).encode(),
+        **({"torch.txt": "".join(f"{line}\n" for line in torch).encode()} if torch else {}),
         **{f"{top}/{path}": data for top, files in folders.items() for path, data in files.items()},
     }
 

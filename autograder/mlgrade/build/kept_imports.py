@@ -7,6 +7,9 @@ from collections.abc import Collection, Mapping
 from mlgrade.build.statements import Import, import_lines
 from mlgrade.files import module_name
 
+# As with numpy, importing one of these gives nothing away.
+_USUAL = ("torch", "torch.nn", "torch.nn.functional", "jax", "jax.numpy", "pandas", "scipy.sparse")
+
 
 def kept_imports(
     file: str,
@@ -24,6 +27,8 @@ def kept_imports(
     def is_kept(module: str, name: str) -> bool:
         if any(f"{module}.{name}.".startswith(f"{other}.") for other in withheld):
             return False
+        if f"{module}.{name}".rstrip(".") in _USUAL:
+            return True
         if module in offered:
             names = offered[module]
             return not name or names is None or name in names or f"{module}.{name}" in offered

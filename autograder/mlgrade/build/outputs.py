@@ -8,6 +8,7 @@ from mlgrade.build.archive import zip_bytes
 from mlgrade.build.autograder import autograder_files
 from mlgrade.build.filling import fill
 from mlgrade.build.kit import answer_sheet, kit_files
+from mlgrade.build.libraries import container_notes, unlisted_libraries
 from mlgrade.build.nbgrader import course_files
 from mlgrade.build.notebook import why_no_notebook
 from mlgrade.build.pages import rubric_page
@@ -42,6 +43,7 @@ def write_outputs(opened: Opened, out: Path) -> list[str]:
     files |= {f"{solution}/{path}": data for path, data in _solution(assignment).items()}
     if opened.outline.tests_are_questions:
         notes += _suite_notes(opened)
+    notes += [*unlisted_libraries(assignment), *container_notes(assignment)]
     settings = {}
     if reason := why_no_notebook(assignment):
         notes.append(f"There is no notebook, and so no nbgrader course: {reason}.")

@@ -38,11 +38,11 @@ def misread_argument(evidence: Evidence) -> Diagnosis | None:
         return None
     assert main[0].case
     question = evidence.question
-    for kind, text, change in misreadings(question, main[0].case.args):
+    for kind, text, change in misreadings(question, main[0].case.arrays):
         if not all(_matches(evidence, trial, text, change) for trial in (*wrong, *main)):
             continue
         assert isinstance(main[0].check, CaseCheck)
-        flattened = kind == "argument_ignored" and _flattens_an_array(main[0].case.args, change)
+        flattened = kind == "argument_ignored" and _flattens_an_array(main[0].case.arrays, change)
         if flattened and not _tells(evidence.answers, question, main[0].check, text, change):
             continue
         if evidence.what == "your result":
@@ -66,14 +66,14 @@ def _tells(
     """
 
     def moved(before: Case | None, after: Case | None) -> set[int] | None:
-        if not before or not after or all(map(_equal, before.args, after.args)):
+        if not before or not after or all(map(_equal, before.arrays, after.arrays)):
             return None
         pairs = zip(split(before.answer), split(after.answer), strict=False)
         return {n for n, (old, new) in enumerate(pairs) if not alike(new, old, None, 1e-9)}
 
     plain = answers.cases(question, check)[0]
     changed = answers.altered(question, check, 0, text, change)
-    _, reals, arrays = _sorted_out(question, plain.args)
+    _, reals, arrays = _sorted_out(question, plain.arrays)
     lost = False
     for i, name in (*reals, *arrays):
         nudge = _one(i, lambda x: np.roll(x, 1, axis=0) if np.ndim(x) else x * 0.9)
@@ -108,8 +108,8 @@ def right_only_when(evidence: Evidence) -> Diagnosis | None:
         return None
     assert isinstance(check, CaseCheck)
     wrong = [trial for trial in evidence.failed if trial.check is check]
-    for text, change in simplifications(question, first.case.args):
-        if any(trial.case and _same(change, trial.case.args) for trial in evidence.failed):
+    for text, change in simplifications(question, first.case.arrays):
+        if any(trial.case and _same(change, trial.case.arrays) for trial in evidence.failed):
             continue  # it also fails on an input that is already of this kind
         cases = [evidence.answers.altered(question, check, t.index, text, change) for t in wrong]
         probes = [case for case in cases if case][:_PROBES]
@@ -131,8 +131,8 @@ def work_out_all(answers: Answers, question: Question, check: CaseCheck) -> None
     """Have the key hold every altered case, for a kit that has no reference to ask."""
     if check.main and _alterable(check):
         cases = answers.cases(question, check)
-        easier = [("easier", *each) for each in simplifications(question, cases[0].args)]
-        for kind, text, change in (*misreadings(question, cases[0].args), *easier):
+        easier = [("easier", *each) for each in simplifications(question, cases[0].arrays)]
+        for kind, text, change in (*misreadings(question, cases[0].arrays), *easier):
             with np.errstate(all="ignore"):  # such as the root of a negative argument
                 for index in range(len(cases)):
                     answers.altered(question, check, index, text, change)

@@ -10,7 +10,8 @@ from mlgrade.expectations.call import Call
 from mlgrade.expectations.values import BESIDES_RESULT, Mismatch
 from mlgrade.model.outcome import Failure
 from mlgrade.model.plan import Extra, Setup
-from mlgrade.values.registry import libraries_in
+from mlgrade.values.registry import libraries_in, plain
+from mlgrade.values.tensors import is_tensor, tensor_like
 
 # Alters the arguments of a case, or gives None if it cannot.
 Change = Callable[[tuple[Any, ...]], tuple[Any, ...] | None]
@@ -24,6 +25,18 @@ class Case(Struct, frozen=True):
     expected: Any  # what the judge is given: the same, unless the author recorded something else
     setup: Setup = Setup()
     extras: tuple[Extra, ...] = ()  # what else the reference gave, such as gradients
+
+    @property
+    def arrays(self) -> tuple[Any, ...]:
+        """The arguments with each tensor as an array, for a `Change`."""
+        return tuple(plain(x) if is_tensor(x) else x for x in self.args)
+
+    def like(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Changed `arrays`, as tensors again where the case has tensors."""
+        return tuple(
+            tensor_like(old, new) if is_tensor(old) else new
+            for old, new in zip(self.args, args, strict=True)
+        )
 
     @property
     def libraries(self) -> tuple[str, ...]:

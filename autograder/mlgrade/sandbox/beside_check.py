@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import operator
 import pickle
 from typing import Any
 
@@ -14,7 +15,7 @@ class _Unpickler(pickle.Unpickler):
 
     def persistent_load(self, pid: Any) -> Any:
         module = importlib.import_module(pid[0])
-        return getattr(module, pid[1]) if pid[1] else module
+        return operator.attrgetter(pid[1])(module) if pid[1] else module
 
 
 class _Student(Student):

@@ -28,6 +28,7 @@ class Local(Worker):
         *,
         interactive: bool = False,
         errors: list[BaseException] | None = None,  # collects what the functions raise
+        used: set[tuple[str, str]] | None = None,  # collects the modules and names asked for
     ) -> None:
         """With `interactive`, printing and `breakpoint()` reach the terminal, and time is free."""
         super().__init__()
@@ -36,7 +37,9 @@ class Local(Worker):
             from bdb import BdbQuit
 
             passes += (BdbQuit,)
-        self._server = ObjectServer(self._answer, _Names(names, errors), passes)
+        self._server = ObjectServer(
+            self._answer, _Names(names, errors, set() if used is None else used), passes
+        )
         self._interactive = interactive
         self._seconds = 60.0
 
@@ -65,13 +68,19 @@ class Local(Worker):
 
 
 class _Names:
-    def __init__(self, names: Mapping[str, Any], errors: list[BaseException] | None) -> None:
-        self._names, self._errors = names, errors
+    def __init__(
+        self,
+        names: Mapping[str, Any],
+        errors: list[BaseException] | None,
+        used: set[tuple[str, str]],
+    ) -> None:
+        self._names, self._errors, self._used = names, errors, used
         self._package = ""  # that of the function last asked for
 
     def get(self, module: str, name: str) -> object:
         if name not in self._names:
             raise _Undefined(f"{name} is not defined.")
+        self._used.add((module, name))
         self._package = str(getattr(self._names[name], "__module__", "")).partition(".")[0]
         return self._names[name]
 

@@ -15,7 +15,7 @@ import msgspec
 from mlgrade.model.outcome import TRANSPORT, Failure
 from mlgrade.model.plan import PlanError
 from mlgrade.model.program import Omissions, Program
-from mlgrade.sandbox import beside_check, loader, plans
+from mlgrade.sandbox import beside_check, helpers, loader, plans
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.limits import OutOfTime
 from mlgrade.sandbox.peer import GIVE_UP, Peer, Request, generators
@@ -156,6 +156,9 @@ class ObjectServer:
         self._peer.received.update(keep)
         self._referee = None
         program, omissions = _PROGRAM.decode(packed)
+        overrides = {
+            m: {k: helpers.usable(v) for k, v in own.items()} for m, own in overrides.items()
+        }
         self.code = loaded = loader.load(
             program, overrides, omissions, lambda step: self.ask("step", step)
         )

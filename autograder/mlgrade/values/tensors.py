@@ -1,5 +1,6 @@
 """Codecs for torch's tensors and JAX's arrays."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +10,18 @@ from mlgrade.values.codec import Codec, CodecError, Parts, WireError, check_size
 
 # numpy lacks these, so they travel as integers of the same width.
 _NOT_IN_NUMPY = ("bfloat16", "float8")
+
+
+def is_tensor(value: Any) -> bool:
+    """Whether this is a dense tensor of torch's."""
+    torch = sys.modules.get("torch")
+    return torch is not None and type(value) is torch.Tensor and not value.is_sparse
+
+
+def tensor_like(tensor: Any, array: Any) -> Any:
+    """An array's entries, with a tensor's dtype and `requires_grad`."""
+    made = import_module("torch").tensor(np.array(array), dtype=tensor.dtype)
+    return made.requires_grad_(tensor.requires_grad)
 
 
 def _name(dtype: Any) -> str:

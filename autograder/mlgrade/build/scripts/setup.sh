@@ -16,6 +16,14 @@ if ! /usr/bin/python3 -c 'import sys; sys.exit(not (3, 10) <= sys.version_info <
 fi
 /usr/bin/python3 -m venv --clear "$environment"
 python=$environment/bin/python
+if [[ -f $source/torch.txt ]]; then
+    # pip's own choice is a CUDA build of several GB. uv knows where the CPU builds are kept.
+    "$python" -m pip install --no-cache-dir uv==0.13.15
+    "$python" -m uv pip install --python "$python" --no-cache --compile-bytecode \
+        --torch-backend cpu --requirement "$source/torch.txt" ||
+        echo "No CPU build of torch could be had, so pip will install its larger one." >&2
+    "$python" -m pip uninstall --yes uv
+fi
 "$python" -m pip install --no-cache-dir --prefer-binary --requirement "$source/requirements.txt"
 "$python" -m pip check
 

@@ -60,8 +60,8 @@ class Beside:
         return result.returned
 
 
-def pickled(assignment: Assignment, question: Question, check: PropertyCheck) -> bytes:
-    """The check's function, with the functions and data that it names. Raises Fault."""
+def pickled(assignment: Assignment, function: Any) -> bytes:
+    """A check or a helper, with the functions and data that it names. Raises Fault."""
     import cloudpickle
 
     config = assignment.config
@@ -69,7 +69,7 @@ def pickled(assignment: Assignment, question: Question, check: PropertyCheck) ->
         id(other.run)
         for each in (*assignment.questions, *assignment.dropped)
         for other in each.checks
-        if isinstance(other, PropertyCheck) and other.run is not check.run
+        if isinstance(other, PropertyCheck) and other.run is not function
     }
     package = (config.reference or "").partition(".")[0]
 
@@ -82,8 +82,11 @@ def pickled(assignment: Assignment, question: Question, check: PropertyCheck) ->
             if id(value) in others or (inspect.ismodule(value) and home in _STAFF_FILES):
                 raise Fault(f"it runs beside the student's code, so it cannot use {name}")
             in_solution = file.is_relative_to(assignment.folder / "solution")
-            if in_solution and _is_given(assignment, file) and "<" not in name:
-                return home, "" if inspect.ismodule(value) else name
+            # A helper is unpickled before the worker can import anything of the course's.
+            if in_solution and _is_given(assignment, file) and not inspect.isclass(function):
+                if "<" in getattr(value, "__qualname__", ""):
+                    return None
+                return home, getattr(value, "__qualname__", "")
             if (in_solution or (package and home.partition(".")[0] == package)) and not (
                 config.reference_beside
             ):
@@ -98,7 +101,7 @@ def pickled(assignment: Assignment, question: Question, check: PropertyCheck) ->
     try:
         for module in by_value:
             cloudpickle.register_pickle_by_value(module)
-        Pickler(data).dump(check.run)
+        Pickler(data).dump(function)
     except Fault:
         raise
     except Exception as error:

@@ -201,7 +201,7 @@ def _run_property(
     student: StudentFunction | Beside
     if keep is None:
         name = ("pickled", question.name, check.title)
-        code = key.cache.get(name, lambda: pickled(key.assignment, question, check))
+        code = key.cache.get(name, lambda: pickled(key.assignment, check.run))
         start = (student := Beside(worker, question, code)).run
     else:
         solution = key.names(question, question.reference)

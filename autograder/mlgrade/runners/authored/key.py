@@ -176,9 +176,13 @@ class Key:
         own = {k: v for home in homes if home in modules for k, v in vars(modules[home]).items()}
         return own | companions(function) | {question.name: function}
 
+    def names_used(self, question: Question) -> set[tuple[str, str]]:
+        """The modules and names that the question's checks have so far asked a `Local` for."""
+        return self.cache.get(("names used", question.name), set)
+
     def local(self, question: Question, function: Function | None, seconds: float = 60) -> Local:
         """A worker in this process, in which `function` answers the question."""
-        worker = Local(self.names(question, function))
+        worker = Local(self.names(question, function), used=self.names_used(question))
         worker.workspace = question.workspace
         worker.allow(seconds, float("inf"))
         return worker
@@ -205,9 +209,9 @@ class Key:
                 return None
             try:
                 case = self.cases(question, check)[index]
-                if (args := change(case.args)) is None:
+                if (args := change(case.arrays)) is None:
                     return None
-                return self.solve(replace(question, seconds=1), check, args, case)
+                return self.solve(replace(question, seconds=1), check, case.like(args), case)
             except Exception:  # these arguments break some promise of the question's
                 return None
 

@@ -19,10 +19,13 @@ from mlgrade.grading.work import Submitted, Work
 from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
 from mlgrade.model.report import Diagnosis, total
 from mlgrade.runners.authored import recording
+from mlgrade.runners.authored.beside import pickled
 from mlgrade.runners.authored.checks import why_beside
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.runners.authored.question import Graded, grade_question, run_visible
 from mlgrade.runners.authored.verdicts import in_full
+from mlgrade.sandbox.helpers import answer
+from mlgrade.sandbox.networks import is_network
 from mlgrade.values import wire
 
 T = TypeVar("T")
@@ -128,7 +131,7 @@ def _preload(key: Key) -> list[str]:
     checks = [
         (q, check) for q in (*assignment.questions, *assignment.dropped) for check in q.checks
     ]
-    if any(why_beside(key, question, check) for question, check in checks):
+    if assignment.config.reference_beside or any(why_beside(key, *each) for each in checks):
         modules += ["cloudpickle", "mlgrade.assignment.caching", "mlgrade.expectations.properties"]
     if modules or any(getattr(check, "through", None) for _, check in checks):
         modules += ["mlgrade.assignment.stages", "mlgrade.expectations.basic"]
@@ -175,13 +178,17 @@ def _charge_once(
     """Grade a failed question again, with the reference in place of its failed helpers."""
     called: dict[str, None] = {}
 
-    def correct(helper: Question) -> Callable[..., Any]:
+    def correct(helper: Question) -> Callable[..., Any] | bytes:
+        if is_network(helper.reference):  # it cannot answer from the grader
+            called[helper.name] = None
+            return pickled(key.assignment, helper.reference)
+
         def call(*args: Any, **kwargs: Any) -> Any:
             called[helper.name] = None
             if helper.reference is None:
                 raise NotImplementedError
             with working_in(helper.workspace):
-                return helper.reference(*args, **kwargs)
+                return answer(helper.reference, args, kwargs)
 
         return call
 
@@ -197,8 +204,8 @@ def _charge_once(
     if not called or (_weighed(question, again) < _weighed(question, own) and not no_reference):
         return own
     no_better = not no_reference and _weighed(question, again) == _weighed(question, own)
-    if question.after in called and no_better:
-        return own  # the reference's cache need not be what their backward pass expects
+    if no_better and (question.torch or question.after in called):
+        return own  # the reference's cache or layers need not be what their code expects
     if no_reference:
         advice = f"Fix {names} first: {question.name} calls it, and it fails its own checks."
         return _diagnosed(question, own, Diagnosis("fix_helper_first", advice))
