@@ -38,6 +38,8 @@ class Failed(Struct, frozen=True):
 
 def forks() -> bool:
     """Whether processes are forked. Only Linux has a safe fork; the others spawn."""
+    if "jax" in sys.modules:  # a copy would wait for ever on threads that it does not have
+        return False
     return sys.platform == "linux" and os.environ.get("MLGRADE_WORKER") != "spawn"
 
 

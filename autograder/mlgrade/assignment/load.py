@@ -75,6 +75,7 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
     if not heard:
         raise StaffError(f"{folder / 'checks.py'}: it asks no question.")
     if any(map(_uses_torch, modules.values())):
+        sys.modules["torch"].set_num_threads(1)  # as in a worker; and a fork would hang on a pool
         config = replace(config, limits=read_config(folder, torch=True).limits)
         assignment = replace(assignment, config=config)
     questions = []
