@@ -54,6 +54,13 @@ class Adjustment(Struct, frozen=True, forbid_unknown_fields=True):
     beside: bool | None = None  # overrules where a suite's test runs
 
 
+class NotebookFiles(Struct, frozen=True, forbid_unknown_fields=True):
+    """What goes with an assignment's source notebook: files and folders that lie beside it."""
+
+    files: tuple[str, ...] = ()  # students get these, and grading uses the course's copies
+    grader_files: tuple[str, ...] = ()  # only grading has these
+
+
 class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     format: Literal[1] = 1
     title: str
@@ -70,6 +77,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     public_tests: tuple[str, ...] = ()  # the files and folders of a suite that go in the kit
     hints: Hints = "line"  # how much of a diagnosis students see
     parts: dict[str, bool] = {}  # the optional ones, and whether each is on
+    notebook: NotebookFiles | None = None  # with this, the first of `files` is the source
     limits: Limits = Limits()
     questions: dict[str, Adjustment] = {}
     late: LatePolicy | None = None
@@ -81,7 +89,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
     def __post_init__(self) -> None:
         for file in self.files:
-            if not re.fullmatch(r"([\w-]+/)*\w[\w.-]*", file):
+            if not re.fullmatch(r"([\w-]+/)*\w[\w.-]*|[^/\\]+\.ipynb", file):
                 raise ValueError(f"`files` holds {file!r}; give a plain name such as 'losses.py'")
         for file in self.artifacts:
             if file.endswith((".py", ".ipynb")) or file in self.files:
@@ -106,6 +114,7 @@ class _WrittenFile(Struct, forbid_unknown_fields=True):
 _HOMES: dict[Any, str] = {
     Config: "at the top, above the first [table]",
     Limits: "under [limits]",
+    NotebookFiles: "under [notebook]",
     Adjustment: "under [questions.NAME]",
     LatePolicy: "under [late]",
     SubmissionLimit: "under [submissions]",

@@ -61,6 +61,10 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
         data=read_data(folder),
         given=read_given(folder, config),
     )
+    if config.notebook:
+        from mlgrade.assignment.notebook import with_notebook
+
+        return with_notebook(assignment)
     if not (folder / "checks.py").is_file():
         return assignment
     heard: list[Draft] = []

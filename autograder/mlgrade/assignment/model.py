@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from mlgrade.assignment.config import Config, Written
 from mlgrade.assignment.stages import Stage
+from mlgrade.model.notebook import Source
 from mlgrade.model.outline import Outline
 from mlgrade.model.report import Visibility
 from mlgrade.sandbox.rules import Ban
@@ -133,6 +134,7 @@ class Assignment(Struct, frozen=True, kw_only=True):
     written: tuple[Written, ...] = ()
     data: dict[str, bytes] = {}  # the files of data/, by their path from `folder`
     given: dict[str, bytes] = {}  # the files of solution/ that ship whole
+    notebook: Source | None = None  # if its source is a notebook
     outline: Outline = Outline()  # filled in when it is opened
     # What checks.py declares. These are empty for any other form.
     questions: tuple[Question, ...] = ()  # without the dropped ones

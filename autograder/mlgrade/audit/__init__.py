@@ -3,7 +3,7 @@
 import contextlib
 import sys
 
-from mlgrade.audit import products, suite
+from mlgrade.audit import notebook, products, suite
 from mlgrade.audit.data import misplaced_files
 from mlgrade.audit.leaks import leaked_files, leaked_inputs, leaks
 from mlgrade.audit.names import missing_names
@@ -66,7 +66,12 @@ def _audit_tests(opened: Opened, deep: bool) -> Audit:
         built = products.build_and_grade(opened, sandbox)
         losses = list(products.solution_losses(built.full))
         findings = [*leaks(opened, built.kit, built.solution), *losses]
-        if not losses:
+        if opened.assignment.notebook:
+            findings += notebook.notebook_findings(opened, built)
+        if not losses and opened.assignment.notebook:
+            rows, survivors = notebook.try_mutants(opened, built, sandbox, deep)
+            findings += [*suite.stub_findings(built.full, built.empty), *survivors]
+        elif not losses:
             rows, survivors = suite.try_mutants(
                 opened, built.solution, built.full, built.seconds, sandbox, deep
             )

@@ -17,6 +17,7 @@ KIT = (
     *(f"runners.authored.{name}" for name in ("rules", "targets", "planning", "setups", "extras")),
     *(f"runners.authored.{name}" for name in ("student", "beside")),
     "assignment.stages",
+    "runners.notebook",
     "report.terminal",
     "kit",
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from mlgrade.assignment.config import Written
 from mlgrade.assignment.model import Assignment, in_kit
+from mlgrade.build import source_notebook
 from mlgrade.build.checker import check_imports, checker_files, imports
 from mlgrade.build.filling import fill
 from mlgrade.build.handout import experiments, experiments_source, points, read_handout
@@ -19,12 +20,15 @@ from mlgrade.grading.runner import Opened
 
 
 def kit_files(opened: Opened) -> dict[str, bytes]:
-    return visible_files(opened) | checker_files(opened.assignment)
+    own = source_notebook.checker_files(opened) if opened.assignment.notebook else {}
+    return visible_files(opened) | checker_files(opened.assignment) | own
 
 
 def visible_files(opened: Opened) -> dict[str, bytes]:
     """What every student is given to read and edit: the kit without its checker."""
     assignment = opened.assignment
+    if assignment.notebook:
+        return source_notebook.visible_files(opened)
     parts = read_handout(opened)
     checked = [q.name for q in assignment.questions if any(map(in_kit, q.checks))]
     notebook = None if why_no_notebook(assignment) else f"{assignment.name}.ipynb"

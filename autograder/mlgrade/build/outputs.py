@@ -46,7 +46,8 @@ def write_outputs(opened: Opened, out: Path) -> list[str]:
     notes += [*unlisted_libraries(assignment), *container_notes(assignment)]
     settings = {}
     if reason := why_no_notebook(assignment):
-        notes.append(f"There is no notebook, and so no nbgrader course: {reason}.")
+        said = f"There is no notebook, and so no nbgrader course: {reason}."
+        notes += [] if assignment.notebook else [said]
     else:
         course = course_files(opened, kit, autograder)
         files |= {f"nbgrader/{path}": data for path, data in course.items()}
@@ -66,7 +67,8 @@ def write_outputs(opened: Opened, out: Path) -> list[str]:
 
 def _data_notes(opened: Opened) -> list[str]:
     """All of data/ ships, so staff should see what is in it."""
-    files = [f"{path} ({_size(len(data))})" for path, data in opened.assignment.data.items()]
+    given = opened.runner.kit_files() if opened.assignment.notebook else opened.assignment.data
+    files = [f"{path} ({_size(len(data))})" for path, data in given.items()]
     more = f", and {len(files) - _LISTED} more" if files[_LISTED:] else ""
     return [f"The kit gives students {', '.join(files[:_LISTED])}{more}."] if files else []
 
@@ -107,7 +109,11 @@ def _read_ledger(out: Path) -> set[str]:
 def _solution(assignment: Assignment) -> dict[str, bytes]:
     texts = solution_files(assignment)
     own = folder_files(assignment.folder / "solution")
-    files = own | {path: text.encode() for path, text in texts.items() if path.endswith(".py")}
+    files = own | {
+        path: text.encode()
+        for path, text in texts.items()
+        if path not in own or path.endswith(".py")
+    }
     if written := assignment.written:
         files["answers.md"] = answer_sheet(assignment, [(w, w.answer) for w in written]).encode()
         files["rubric.html"] = rubric_page(assignment).encode()

@@ -19,6 +19,7 @@ from mlgrade.build.stubs import stub_parts
 from mlgrade.errors import StaffError
 from mlgrade.files import folder_files, module_name
 from mlgrade.grading.runner import Opened
+from mlgrade.model.notebook import notebook_text
 from mlgrade.text import decode
 
 
@@ -52,6 +53,8 @@ def solution_files(assignment: Assignment) -> dict[str, str]:
         for path, data in folder_files(assignment.folder / "solution").items()
         if path.endswith(".py") or path in config.files
     }
+    if source := assignment.notebook:
+        return files | {source.file: notebook_text(source, solved=True)}
     if config.reference:
         return files | {code_files(assignment)[0]: standalone(config.reference)}
     if missing := [file for file in code_files(assignment) if file not in files]:
@@ -73,6 +76,8 @@ def code_files(assignment: Assignment) -> list[str]:
 
 def stub_files(opened: Opened) -> dict[str, str]:
     """Each Python file that the student hands in, with every body left to write."""
+    if source := opened.assignment.notebook:
+        return {source.file: notebook_text(source)}
     return {file: stub.text() for file, stub in stubs(opened).items()}
 
 

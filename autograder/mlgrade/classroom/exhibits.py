@@ -19,6 +19,7 @@ from mlgrade.classroom.stamps import digest
 from mlgrade.model.report import WrittenAnswer
 from mlgrade.submission import Files
 from mlgrade.submission.answers import PASTED, pasted_name, read_answers
+from mlgrade.submission.notebook import image_in, stored_name
 from mlgrade.text import decode
 
 _DOCUMENT = re.compile(
@@ -28,7 +29,6 @@ _WRITING = re.compile(r"\.(py|ipynb|md|markdown)(\.txt|\.json)?$|answer", re.IGN
 _LARGE = 2**20
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
 _ATTACHMENT = re.compile(r"""attachment:((?:[^()"'<>\n]|\([^()\n]*\))+)""")
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
 
 
 class Cell(Struct, frozen=True):
@@ -119,7 +119,8 @@ class Exhibits:
     def _pasted(self) -> dict[str, bytes]:
         texts = (decode(d) for p, d in self.files.contents.items() if not _DOCUMENT.search(p))
         encoded = (found[1] for text in texts for found in PASTED.finditer(text))
-        return {pasted_name(text): _from_base64(text) for text in encoded}
+        stored = {stored_name(each.data): each.data for each in self._stored}
+        return stored | {pasted_name(text): _from_base64(text) for text in encoded}
 
     @cached_property
     def _stored(self) -> list[_Stored]:
@@ -158,18 +159,13 @@ def read_cells(data: bytes) -> list[Cell] | None:
 
 def _cell(fields: dict[str, Any]) -> Cell:
     attached = (fields.get("attachments") or {}).items()
-    drawn = (_image(output.get("data") or {}) for output in fields.get("outputs") or ())
+    drawn = (image_in(output.get("data") or {}) for output in fields.get("outputs") or ())
     return Cell(
         is_code=fields.get("cell_type") == "code",
         text="".join(fields.get("source") or "").encode("utf-8", "replace").decode(),
-        attachments={name: _image(bundle) for name, bundle in attached},
+        attachments={name: image_in(bundle) for name, bundle in attached},
         figures=tuple(filter(None, drawn)),
     )
-
-
-def _image(bundle: dict[str, Any]) -> bytes:
-    text = next(("".join(bundle[kind]) for kind in _IMAGE_TYPES if kind in bundle), "")
-    return text.encode("utf-8", "replace") if "<svg" in text else _from_base64(text)
 
 
 def _from_base64(text: str) -> bytes:

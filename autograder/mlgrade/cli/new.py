@@ -23,7 +23,11 @@ def new(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     source: Annotated[
         str | None,
-        typer.Option("--from", metavar="ASSIGNMENT", help="Copy this built-in one or folder."),
+        typer.Option(
+            "--from",
+            metavar="SOURCE",
+            help="A built-in name or a folder to copy; an nbgrader or otter notebook.",
+        ),
     ] = None,
     template: Annotated[
         str | None,
@@ -41,13 +45,31 @@ def new(
         raise StaffError(f"{folder} is not empty. Name a new folder.")
     if source is not None and template is not None:
         raise StaffError("Give --from or --template, not both.")
-    files = (
-        _template(_DEFAULT if template is None else template) if source is None else _copy(source)
-    )
+    said: list[str] = []
+    if source is None:
+        files = _template(_DEFAULT if template is None else template)
+    elif source.lower().endswith(".ipynb"):
+        files, said = _import(Path(source))
+    else:
+        files = _copy(source)
     for name, data in files.items():
         write_atomic(folder / name, data)
-    print(f"Wrote {folder}:", *(f"  {name}" for name in sorted(files)), sep="\n")
+    print(f"Wrote {folder}:", *(f"  {name}" for name in sorted(files)), *said, sep="\n")
     print(f"Edit them, then run: mlgrade audit {shlex.quote(str(folder))}")
+
+
+def _import(path: Path) -> tuple[dict[str, bytes], list[str]]:
+    """The files for a notebook, and what to say of it."""
+    from mlgrade.importers.notebook import import_notebook
+
+    made = import_notebook(path)
+    rows = [(test.name, sum(case.points for case in test.cases)) for test in made.source.tests]
+    rows += [(f"{question.id} (written)", question.points) for question in made.written]
+    said = [f"Its questions, as {made.source.tool} has them:"]
+    said += [f"  {name:<44}{points:>5g}" for name, points in rows]
+    if made.remarks:
+        said += ["Not carried over, or to look at:", *(f"  {text}" for text in made.remarks)]
+    return made.files, said
 
 
 def _template(name: str) -> dict[str, bytes]:
@@ -71,7 +93,9 @@ def _copy(source: str) -> dict[str, bytes]:
     from mlgrade.text import decode
 
     if not (path := locate(source)).is_dir():
-        raise StaffError(f"--from takes a built-in name or a folder, and {source} is a file.")
+        raise StaffError(
+            f"--from takes a built-in name, a folder or a .ipynb, and {source} is another file."
+        )
     assignment = load(path)
     files = _without_builds(folder_files(path))
     if not (reference := assignment.config.reference):

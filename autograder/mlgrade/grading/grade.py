@@ -109,6 +109,7 @@ def wanted(assignment: Assignment) -> Wanted:
         scaffold=tuple(text for question in questions for *_, text in question.scaffold),
         artifacts=assignment.config.artifacts,
         artifact_bytes=assignment.config.limits.artifact_bytes,
+        notebook=assignment.notebook,
     )
 
 

@@ -70,10 +70,14 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
     opened = contents.open_kit(kit)
     gc.freeze()
     gc.enable()
-    if not opened.assignment.questions:
+    if not opened.outline.questions:
         print(feedback.NO_CHECKS)
         return 0
-    only = [contents.named_question(opened, name).name for name in names] or None
+    only = [contents.pick("question", name, list(opened.outline.points)) for name in names] or None
+    if opened.assignment.notebook and not sandbox:
+        raise StaffError(
+            "--debug is for Python files. Run the notebook's cells in Jupyter instead."
+        )
     if only:
         opened = contents.with_written(opened, ())
     report: Report
@@ -95,7 +99,7 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
     }
 
     def advice(name: str) -> str:
-        wanted = sandbox and name not in unwritten
+        wanted = sandbox and not opened.assignment.notebook and name not in unwritten
         return f"Try it: python check.py {name}{' --debug' * bool(only)}" if wanted else ""
 
     colour = sys.stdout.isatty() and "NO_COLOR" not in os.environ and os.name != "nt"

@@ -10,11 +10,12 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mlgrade.assignment.config import Written, suggestion
-from mlgrade.assignment.model import Question
+from mlgrade.assignment.config import Config, Written, suggestion
+from mlgrade.assignment.model import Assignment, Question
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import wanted
 from mlgrade.grading.runner import Opened
+from mlgrade.model.notebook import Source
 from mlgrade.model.program import Omissions
 from mlgrade.runners.authored import recording
 from mlgrade.runners.authored.runner import open_checker
@@ -25,11 +26,20 @@ if TYPE_CHECKING:
 
 CHECKER = "_checker"
 MANIFEST = "kit.json"
+NOTEBOOK = "notebook.json"
 
 
 class Manifest(Struct, frozen=True):
     written: tuple[Written, ...]  # without prompt, rubric or answer
     experiments: tuple[str, ...]
+
+
+class KitNotebook(Struct, frozen=True):
+    """The public part of an assignment whose source is a notebook."""
+
+    name: str
+    config: Config
+    source: Source
 
 
 def manifest(kit: Path) -> Manifest:
@@ -38,9 +48,20 @@ def manifest(kit: Path) -> Manifest:
 
 def open_kit(kit: Path) -> Opened:
     written = manifest(kit).written
+    if (kit / CHECKER / NOTEBOOK).is_file():
+        return with_written(_open_notebook(kit), written)
     _read(kit / CHECKER / recording.FILE)
     opened = open_checker(kit / CHECKER, kit)
     return with_written(opened, written)
+
+
+def _open_notebook(kit: Path) -> Opened:
+    from mlgrade.runners.notebook.runner import NotebookRunner
+
+    own = msgspec.json.decode(_read(kit / CHECKER / NOTEBOOK), type=KitNotebook)
+    assignment = Assignment(name=own.name, folder=kit, config=own.config, notebook=own.source)
+    runner = NotebookRunner(assignment, in_kit=True)
+    return Opened(replace(assignment, outline=runner.outline()), None, runner)
 
 
 def with_written(opened: Opened, written: tuple[Written, ...]) -> Opened:

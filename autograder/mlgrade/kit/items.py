@@ -18,7 +18,7 @@ from mlgrade.submission import read_files
 
 def make_test(kit: Path) -> Callable[[str, str], None]:
     opened = open_kit(kit)
-    checks = [(q.name, check.title) for q in opened.assignment.questions for check in q.checks]
+    checks = [(q.name, check.title) for q in opened.outline.questions for check in q.checks]
 
     @cache
     def report(name: str) -> Report:
@@ -34,7 +34,8 @@ def make_test(kit: Path) -> Callable[[str, str], None]:
         if check.status != "passed":
             alone = replace(question, checks=(check,))
             told = feedback.about_one(replace(whole, questions=(alone,))).partition("\n")[2]
-            lines = [told.strip(), *whole.notes, f"Try it: python check.py {name} --debug"]
+            debug = "" if opened.assignment.notebook else " --debug"
+            lines = [told.strip(), *whole.notes, f"Try it: python check.py {name}{debug}"]
             pytest.fail("\n".join(lines).replace("\n    ", "\n"), pytrace=False)
 
     ids = [f"{name}: {title}" for name, title in checks]

@@ -17,6 +17,13 @@ from mlgrade.kit.live import check_names, show_traceback
 def check(kit: Path, name: str | None, names: Mapping[str, Any]) -> None:
     try:
         opened = open_kit(kit)
+        if source := opened.assignment.notebook:
+            from mlgrade.runners.notebook.live import check_live
+
+            asked = [pick("question", name, [test.name for test in source.tests])] if name else []
+            tests = (test for test in source.tests if test.name in asked or not name)
+            print(*(check_live(test, names) for test in tests), sep="\n")
+            return
         question = named_question(opened, name) if name else None
     except StaffError as error:
         print(error)

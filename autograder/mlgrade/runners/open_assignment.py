@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from mlgrade.assignment.load import built_in, load, locate
@@ -29,6 +30,10 @@ def with_runner(
     runner: Runner
     if assignment.questions:
         runner = AuthoredRunner(Key(assignment, secret, recorded, find_antiderivative))
+    elif assignment.notebook:
+        from mlgrade.runners.notebook.runner import NotebookRunner
+
+        runner = NotebookRunner(assignment)
     elif any(folder.glob("tests/test*.py")):
         from mlgrade.runners.suite.runner import SuiteRunner
 
@@ -73,7 +78,17 @@ def packed_files(opened: Opened) -> dict[str, bytes]:
     return {
         SECRET_FILE.as_posix(): f"{opened.secret}\n".encode(),
         recording.FILE: record_cases(key),
+        **(_packed_notebook(opened) if opened.assignment.notebook else {}),
     }
+
+
+def _packed_notebook(opened: Opened) -> dict[str, bytes]:
+    from mlgrade.assignment.notebook import RECORDED
+    from mlgrade.runners.notebook.runner import NotebookRunner
+
+    assert isinstance(opened.runner, NotebookRunner)
+    packed = msgspec.json.encode((opened.runner.source, opened.assignment.written))
+    return opened.assignment.data | {RECORDED: packed}
 
 
 def secret_homes(folder: Path) -> list[Path]:

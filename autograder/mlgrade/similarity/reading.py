@@ -36,6 +36,8 @@ def read_given(opened: Opened) -> Given:
     handout = opened.assignment.folder / "handout.md"  # the kit has it as a web page
     pages = [read_chosen(handout, opened.assignment.config.parts)] if handout.is_file() else []
     pages += [decode(data) for path, data in kit.items() if path.endswith(".md")]
+    source = opened.assignment.notebook
+    pages += [cell.text for cell in source.cells if cell.kind != "code"] if source else []
     # An example leans on the imports of the stubs, into which students paste it.
     imports = [Cell("", line) for cells in code for c in cells for line in _IMPORT.findall(c.text)]
     examples = [Cell("", example) for page in pages for example in _FENCED.findall(page)]
@@ -46,6 +48,7 @@ def read_parts(files: Files, wanted: Wanted, given: Given) -> tuple[tuple[Part, 
     """The student's own code and answers, and what could not be read."""
     submission = find(files, wanted)
     asked = [path for file, path in submission.found.items() if file.endswith(".py")]
+    asked += [submission.notebook.path] if submission.notebook else []
     parts = [part for cells in _code(files, asked) for part in code_parts(cells, given.code)]
     for question, text in submission.answers.items():
         if answer := answer_part(question, text, given.prose):

@@ -95,7 +95,7 @@ def _script(path: str, text: str) -> Document:
     def restore(match: re.Match[str]) -> str:
         lines = re.sub(r"(?m)^# (?=%pylab\b|%run )", "", match[2]).splitlines(keepends=True)
         start = next((n for n, line in enumerate(lines) if line.startswith("# %%")), len(lines))
-        cell = _code_cell(path, re.sub(r"(?m)^# ?", "", "".join(lines[start:])))
+        cell = code_cell(path, re.sub(r"(?m)^# ?", "", "".join(lines[start:])))
         if cell is None or (cell.isolated and "def " not in cell.text):
             return match[1] + "".join(lines)
         return match[1] + "".join(lines[:start]) + cell.text
@@ -127,12 +127,12 @@ def _notebook(path: str, text: str) -> Document:
         raw = [(c.get("cell_type"), c.get("source", c.get("input"))) for c in listed]
         damaged = False
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
-        raw, damaged = list(_readable_cells(text)), True
+        raw, damaged = list(readable_cells(text)), True
     cells, prose = [], []
     for number, (kind, source) in enumerate(raw, 1):
         if kind != "code":
-            prose.append(_source(source))
-        elif cell := _code_cell(f"{path}, cell {number}", _source(source)):
+            prose.append(cell_text(source))
+        elif cell := code_cell(f"{path}, cell {number}", cell_text(source)):
             cells.append(cell)
     # A kernel remembers the import in a deleted cell, so its student never sees that it is gone.
     lines = [line.partition("#")[0] for cell in cells for line in cell.text.split("\n")]
@@ -141,7 +141,7 @@ def _notebook(path: str, text: str) -> Document:
     return Document(tuple(cells), "\n\n".join(prose), True, damaged, lacks_numpy)
 
 
-def _readable_cells(text: str) -> Iterator[tuple[object, object]]:
+def readable_cells(text: str) -> Iterator[tuple[object, object]]:
     """What can be had from a notebook that was cut short or holds a merge conflict."""
     decoder = json.JSONDecoder(strict=False)
     cell: dict[str, object] = {}
@@ -155,7 +155,8 @@ def _readable_cells(text: str) -> Iterator[tuple[object, object]]:
             yield cell.pop("cell_type"), cell.pop("source")
 
 
-def _source(source: object) -> str:
+def cell_text(source: object) -> str:
+    """The text of a cell, however its source was stored."""
     parts = source if isinstance(source, list) else [source]
     lines = [part for part in parts if isinstance(part, str)]
     # Some tools write the list of lines without their line ends.
@@ -163,7 +164,7 @@ def _source(source: object) -> str:
     return decode(text.replace("\0", "").encode("utf-8", "replace"))
 
 
-def _code_cell(name: str, text: str) -> Cell | None:
+def code_cell(name: str, text: str) -> Cell | None:
     """The cell without its %%magic lines, or None if it is in another language."""
     writes, isolated = None, False
     for _ in range(5):

@@ -9,14 +9,17 @@ from functools import cached_property
 from msgspec import Struct
 
 from mlgrade.files import module_name
+from mlgrade.model.notebook import Source
 from mlgrade.model.program import ModuleCode, Obstacle, Program
 from mlgrade.model.report import Flag
 from mlgrade.submission.beside import artifact_flags, edited_copies, within_size
+from mlgrade.submission.cells import HandedNotebook
 from mlgrade.submission.choose import Choice, choose_code, choose_other
 from mlgrade.submission.document import describe
 from mlgrade.submission.files import Files
 from mlgrade.submission.library import Library
 from mlgrade.submission.module import Module
+from mlgrade.submission.notebook import choose_notebook, notebook_answers
 from mlgrade.submission.statement import DEFINITIONS
 from mlgrade.submission.steps import Steps
 from mlgrade.submission.written import written_answers
@@ -35,6 +38,7 @@ class Wanted(Struct, frozen=True):
     scaffold: tuple[str, ...] = ()  # the statements that students are given to fill in
     artifacts: tuple[str, ...] = ()  # files for the code to load
     artifact_bytes: int = 0  # where there are any, the largest size of a file that is not code
+    notebook: Source | None = None  # the instructor's, if students fill in a copy of it
 
 
 class Submission:
@@ -49,6 +53,7 @@ class Submission:
         self._library = Library(
             files.contents, graded, wanted.forbidden, wanted.given, wanted.scaffold
         )
+        self.notebook: HandedNotebook | None = None  # the copy of `wanted.notebook`
         self.choices = self._choose()
         self.found = {file: choice.path for file, choice in self.choices.items()}
         self.steps = Steps(self._library)
@@ -62,7 +67,12 @@ class Submission:
             self._flag(*artifact_flags(files, self.found, wanted.artifacts, wanted.artifact_bytes))
             self.notes += edited_copies(files, wanted.given, self._home)
         self.answers: dict[str, str] = {}  # by written question, for those that have one
-        if wanted.written:
+        if wanted.written and wanted.notebook:
+            self.answers, doubts = notebook_answers(
+                files, self._library, self.notebook, wanted.notebook, wanted.written
+            )
+            self._flag(*doubts)
+        elif wanted.written:
             self.answers, doubts = written_answers(files, self._library, wanted.written)
             self._flag(*doubts)
 
@@ -150,6 +160,8 @@ class Submission:
 
     @cached_property
     def _home(self) -> str:
+        if self.notebook:
+            return self.notebook.path.removesuffix(posixpath.basename(self.notebook.path))
         homes = (_home(path, file) for file, path in self.found.items() if file.endswith(".py"))
         return next(homes, "")
 
@@ -177,7 +189,8 @@ class Submission:
 
     def _choose(self) -> dict[str, Choice]:
         choices: dict[str, Choice] = {}
-        scripts = [file for file in self.wanted.files if file.endswith(".py")]
+        source = self.wanted.notebook  # beside one, a script is only a file that it may import
+        scripts = [file for file in self.wanted.files if file.endswith(".py") and not source]
         asked = (*self.wanted.files, *self.wanted.artifacts)
         self._library.several = len(scripts) > 1
         # A file with no graded name in it follows the others into their notebook.
@@ -199,6 +212,9 @@ class Submission:
                 holders = [p for p in notebooks if self._library.cells_for(p, module_name(file))]
                 if holders and (not choice or not names or choice.flags):
                     choice = Choice(holders[0], (f"Graded '{holders[0]}' as {file}.",))
+            elif source and file == source.file:
+                contents = {path: self.files.contents[path] for path in paths}
+                choice, self.notebook = choose_notebook(contents, source, preferred) or (None, None)
             else:
                 choice = choose_other(paths, file, preferred)
             if choice:
@@ -246,7 +262,8 @@ class Submission:
     def _nothing_gradable(self) -> str | None:
         files, wanted = self.files, self.wanted
         code_is_wanted = any(file.endswith(".py") for file in wanted.files)
-        if self._library.chosen if code_is_wanted else self.found:
+        found = self._library.chosen if code_is_wanted else self.found
+        if self.notebook if wanted.notebook else found:
             return None
 
         def shown(path: str) -> str:
@@ -254,7 +271,11 @@ class Submission:
             if path.casefold().endswith((".py", ".ipynb")) and path in files.contents:
                 document = self._library.document(path)
                 kind = "damaged" if document.damaged else document.unusable
-                kind = kind or "which defines none of the graded functions"
+                kind = kind or (
+                    "which lacks its cells"
+                    if wanted.notebook
+                    else "which defines none of the graded functions"
+                )
             elif path in files.contents:
                 kind = describe(files.contents[path])
             return f"'{path}' ({kind})" if kind else f"'{path}'"
@@ -262,7 +283,8 @@ class Submission:
         paths = [*files.contents, *files.unread]
         listing = _some([*map(shown, paths[:8]), *paths[8:]])
         listing = listing or ("no readable file" if files.notes else "no files")
-        expected = f"Expected {', '.join(wanted.files)}, or a notebook with the same functions"
+        expected = f"Expected {', '.join(wanted.files)}"
+        expected += "" if wanted.notebook else ", or a notebook with the same functions"
         return " ".join(
             [f"Nothing could be graded. {expected}, but found {listing}.", *files.notes]
         )

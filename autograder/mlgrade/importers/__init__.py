@@ -1,0 +1,1 @@
+"""Turns what was written for another tool into an assignment's folder."""
