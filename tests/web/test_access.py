@@ -49,6 +49,8 @@ def test_other_commands_do_not_load_the_web_framework():
 
 def test_every_link_leads_somewhere_for_odd_students_and_with_no_written_question(tmp_path):
     odd = {"\"'><b>é #1%": {"<i>.py": RIGHT}, "empty": {"x.ipynb": "{", "a.docx": "?"}}
+    if sys.platform == "win32":  # which allows none of "<> in a file's name
+        odd = {"'&é #1%": {"&lt.py": RIGHT}, "empty": odd["empty"]}
     course = Class(tmp_path, odd)
     (tmp_path / "roster.csv").write_text("ID,Name\nivy,Ivy Absent\n")
     for _ in ("with written questions", "without"):

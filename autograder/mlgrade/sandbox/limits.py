@@ -44,13 +44,17 @@ if sys.platform == "win32":
             return
         end, done = time.process_time() + seconds, threading.Event()
 
+        def interrupt(*_: object) -> None:
+            if not done.is_set():
+                expire()
+
         def watch() -> None:
             while not done.wait(_TICK):
                 if time.process_time() > end:
                     _thread.interrupt_main(signal.SIGBREAK)
 
         with _timing:
-            previous = signal.signal(signal.SIGBREAK, lambda *_: done.is_set() or expire())
+            previous = signal.signal(signal.SIGBREAK, interrupt)
             (watcher := threading.Thread(target=watch, daemon=True)).start()
             try:
                 yield
