@@ -15,7 +15,7 @@ KIT = (
     *(f"runners.authored.{name}" for name in ("runner", "question", "checks", "calls", "judging")),
     *(f"runners.authored.{name}" for name in ("shortcuts", "verdicts", "key", "recording")),
     *(f"runners.authored.{name}" for name in ("rules", "targets", "planning", "setups", "extras")),
-    *(f"runners.authored.{name}" for name in ("student", "beside")),
+    *(f"runners.authored.{name}" for name in ("student", "beside", "lines")),
     "assignment.stages",
     "runners.notebook",
     "report.terminal",

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from mlgrade.assignment.load import built_in, load, locate
-from mlgrade.assignment.model import Assignment
+from mlgrade.assignment.model import Assignment, Question
 from mlgrade.assignment.secret import SECRET_FILE, find_secret, read_secret
 from mlgrade.errors import StaffError
 from mlgrade.grading.runner import Opened, Runner
@@ -29,7 +29,8 @@ def with_runner(
     folder = assignment.folder
     runner: Runner
     if assignment.questions:
-        runner = AuthoredRunner(Key(assignment, secret, recorded, find_antiderivative))
+        key = Key(assignment, secret, recorded, find_antiderivative)
+        runner = AuthoredRunner(key, lambda: _with_variants(assignment))
     elif assignment.notebook:
         from mlgrade.runners.notebook.runner import NotebookRunner
 
@@ -95,6 +96,14 @@ def secret_homes(folder: Path) -> list[Path]:
     """Where to look for the course secret. A new one goes in the first of them."""
     folder = folder.resolve()
     return [Path.cwd()] if folder in built_in().values() else [folder, Path.cwd()]
+
+
+def _with_variants(assignment: Assignment) -> tuple[Question, ...]:
+    loaded = any(question.variants for question in assignment.questions)
+    if not loaded and (assignment.folder / "variants.py").is_file():
+        with contextlib.suppress(StaffError):  # such as a library that only the audit needs
+            return load(assignment.folder).questions
+    return assignment.questions
 
 
 def _unzip(path: Path, folder: str) -> None:

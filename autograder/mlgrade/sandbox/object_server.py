@@ -6,6 +6,7 @@ import functools
 import inspect
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Collection, Mapping
 from types import FrameType
 from typing import Any, Protocol
@@ -17,6 +18,7 @@ from mlgrade.model.plan import PlanError
 from mlgrade.model.program import Omissions, Program
 from mlgrade.sandbox import beside_check, helpers, loader, plans
 from mlgrade.sandbox.channel import Channel
+from mlgrade.sandbox.editing import Editor
 from mlgrade.sandbox.limits import OutOfTime
 from mlgrade.sandbox.peer import GIVE_UP, Peer, Request, generators
 from mlgrade.sandbox.printed import Printed
@@ -73,6 +75,7 @@ class ObjectServer:
         self._send, self.code, self._passes = send, code, passes
         self._lock = threading.RLock()  # student threads may share a callback
         self._referee: Referee | None = None
+        self._editor: Editor | None = None
 
     def answer(self, message: bytes) -> bytes:
         """The reply to one request."""
@@ -88,6 +91,10 @@ class ObjectServer:
             if request.operation == "host":  # a function of the engine's, from a preloaded module
                 function = getattr(sys.modules[request.target], request.name)
                 return self._reply(peer, function(self.code, *request.args))
+            if request.operation == "edit":
+                return self._reply(peer, self._edit(request.target, *request.args))
+            if self._editor:
+                self._editor.begin_call()
             asked = request.target
             if type(request.target) is str and not peer.shares:
                 asked = self._prepare(request)
@@ -141,6 +148,14 @@ class ObjectServer:
             request.operation = "call"
         request.name = ""
         return asked
+
+    def _edit(self, name: str, packed: bytes) -> bytes:
+        """A request of the search for a faulty line."""
+        assert isinstance(self.code, loader.Loaded)
+        if not self._editor:
+            warnings.simplefilter("ignore")  # most edits divide by zero, or the like
+            self._editor = Editor(map(vars, self.code.modules.values()), self.answer)
+        return self._editor.serve(name, packed)
 
     def _seed(self, state: bytes) -> None:
         set_torch_state(state)

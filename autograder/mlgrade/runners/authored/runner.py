@@ -13,11 +13,12 @@ from mlgrade.assignment.model import Assignment, CaseCheck, Question, in_kit, sc
 from mlgrade.errors import StaffError
 from mlgrade.files import module_name, read_data, working_in
 from mlgrade.grading.deadlines import Deadlines
+from mlgrade.grading.locating import Finding
 from mlgrade.grading.runner import Detail, Opened, QuestionRun, SavedCase, Selection, Verdict
 from mlgrade.grading.trials import Trial
-from mlgrade.grading.work import Submitted, Work
+from mlgrade.grading.work import Overrides, Submitted, Work
 from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
-from mlgrade.model.report import Diagnosis, total
+from mlgrade.model.report import Diagnosis, QuestionResult, Report, total
 from mlgrade.runners.authored import recording
 from mlgrade.runners.authored.beside import pickled
 from mlgrade.runners.authored.checks import why_beside
@@ -29,13 +30,15 @@ from mlgrade.sandbox.networks import is_network
 from mlgrade.values import wire
 
 T = TypeVar("T")
+_LENT = "Graded with a correct"
 
 
 class AuthoredRunner:
     """The `Runner` of an assignment with a checks.py, and of every student kit."""
 
-    def __init__(self, key: Key) -> None:
-        self.key = key
+    def __init__(self, key: Key, with_variants: Callable[[], Iterable[Question]] = tuple) -> None:
+        """`with_variants` loads the questions again with their variants, which few runs need."""
+        self.key, self._with_variants = key, with_variants
         assignment = key.assignment
         self._questions = {q.name: q for q in (*assignment.questions, *assignment.dropped)}
 
@@ -96,6 +99,24 @@ class AuthoredRunner:
             own = replace(own, run=replace(own.run, late=name in late))
             runs.append(_in_full(key, questions[name], own) if selection.in_full else own.run)
         return runs
+
+    def locate(
+        self, work: Submitted, report: Report, failed: QuestionResult, deadline: float
+    ) -> list[Finding]:
+        """See `Locator`. A question that was graded with correct helpers is searched with them."""
+        from mlgrade.runners.authored.lines import locate
+
+        key, question = self.key, self._questions[failed.name]
+        if work.is_untouched(question):
+            return []
+        work.preload(key.cache.get(("preload",), lambda: _preload(key)))
+        lent = any(note.startswith(_LENT) for note in failed.notes)
+        overrides = _correct([self._questions[name] for name in question.uses if lent], {})
+
+        def variants() -> dict[str, Question]:
+            return {q.name: q for q in key.cache.get(("variants",), self._with_variants)}
+
+        return locate(key, question, work, overrides, variants, report, deadline)
 
     def _with_case(self, saved: SavedCase) -> Key:
         key, question = self.key, self._questions[saved.question]
@@ -172,11 +193,8 @@ def _with_helpers(questions: Mapping[str, Question], names: Iterable[str]) -> li
     return list(dict.fromkeys(ordered))
 
 
-def _charge_once(
-    key: Key, question: Question, work: Work, own: Graded, helpers: list[Question], deadline: float
-) -> Graded:
-    """Grade a failed question again, with the reference in place of its failed helpers."""
-    called: dict[str, None] = {}
+def _correct(helpers: list[Question], called: dict[str, None]) -> Overrides:
+    """The reference for each of these helpers. `called` collects the names of those that are."""
 
     def correct(helper: Question) -> Callable[..., Any] | bytes:
         if is_network(helper.reference):  # it cannot answer from the grader
@@ -192,10 +210,18 @@ def _charge_once(
 
         return call
 
-    overrides = {
+    return {
         module: {helper.name: correct(helper) for helper in helpers if helper.module == module}
         for module in {helper.module for helper in helpers}
     }
+
+
+def _charge_once(
+    key: Key, question: Question, work: Work, own: Graded, helpers: list[Question], deadline: float
+) -> Graded:
+    """Grade a failed question again, with the reference in place of its failed helpers."""
+    called: dict[str, None] = {}
+    overrides = _correct(helpers, called)
     no_reference = question.reference is None  # as in a kit
     again = grade_question(
         key, question, work, overrides=overrides, deadline=deadline, explain=not no_reference
@@ -209,7 +235,7 @@ def _charge_once(
     if no_reference:
         advice = f"Fix {names} first: {question.name} calls it, and it fails its own checks."
         return _diagnosed(question, own, Diagnosis("fix_helper_first", advice))
-    note = f"Graded with a correct {names} in place of yours, so that one mistake is charged once."
+    note = f"{_LENT} {names} in place of yours, so that one mistake is charged once."
     return replace(again, run=replace(again.run, notes=(note,)))
 
 

@@ -1,0 +1,193 @@
+"""Finds the first wrong value, where no small edit repairs the code.
+
+That a value differs from all of ours proves nothing, since the student may take another way. So
+the test is by exchange: an expression is given one of our values, and what follows is watched.
+"""
+
+import ast
+from collections.abc import Collection, Iterator, Sequence
+
+from msgspec import Struct
+
+from mlgrade.diagnosis.evidence import alike, is_coarse
+from mlgrade.diagnosis.lines.bench import Bench
+from mlgrade.diagnosis.lines.facts import SCALARS, Edit, Facts
+from mlgrade.diagnosis.lines.flow import Flow
+from mlgrade.diagnosis.lines.listing import Spot, called, variable
+from mlgrade.diagnosis.lines.solutions import Solution
+from mlgrade.diagnosis.lines.values import Offer, Values, agreeing, is_step
+from mlgrade.sandbox.tracing import Seen, Trace
+
+_FAMILIES = ({*SCALARS, "bool"}, {"array", "list", "tuple"})
+_OPAQUE = ("other", "callback", "pandas", "unknown")
+_STEPS_TRACED = 16
+
+
+class Divergence(Struct, frozen=True):
+    """A value of the student's that is wrong."""
+
+    at: Spot
+    suspects: dict[Spot, int]  # the statements that it comes from, each with how much it does
+    right: set[int]  # the expressions whose values are right
+    only: bool  # whether all that comes after it was seen to be right
+    kind: str = ""  # of the slip in the reference that gives the same answers
+
+    @property
+    def working(self) -> list[Spot]:
+        """The suspects that do any work, the busiest first."""
+        busy = [spot for spot, work in self.suspects.items() if work] or [self.at.statement]
+        return sorted(busy, key=lambda spot: (-self.suspects.get(spot, 0), spot.number))
+
+
+class Comparer:
+    """Each method tries one way to an earlier wrong value, and keeps it in `found`."""
+
+    def __init__(
+        self, bench: Bench, facts: Facts, values: Values, editable: Collection[Spot]
+    ) -> None:
+        """Only the `editable` statements can be at fault."""
+        self._bench, self._facts, self._values, self._editable = bench, facts, values, editable
+        self.found: Divergence | None = None
+
+    @property
+    def is_sharp(self) -> bool:
+        """Whether only one line is in question."""
+        return self.found is not None and len(self.found.working) == 1
+
+    def by_outcome(self, solution: Solution, allowance: float) -> None:
+        """The first expression that, with one of the solution's values, makes the probes pass."""
+        bench, values = self._bench, self._values
+        offers = values.offers(solution)
+        spots = sorted(self._spots(), key=lambda spot: (not is_step(spot), values.moment(spot)))
+        edits = {
+            Edit("values", 0, spot, (spot.replaced(f"__ours__({n})"),)): offers[n]
+            for spot, n in self._pairs(solution, spots, offers)
+        }
+        left = list(edits)[: int(allowance / bench.price(values.probes[0]))]
+        for n, probe in enumerate(values.probes):
+            if left:
+                bench.supply([offer.values[n] for offer in offers])
+                left = [edit for edit, r in bench.screen(probe, left).items() if r.passed]
+        if first := min(left, key=lambda edit: values.moment(edit.at), default=None):
+            self._keep(first.at, self._exchanged(first.at, edits[first]), only=True)
+
+    def by_next_step(self, solution: Solution) -> None:
+        """The first step that, with one of the solution's values, makes a later one right too."""
+        values, spots = self._values, self._bench.listing.spots
+        offers, right = values.offers(solution), values.right()
+        steps = [s for s in self._spots() if is_step(s) and s.number not in right]
+        pairs = self._pairs(solution, sorted(steps, key=values.moment), offers)
+        close = [
+            (s, n) for s, n in pairs if self._facts.seen(s.node).kind == offers[n].seen[0].kind
+        ]
+        close = [(s, n) for s, n in close if is_step(solution.listing.spots[offers[n].number])]
+        for spot, n in close[:_STEPS_TRACED]:
+            traces = self._exchanged(spot, offers[n], 1)
+            agreed = agreeing(traces, values.of(solution))
+            known = {*right, *agreeing(values.own[:1], values.of(solution))}
+            gained = (m for m in agreed.keys() - known if agreed[m] != agreed.get(spot.number))
+            if any(isinstance(spots[m].node, ast.BinOp | ast.Call) for m in gained):
+                self._keep(spot, values.own)
+                return
+
+    def by_mistake(self, traces: list[Trace], kind: str = "") -> None:
+        """The first value that the student shares with a wrong solution, and with no right one."""
+        values = self._values
+        shared = agreeing(values.own, traces).keys() - values.right()
+        spots = (spot for spot in self._spots() if spot.number in shared)
+        if first := min(spots, key=values.moment, default=None):
+            self._keep(first, values.own, kind=kind)
+
+    def by_mutant(self, solution: Solution) -> None:
+        """The same, for a slip in the solution that gives the student's own wrong answers."""
+        probes = self._values.probes
+        given = [self._bench.result(probe) for probe in probes]
+        if any(r.raised for r in given) or all(is_coarse(r.value) for r in given):
+            return
+        for mutant in solution.mutants(probes[0]):
+            results = (solution.result(probe, mutant) for probe in probes)
+            if all(
+                not theirs.raised and alike(own.value, theirs.value, probe.answer, 1e-6)
+                for probe, own, theirs in zip(probes, given, results, strict=True)
+            ):
+                self.by_mistake([solution.watch(p, mutant).trace for p in probes], mutant.kind)
+                return
+
+    def _spots(self) -> Iterator[Spot]:
+        """The expressions that could be the first wrong one."""
+        values, right = self._values, self._values.right()
+        finished, found = values.finished(), self.found
+        called_here = {called(spot.node) for spot in self._facts.reached}
+        for spot in self._facts.reached:
+            seen, parent = self._facts.seen(spot.node), spot.parent and spot.parent.node
+            # A starting value, such as 0, could be exchanged for the very answer.
+            computed = spot.is_value and seen.scale and not isinstance(spot.node, ast.Constant)
+            idle = getattr(parent, "attr", "") in ("shape", "size") or isinstance(parent, ast.Expr)
+            if not computed or idle or seen.kind in _OPAQUE or spot.statement not in self._editable:
+                continue
+            if found and (
+                spot.statement not in found.suspects
+                or values.moment(spot) >= values.moment(found.at)
+            ):
+                continue
+            whole = self._bench.listing.get(getattr(spot.statement.node, "value", None))
+            in_helper = self._bench.listing.sources[spot.function].name in called_here
+            # What is missing after a right step is missing from the line that uses it.
+            done = (
+                right
+                if in_helper
+                else finished
+                if isinstance(spot.statement.node, ast.Assign)
+                else ()
+            )
+            if not (whole and whole.number in done and (in_helper or not variable(whole.node))):
+                yield spot
+
+    def _pairs(
+        self, solution: Solution, spots: Sequence[Spot], offers: list[Offer]
+    ) -> Iterator[tuple[Spot, int]]:
+        own = self._values.own
+        agreed = agreeing(own, self._values.of(solution))
+        for spot in spots:
+            seen = [trace.seen.get(spot.number) for trace in own]
+            for n, offer in enumerate(offers):
+                pairs = zip(seen, offer.seen, strict=True)
+                fits = all(not ours or _fits(spot, ours, theirs) for ours, theirs in pairs)
+                if fits and offer.number not in agreed.get(spot.number, ()):
+                    yield spot, n
+
+    def _exchanged(self, at: Spot, offer: Offer, count: int | None = None) -> list[Trace]:
+        bench, traces = self._bench, []
+        watched = bench.listing.watched(exchanged=at)
+        for probe, values in zip(self._values.probes[:count], offer.values, strict=False):
+            bench.supply([values])
+            traces.append(bench.trace(probe, watched))
+        return traces
+
+    def _keep(self, at: Spot, traces: list[Trace], *, only: bool = False, kind: str = "") -> None:
+        # In a loop, what comes before the value is right only once the value has been exchanged.
+        values, spots = self._values, self._bench.listing.spots
+        before = {n for n in values.right(traces) if values.moment(spots[n]) < values.moment(at)}
+        right = (values.right() | before) - {at.number}
+        suspects = Flow(self._facts, right).suspects(at)
+        kept = {spot: work for spot, work in suspects.items() if spot in self._editable}
+        self.found = Divergence(at, kept, right, only, kind)
+
+
+def _fits(spot: Spot, own: Seen, theirs: Seen) -> bool:
+    kin = own.kind == theirs.kind or any({own.kind, theirs.kind} <= each for each in _FAMILIES)
+    if theirs.count not in (1, own.count):
+        return False
+    if is_step(spot) and (theirs.count == own.count or kin):
+        return kin or "float" in (own.kind, theirs.kind)
+    return kin and (own.shape == theirs.shape or bool(variable(spot.node)))
+
+
+def first_not_finite(facts: Facts) -> Spot | None:
+    """The first operation that makes a NaN or an infinity of finite numbers."""
+    broken = [(facts.seen(s.node).broke, s) for s in facts.reached if facts.seen(s.node).broke]
+    for clock, spot in sorted(broken, key=lambda pair: pair[0]):
+        computed = isinstance(spot.node, ast.BinOp) or called(spot.node) not in ("", "float")
+        if computed and not any(when < clock and spot.holds(part) for when, part in broken):
+            return spot
+    return None

@@ -1,0 +1,148 @@
+"""Which statements a value was computed from, leaving out all that lies behind a right value."""
+
+import ast
+from collections import Counter
+from collections.abc import Collection, Iterator
+
+from mlgrade.diagnosis.lines.facts import Facts
+from mlgrade.diagnosis.lines.listing import LOOPS, Spot, called, variable
+
+_MUTATORS = ("append", "extend", "add", "update", "insert", "pop", "remove", "sort", "reverse")
+# These only measure, convert or make room, and are seldom where an idea goes wrong.
+_PLUMBING = {
+    *("len", "range", "enumerate", "zip", "float", "int", "list", "tuple", "dict", "array", "copy"),
+    *("asarray", "zeros", "empty", "zeros_like", "append", "items", "tolist", "item", "astype"),
+}
+_WORKING = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.BoolOp, ast.IfExp, ast.AugAssign, ast.Slice)
+
+
+class Flow:
+    """Follows values back through assignments, loops and the student's own functions."""
+
+    def __init__(self, facts: Facts, right: Collection[int]) -> None:
+        """`right` has the numbers of the expressions whose values a correct solution has too."""
+        self._facts, self._listing, self._right = facts, facts.listing, right
+        self._statements = [s for s in facts.reached if isinstance(s.node, ast.stmt)]
+        self._writes = {s: set(_written(s.node)) for s in self._statements}
+
+    def suspects(self, start: Spot) -> Counter[Spot]:
+        """The statements that could have made this value wrong, each with how much work it does."""
+        return self._behind([start], stop=self._right)
+
+    def cleared(self) -> set[Spot]:
+        """The statements that a right value was computed from, or that gave one."""
+        right = [self._listing.spots[number] for number in self._right]
+        whole = [s for s in right if s.parent is s.statement or variable(s.node)]
+        found = set(self._behind([s for s in whole if variable(s.node)], stop=(), own=False))
+        return found | set(self._behind([s for s in whole if _is_assigned(s)], stop=()))
+
+    def _behind(self, starts: list[Spot], stop: Collection[int], own: bool = True) -> Counter[Spot]:
+        work: Counter[Spot] = Counter({start.statement: 0 for start in starts if own})
+        pending, done = list(starts), set()
+        around = {outer for start in starts for outer in start.ancestors()} if stop else set()
+        for spot in pending:
+            if spot in done or (spot.number in stop and spot not in starts):
+                continue
+            done.add(spot)
+            node = spot.node
+            returns = list(self._returns(called(node)))
+            if does_work(spot) and not returns:
+                work[spot.statement] += 1
+            if isinstance(node, ast.stmt):
+                value = self._listing.get(getattr(node, "value", None))
+                if not (value and value.number in stop and _is_assigned(value)):
+                    work[spot] += 0
+                pending += [s for s in spot.ancestors() if s.parent and s not in around]
+            pending += self._parts(spot)
+            if variable(node) and spot.number not in stop:
+                pending += self._writers(spot, variable(node))
+            elif isinstance(node, ast.AugAssign):
+                pending += [
+                    w for name in self._writes.get(spot, ()) for w in self._writers(spot, name)
+                ]
+            pending += returns
+        return work
+
+    def _parts(self, spot: Spot) -> Iterator[Spot]:
+        """Its own expressions, without the statements in its body."""
+        pending = list(ast.iter_child_nodes(spot.node))
+        for node in pending:
+            part = self._listing.get(node)
+            if isinstance(node, ast.comprehension):
+                pending += ast.iter_child_nodes(node)
+            elif part and not isinstance(node, ast.stmt):
+                stored = isinstance(getattr(node, "ctx", None), ast.Store)
+                if stored and isinstance(node, ast.Tuple):
+                    pending += node.elts
+                elif not (stored and variable(node)):
+                    yield part
+
+    def _writers(self, read: Spot, name: str) -> Iterator[Spot]:
+        own = [
+            s
+            for s in self._statements
+            if name in self._writes[s] and (s.function == read.function or "." in name)
+        ]
+        yield from (s for s in own if s.function != read.function)
+        around = set(read.ancestors())
+        for writer in reversed([s for s in own if s.function == read.function]):
+            if writer.end <= read.start or (writer in around and isinstance(writer.node, ast.For)):
+                yield writer
+                if writer.parent in around and _replaces(writer.node, name):
+                    break
+        else:
+            writer = None  # type: ignore[assignment]
+            if "." not in name:  # a parameter, which is whatever the callers pass
+                yield from self._arguments(read, name)
+        loops = [
+            s for s in around if isinstance(s.node, LOOPS) and not (writer and s.holds(writer))
+        ]
+        yield from (s for s in own if s.end > read.start and any(x.holds(s) for x in loops))
+
+    def _arguments(self, read: Spot, name: str) -> Iterator[Spot]:
+        function = [*read.ancestors()][-1].node
+        assert isinstance(function, ast.FunctionDef)
+        names = [parameter.arg for parameter in function.args.args if parameter.arg != "self"]
+        for spot in self._facts.reached if name in names else ():
+            if isinstance(call := spot.node, ast.Call) and called(call) == function.name:
+                given = dict(zip(names, call.args, strict=False))
+                given |= {str(keyword.arg): keyword.value for keyword in call.keywords}
+                yield from filter(None, [self._listing.get(given.get(name))])
+
+    def _returns(self, name: str) -> Iterator[Spot]:
+        for spot in self._statements if name else ():
+            if isinstance(spot.node, ast.Return):
+                inside = (s.node for s in spot.ancestors() if isinstance(s.node, ast.FunctionDef))
+                yield from [spot] if next(inside).name == name else []
+
+
+def does_work(spot: Spot) -> bool:
+    """Whether it computes something, and does not just name, measure or convert a value."""
+    if isinstance(spot.node, ast.Subscript):
+        return ".shape[" not in spot.text
+    return isinstance(spot.node, _WORKING) or called(spot.node) not in {"", *_PLUMBING}
+
+
+def _is_assigned(value: Spot) -> bool:
+    statement = value.statement.node
+    return isinstance(statement, ast.Assign) and statement.value is value.node
+
+
+def _replaces(statement: ast.AST, name: str) -> bool:
+    targets = getattr(statement, "targets", [])
+    return any(variable(part) == name for t in targets for part in getattr(t, "elts", [t]))
+
+
+def _written(statement: ast.AST) -> Iterator[str]:
+    """The variables that a statement sets, or changes in place."""
+    targets = [*getattr(statement, "targets", ()), getattr(statement, "target", None)]
+    if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):
+        in_place = called(call) in _MUTATORS or called(call).endswith("_") or not call.args
+        targets += [call.func] if in_place else [call.func, call.args[0]]
+    for target in targets:
+        if target and variable(target):
+            yield variable(target)
+        elif isinstance(target, ast.Tuple | ast.List):
+            targets += target.elts
+        elif target:
+            targets.append(getattr(target, "value", None) or getattr(target, "func", None))

@@ -1,0 +1,68 @@
+"""Several lines often admit a repair. This picks the one at which the mistake was made."""
+
+from collections.abc import Sequence
+
+from mlgrade.diagnosis.lines.bench import Bench
+from mlgrade.diagnosis.lines.facts import Edit, Facts
+from mlgrade.diagnosis.lines.flow import Flow, does_work
+from mlgrade.diagnosis.lines.listing import Spot
+from mlgrade.diagnosis.lines.values import Values, is_step
+
+# An edit of these kinds can make up for a mistake on an earlier line, by undoing it.
+_ADDING = ("factor", "term", "missing_step")
+_UNDOING = (*_ADDING, "shape", "transpose", "sign", "order", "index", "name", "expression", "copy")
+_RIVALS, _TRACED = 200, 6
+
+
+class Ranking:
+    """Orders the edits that pass."""
+
+    def __init__(self, bench: Bench, facts: Facts, values: Values, edits: Sequence[Edit]) -> None:
+        """`edits` are all that there are."""
+        self._bench, self._facts, self._values, self._edits = bench, facts, values, edits
+
+    def rivals(self, passing: Sequence[Edit]) -> list[Edit]:
+        """The edits of earlier lines that should be tried before one of these is chosen."""
+        if not passing or any(edit.kind not in _UNDOING for edit in passing):
+            return []
+        flow, kinds = Flow(self._facts, ()), {edit.kind for edit in passing}
+        sources = {s for edit in passing[:3] for s in flow.suspects(edit.at)}
+        sources -= {edit.at.statement for edit in passing}
+
+        def is_rival(edit: Edit) -> bool:
+            if edit.kind in _ADDING:
+                return edit.kind in kinds and is_step(edit.at)
+            return edit.rarity < 2
+
+        found = [edit for edit in self._edits if edit.at.statement in sources and is_rival(edit)]
+        return sorted(found, key=lambda edit: -self._moment(edit.at))[:_RIVALS]
+
+    def ranked(self, passing: Sequence[Edit]) -> list[Edit]:
+        """First come those that make most steps right, then the commonest, then the earliest."""
+
+        edits = sorted(passing, key=lambda e: (self._oddness(e), self._moment(e.at), e.rarity))
+        lines = list({edit.at.statement: None for edit in edits})
+        gains = dict.fromkeys(lines, 0)
+        for line in lines[:_TRACED] if len(lines) > 1 and self._values.solutions else ():
+            best = next(edit for edit in edits if edit.at.statement is line)
+            watched = self._bench.listing.watched(best.splices)
+            own = [self._bench.trace(probe, watched) for probe in self._values.probes[:2]]
+            gains[line] = len(self._values.finished(own))
+        return sorted(edits, key=lambda edit: -gains[edit.at.statement])
+
+    def _oddness(self, edit: Edit) -> int:
+        """A wrong thing is likelier than a missing one, and that likelier where work is done."""
+        wraps = edit.at.text.isidentifier() and edit.kind in ("shape", "transpose", "sign")
+        if edit.also or not (wraps or edit.kind in _ADDING):
+            return edit.rarity
+        statement = edit.at.statement
+        parts = (s for s in self._bench.listing.within(statement) if s.statement is statement)
+        return 2 if any(map(does_work, parts)) else 3
+
+    def _moment(self, spot: Spot) -> int:
+        """When its statement was first complete."""
+        parts = self._bench.listing.within(spot.statement)
+        own = (
+            self._facts.seen(part.node).clock for part in parts if part.statement is spot.statement
+        )
+        return max(own, default=0)
