@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from mlgrade.assignment.authoring import question
     from mlgrade.assignment.caching import cached
     from mlgrade.assignment.stages import arguments
+    from mlgrade.assignment.variables import answer, figure
     from mlgrade.expectations.basic import close, expect, expect_close, expect_unchanged
     from mlgrade.expectations.properties import (
         expect_convex,
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
         expect_symmetric,
     )
     from mlgrade.expectations.values import as_array, as_number, show
+    from mlgrade.values.paths import input_file, output_file
 
 __all__ = [
+    "answer",
     "arguments",
     "as_array",
     "as_number",
@@ -38,15 +41,20 @@ __all__ = [
     "expect_subgradient",
     "expect_symmetric",
     "expect_unchanged",
+    "figure",
+    "input_file",
+    "output_file",
     "question",
     "show",
 ]
 _HOMES = (
     "expectations.values",
     "expectations.basic",
+    "values.paths",
     "assignment.stages",
     "assignment.authoring",
     "assignment.caching",
+    "assignment.variables",
     "expectations.properties",
 )
 

@@ -212,6 +212,15 @@ class Draft:
         self._question = replace(self._question, variants=(*self._question.variants, function))
         return function
 
+    def amend(self, where: str, *, hidden: bool = False, **fields: Any) -> None:
+        """For the other forms that `question` underlies. `hidden` hides its ordinary inputs."""
+        self.where, self._question = where, replace(self._question, **fields)
+        if fields.get("variable"):
+            shown: Visibility = "hidden" if hidden else "visible"
+            self._main = [
+                replace(c, title="Has the right value", visibility=shown) for c in self._main
+            ]
+
     def _add(self, check: Check, *, as_configured: bool) -> None:
         if any(check.title == other.title for other in (*self._main, *self._checks)):
             raise ValueError(f"{self.name} already has a check titled {check.title!r}")

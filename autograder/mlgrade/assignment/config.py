@@ -21,6 +21,7 @@ else:
     import tomli as tomllib
 
 T = TypeVar("T")
+LARGEST_ARTIFACT_MB = 2000
 Points = Annotated[float, Meta(ge=0, le=1e6)]
 Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Name = Annotated[str, Meta(pattern=r"^\w[\w.-]*$")]
@@ -34,7 +35,9 @@ class Limits(Struct, frozen=True, forbid_unknown_fields=True):
     )
     memory_mb: Annotated[int, Meta(ge=64)] = 512
     total_seconds: Seconds = 540.0  # wall-clock time for one submission
-    artifact_mb: Annotated[float, Meta(gt=0, le=2000)] = 100.0  # the size of each artifact
+    artifact_mb: Annotated[float, Meta(gt=0, le=LARGEST_ARTIFACT_MB)] = (
+        100.0  # the size of each artifact
+    )
 
     @property
     def artifact_bytes(self) -> int:
@@ -67,6 +70,7 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     files: Annotated[tuple[str, ...], Meta(min_length=1)]
     given: tuple[str, ...] = ()  # files and folders of solution/ that ship whole
     artifacts: tuple[str, ...] = ()  # files that students hand in for their code to load
+    figures: bool | None = None  # whether to keep students'; by default, if the solution draws
     name: Name | None = None  # the folder's name by default
     reference: str | None = None  # an installed module to use in place of solution/
     forbidden_imports: tuple[str, ...] = ()

@@ -14,7 +14,14 @@ from mlgrade.assignment.authoring import Draft, adding_up, drafts
 from mlgrade.assignment.config import Config, read_config, read_written, setting_place, suggestion
 from mlgrade.assignment.model import Assignment, Question
 from mlgrade.assignment.parts import blanked, check_parts
-from mlgrade.assignment.solution import as_handed_in, make_workspace, read_given, with_scaffolds
+from mlgrade.assignment.solution import (
+    as_handed_in,
+    keeps_figures,
+    make_workspace,
+    read_given,
+    with_scaffolds,
+)
+from mlgrade.assignment.variables import solution_modules
 from mlgrade.errors import StaffError, blame
 from mlgrade.files import module_name, read_data
 from mlgrade.sandbox.networks import is_network
@@ -72,6 +79,7 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
     with _importing(folder, config, heard, workspace):
         with as_handed_in(folder / "solution", workspace):
             modules = _solution(folder, config)
+        solution_modules.set(dict(modules))
         parts = [name for name, on in config.parts.items() if on]
         for name in (*(_AUTHORED if variants else _AUTHORED[:-1]), *parts):
             if (folder / f"{name}.py").is_file():
@@ -90,6 +98,8 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
         except ValueError as error:
             raise StaffError(f"{draft.where}: {error}.") from None
     _check_helpers(questions, {draft.name: draft.where for draft in heard}, config)
+    _check_figures(assignment, questions, {draft.name: draft.where for draft in heard})
+    assignment = replace(assignment, draws=keeps_figures(assignment, questions))
     kept, dropped = _adjust(questions, config, folder)
     return with_scaffolds(replace(assignment, questions=kept, dropped=dropped, modules=modules))
 
@@ -152,7 +162,9 @@ def _linked(
 ) -> Question:
     """The question, with what only the whole assignment shows: its files, and its chains."""
     question = draft.finish(config)
-    module = _home(question.name, question.reference, modules, config)
+    module = question.module
+    if not question.variable:
+        module = _home(question.name, question.reference, modules, config)
     homes = {question.name: module}
     if question.after:
         homes[question.after] = _home(question.after, draft.after, modules, config)
@@ -184,6 +196,16 @@ def _uses_torch(module: ModuleType) -> bool:
     return any(str(origin).partition(".")[0] == "torch" for origin in origins)
 
 
+def _check_figures(
+    assignment: Assignment, questions: list[Question], places: dict[str, str]
+) -> None:
+    ids = [written.id for written in assignment.written]
+    for question in questions:
+        if (name := question.drawn_for) and name not in ids:
+            problem = f"written.toml has no question '{name}'.{suggestion(name, ids)}"
+            raise StaffError(f"{places[question.name]}: {problem}")
+
+
 def _check_helpers(questions: list[Question], places: dict[str, str], config: Config) -> None:
     networks = {question.name for question in questions if is_network(question.reference)}
     uses = {question.name: question.uses for question in questions}
@@ -199,6 +221,8 @@ def _check_helpers(questions: list[Question], places: dict[str, str], config: Co
                     "their process. Set `reference_beside = true` in assignment.toml, or take "
                     f"{helper} out of `uses`."
                 )
+            if any(question.variable and question.name == helper for question in questions):
+                raise StaffError(f"{where}: {helper} is a variable, and `uses` takes functions.")
             if helper in path:
                 circle = " → ".join((*path, helper))
                 raise StaffError(f"{where}: `uses` goes round in a circle: {circle}.")

@@ -112,6 +112,8 @@ class Question(Struct, frozen=True, kw_only=True):
     bans: tuple[Ban, ...] = ()  # what its calls may not use
     # In a file with markers: the module, name and text of each statement that students fill in.
     scaffold: tuple[tuple[str, str, str], ...] = ()
+    variable: bool = False  # whether it asks for a value; `reference` then gives the solution's
+    drawn_for: str | None = None  # if staff mark what it draws: the written question, or ""
     workspace: str = ""  # the folder in which staff's solutions run, if they need one
 
     @property
@@ -135,6 +137,7 @@ class Assignment(Struct, frozen=True, kw_only=True):
     data: dict[str, bytes] = {}  # the files of data/, by their path from `folder`
     given: dict[str, bytes] = {}  # the files of solution/ that ship whole
     notebook: Source | None = None  # if its source is a notebook
+    draws: bool = False  # whether students' figures are kept for the marker
     outline: Outline = Outline()  # filled in when it is opened
     # What checks.py declares. These are empty for any other form.
     questions: tuple[Question, ...] = ()  # without the dropped ones

@@ -5,6 +5,7 @@ import atexit
 import contextlib
 import io
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -23,6 +24,8 @@ from mlgrade.assignment.scaffold import BEGIN, Scaffold, bound, marked_spans, re
 from mlgrade.errors import StaffError
 from mlgrade.files import folder_files, module_name, working_in, write_atomic
 from mlgrade.text import decode
+
+_PLOTS = re.compile(rb"(?m)^\s*(import|from)\s+(matplotlib|pylab|seaborn)\b")
 
 
 def read_given(folder: Path, config: Config) -> dict[str, bytes]:
@@ -113,6 +116,14 @@ def _reached(modules: Mapping[str, Sequence[ast.stmt]], start: str) -> set[tuple
                 words = {getattr(n, "id", "") or getattr(n, "attr", "") for n in ast.walk(node)}
                 names += words.difference(names)
     return found
+
+
+def keeps_figures(assignment: Assignment, questions: Sequence[Question]) -> bool:
+    """Whether students' figures are wanted: as the settings say, or else if the solution draws."""
+    if assignment.config.figures is not None:
+        return assignment.config.figures
+    code = (path.read_bytes() for path in assignment.folder.glob("solution/**/*.py"))
+    return any(q.drawn_for is not None for q in questions) or any(map(_PLOTS.search, code))
 
 
 def make_workspace(assignment: Assignment) -> str:

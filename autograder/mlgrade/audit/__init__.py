@@ -46,6 +46,7 @@ def _audit_checks(opened: Opened, key: Key, deep: bool) -> Audit:
             *leaks(opened, built.kit, built.solution),
             *leaked_inputs(key, built.kit),
             *products.solution_losses(built.full),
+            *products.missing_figures(opened, built.full),
             *products.stub_gains(built.empty),
             *stub_problems(opened, built.stub, sandbox),
             *missing_names(key, built.stub, sandbox),

@@ -12,6 +12,7 @@ from mlgrade.expectations.values import Array, numbers
 from mlgrade.grading.trials import Case
 from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.networks import is_network
+from mlgrade.sandbox.scripts import has_files, taking_files
 from mlgrade.values import wire
 
 # From the arguments so far, and a way to get the right answer, to the answer to give.
@@ -33,7 +34,13 @@ class Impostors:
             return _network(reference, self._question, answer)
         if inspect.isclass(reference):
             return lambda *a, **k: _Proxy(reference(*a, **k), (*a, *k.values()), answer)
-        return lambda *a, **k: answer((*a, *k.values()), lambda: self._solve(reference, a, k))
+
+        def impostor(*args: Any, **kwargs: Any) -> Any:
+            right = taking_files(reference) if has_files(args, kwargs) else reference
+            return answer((*args, *kwargs.values()), lambda: self._solve(right, args, kwargs))
+
+        vars(impostor)["takes_files"] = True  # its answer stands for what a script writes
+        return impostor
 
     def changing(self, change: Callable[[Any], Any]) -> Function:
         def before_cache(value: Any) -> Any:

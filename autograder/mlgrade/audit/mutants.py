@@ -43,7 +43,7 @@ def source(assignment: Assignment, question: Question, files: Mapping[str, str])
     body = ast.parse(files[file]).body
     others = {q.name for q in (*assignment.questions, *assignment.dropped)} - {question.name}
     own = reachable([node for node in body if others.isdisjoint(binds(node))], [question.name])[0]
-    found = mutation.mutants(own)
+    found = [] if question.variable else mutation.mutants(own)  # many ways lead to one value
     if scaffold := scaffolds(assignment).get(file):  # students make no slips in what they are given
         found = [mutant for mutant in found if scaffold.hides(mutant.line)]
     return Source(file, reachable(body, [question.name])[0], found)

@@ -63,6 +63,15 @@ def solution_losses(report: Report) -> Iterator[Finding]:
             yield failure("solution_loses", result.name, message, said)
 
 
+def missing_figures(opened: Opened, report: Report) -> Iterator[Finding]:
+    """Each function that is asked to draw, and of which the solution leaves no figure."""
+    drawn = {figure.source for figure in report.figures}
+    for question in opened.assignment.questions:
+        if question.drawn_for is not None and question.name not in drawn:
+            message = "Handed in as a student's work, the solution leaves no figure to mark."
+            yield failure("solution_loses", question.name, message, "\n".join(report.notes))
+
+
 def stub_gains(report: Report) -> Iterator[Finding]:
     for result in report.questions:
         if result.score > 0:

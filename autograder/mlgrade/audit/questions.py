@@ -58,7 +58,8 @@ def audit_questions(
 ) -> tuple[list[Row], list[Finding]]:
     """Audit the questions in `spent`, whose references pass. `files` is the solution."""
     assignment = key.assignment
-    questions = [question for question in assignment.questions if question.name in spent]
+    sound = [question for question in assignment.questions if question.name in spent]
+    questions = [question for question in sound if question.drawn_for is None]
     jobs = []
     for question in questions:
         count = _effort(assignment, question, deep).secrets
@@ -96,12 +97,15 @@ def audit_questions(
         findings += [*_idle_checks(assignment, q, still_idle), *survivors]
         tally = Tally(len(own) - len(survivors), len(own))
         rows[q.name] = replace(rows[q.name], mutants=tally, possible_mutants=len(code.mutants))
-    return list(rows.values()), findings
+    drawn = [Row(name=q.name, solutions=Tally(1, 1)) for q in sound if q.drawn_for is not None]
+    return [*rows.values(), *drawn], findings
 
 
 def _right_answers(key: Key, question: Question, secrets: int) -> tuple[Row, list[Finding]]:
     others = other_keys(key.assignment, secrets)
     row, findings = correct.solutions(key, others, question)
+    if question.variable:  # it has no inputs to vary, and no other way to be right
+        return row, findings
     sound = not any(finding.level == "failure" for finding in findings)
     return row, [*findings, *correct.coverage(key, others if sound else [], question)]
 

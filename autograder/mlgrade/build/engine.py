@@ -10,7 +10,7 @@ _GRADING = (
 # Students read all of this, so nothing here may compute what an assignment could ask for.
 KIT = (
     *_GRADING,
-    *(f"expectations.{name}" for name in ("basic", "call", "comparison", "values")),
+    *(f"expectations.{name}" for name in ("basic", "call", "comparison", "forms", "values")),
     *(f"assignment.{name}" for name in ("config", "docstrings", "model", "policy", "secret")),
     *(f"runners.authored.{name}" for name in ("runner", "question", "checks", "calls", "judging")),
     *(f"runners.authored.{name}" for name in ("shortcuts", "verdicts", "key", "recording")),

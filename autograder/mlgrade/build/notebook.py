@@ -37,7 +37,7 @@ def why_no_notebook(assignment: Assignment) -> str | None:
 def requirements(assignment: Assignment) -> dict[str, str]:
     """The lines of requirements.txt, each with the module that shows it to be installed."""
     lines = {"numpy>=1.26": "numpy", "msgspec>=0.19": "msgspec", "beautifulsoup4>=4.13": "bs4"}
-    if experiments(assignment):
+    if assignment.draws or experiments(assignment):
         lines["matplotlib>=3.8"] = "matplotlib"
     return lines | {line: module_of(line) for line in assignment.config.requirements}
 

@@ -105,9 +105,12 @@ def stubs(opened: Opened) -> dict[str, Stub]:
                 "", "", dict.fromkeys(asked, "") | own, stamp, tuple(cells), scaffold
             )
             continue
-        source += "".join(f"\n{_definition(q)}" for q in asked.values() if q.name not in defined)
+        values = {q.name: f"{q.name} = ..." for q in asked.values() if q.variable}
+        absent = (q for q in asked.values() if q.name not in (*defined, *values))
+        source += "".join(f"\n{_definition(q)}" for q in absent)
         imports = kept_imports(file, tree, offered, withheld)
-        found[file] = Stub(*stub_parts(source, names, f"solution/{file}", imports), stamp)
+        docstring, preamble, own = stub_parts(source, names, f"solution/{file}", imports)
+        found[file] = Stub(docstring, preamble, own | values, stamp)
     return found
 
 

@@ -26,7 +26,7 @@ from mlgrade.classroom.moodle import Status
 from mlgrade.classroom.people import Person, fold, some, unused
 from mlgrade.errors import StaffError
 from mlgrade.model.report import Flag
-from mlgrade.submission.files import MAX_TOTAL_BYTES, MB, Entry, Files, Reader
+from mlgrade.submission.files import MB, Entry, Files, Reader
 
 # What could pass for a student. The rest of the junk is skipped when their files are read.
 _CLUTTER = re.compile(
@@ -136,13 +136,13 @@ def read_source(
     )
 
 
-def read_handin(handin: Handin) -> Files:
+def read_handin(handin: Handin, largest: int = 0) -> Files:
     """One student's files, with the limits and notes of `mlgrade.submission.read_files`.
 
     It keeps nothing open, so any process may call it. It raises StaffError when the download
     itself cannot be read: that student is then not graded, which is not the same as a zero.
     """
-    reader, failures = Reader(), []
+    reader, failures = Reader(largest), []
 
     def fetch(member: Member) -> IO[bytes]:
         try:
@@ -157,8 +157,8 @@ def read_handin(handin: Handin) -> Files:
                 continue
             if member.problem:
                 reader.refuse(path, f"it {member.problem}")
-            elif member.packed and member.size > MAX_TOTAL_BYTES:
-                reader.refuse(path, f"it is larger than {MAX_TOTAL_BYTES // MB} MB")
+            elif member.packed and member.size > reader.room:
+                reader.refuse(path, f"it is larger than {reader.room // MB} MB")
             else:
                 yield Entry(path, member.size, partial(fetch, member))
 

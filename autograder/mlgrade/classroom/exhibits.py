@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from posixpath import basename, normpath
@@ -16,7 +16,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mlgrade.classroom.stamps import digest
-from mlgrade.model.report import WrittenAnswer
+from mlgrade.model.report import Figure, WrittenAnswer
 from mlgrade.submission import Files
 from mlgrade.submission.answers import PASTED, pasted_name, read_answers
 from mlgrade.submission.notebook import image_in, stored_name
@@ -51,8 +51,10 @@ class _Stored(Struct, frozen=True):
 class Exhibits:
     """The pictures and documents of one submission. Nothing is parsed until it is asked for."""
 
-    def __init__(self, files: Files, answers: Sequence[WrittenAnswer]) -> None:
-        self.files = files
+    def __init__(
+        self, files: Files, answers: Sequence[WrittenAnswer], drawn: Sequence[Figure] = ()
+    ) -> None:
+        self.files, self._drawn = files, drawn
         self._texts = {answer.id: answer.text for answer in answers}
 
     def images(self, question: str) -> list[tuple[str, bytes | None]]:
@@ -83,8 +85,9 @@ class Exhibits:
         return self.files.contents[best[0]] if best else None
 
     def figures(self, question: str | None) -> list[bytes]:
-        """What a notebook's code drew under this answer's heading; for None, anywhere else."""
-        return [each.data for each in self._stored if each.question == question and not each.name]
+        """What was drawn for this answer, or under its heading; for None, all other figures."""
+        saved = [each.data for each in self._stored if each.question == question and not each.name]
+        return [*(figure.png for figure in self._drawn if figure.written == question), *saved]
 
     @cached_property
     def documents(self) -> list[str]:
@@ -112,7 +115,8 @@ class Exhibits:
     @cached_property
     def by_name(self) -> dict[str, bytes]:
         """Every file, and every image inside one, under its `name_of`."""
-        inside = (*self._pasted.values(), *(each.data for each in self._stored))
+        inside = [*self._pasted.values(), *(each.data for each in self._stored)]
+        inside += [figure.png for figure in self._drawn]
         return {name_of(data): data for data in (*self.files.contents.values(), *inside)}
 
     @cached_property
@@ -132,8 +136,16 @@ class Exhibits:
         ]
 
 
-def for_marking(files: Files) -> Files:
-    """Without large data sets and model files, which a marker does not read."""
+def for_marking(files: Files, given: Mapping[str, bytes]) -> Files:
+    """Without large data sets and model files, and without the course's own `given` files."""
+    ours = {(basename(path), *data.split()) for path, data in given.items()}
+    names = {name for name, *_ in ours}
+    own = {
+        path: data
+        for path, data in files.contents.items()
+        if basename(path) not in names or (basename(path), *data.split()) not in ours
+    }
+    files = replace(files, contents=own)
     large = [path for path, data in files.contents.items() if len(data) > _LARGE]
     left = [path for path in large if not (_DOCUMENT.search(path) or _WRITING.search(path))]
     contents = {path: data for path, data in files.contents.items() if path not in left}

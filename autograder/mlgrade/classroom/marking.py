@@ -145,7 +145,8 @@ class Marking:
     def _work(self, student: str) -> tuple[Report, Exhibits]:
         if student not in self.results.handed or not (saved := self.folder.load(student)):
             raise StaffError("There is no graded work from this student.")
-        return saved.report, Exhibits(self.folder.load_files(saved.files), saved.report.written)
+        report = saved.report
+        return report, Exhibits(self.folder.load_files(saved.files), report.written, report.figures)
 
     @property
     def tally(self) -> Tally:

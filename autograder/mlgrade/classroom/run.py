@@ -145,14 +145,14 @@ def update_results(
     def jobs() -> Iterator[Job]:
         for team, handin in {handin.group or (handin.id,): handin for handin in handins}.items():
             try:
-                files = read_handin(handin)
+                files = read_handin(handin, opened.assignment.config.limits.artifact_bytes)
             except StaffError as error:
                 for student in team:
                     results.unreadable[student] = str(error)
                     settle(student, None)
                 continue
             content, earlier = digest(files), [folder.load(student) for student in team]
-            folder.keep_files(content, for_marking(files))
+            folder.keep_files(content, for_marking(files, opened.assignment.given))
             old, chosen = earlier[0], preferred(store, team[0], content)
             same = old and (old.files, old.preferred) == (content, chosen)
             if not same or any(other != old for other in earlier):
@@ -177,7 +177,7 @@ def update_results(
             whole = not old or old.key == stamp
             report = _merge(list(opened.outline.points), old.report, report) if old else report
             current = stamp if whole and not _is_faulty(report) else ""
-            attached = Exhibits(job.files, report.written).stamps()
+            attached = Exhibits(job.files, report.written, report.figures).stamps()
             saved = Saved(content, current, report, chosen, attached)
             for student in job.students:
                 folder.save(student, saved)
@@ -216,6 +216,7 @@ def _merge(order: list[str], old: Report, new: Report) -> Report:
         questions=questions,
         notes=tuple(dict.fromkeys((*notes, *new.notes))),
         flags=tuple(dict.fromkeys((*flags, *new.flags))),
+        figures=old.figures,
         leaderboard=tuple({e.name: e for e in (*old.leaderboard, *new.leaderboard)}.values()),
     )
 
@@ -247,4 +248,5 @@ def _brief(saved: Saved) -> Report:
         saved.report,
         questions=tuple(map(shorten, saved.report.questions)),
         written=tuple(map(abridge, saved.report.written)),
+        figures=(),
     )

@@ -56,7 +56,8 @@ def grade(
         from mlgrade.submission import read_files
 
         with open_assignment(assignment) as opened:
-            report = grade(opened, read_files(submission), sandbox, only=question, lines=lines)
+            files = read_files(submission, opened.assignment.config.limits.artifact_bytes)
+            report = grade(opened, files, sandbox, only=question, lines=lines)
     report = with_hints(report, opened.assignment.config.hints if as_student else "line")
     warn_if_unconfined(report.confinement)
     if any(result.status == "error" for result in report.questions):

@@ -27,13 +27,14 @@ def rehearse(
     ] = 600,
 ) -> None:
     """Run the zip's own run_autograder as Gradescope would, and print its results.json."""
+    from mlgrade.assignment.config import LARGEST_ARTIFACT_MB
     from mlgrade.gradescope import rehearsal
     from mlgrade.submission import read_files
 
     if not 0 < timeout <= 86_400:
         raise StaffError("--timeout takes a number of seconds, above 0 and up to 86400.")
     facts = None if metadata is None else _metadata(metadata)
-    files = read_files(submission)
+    files = read_files(submission, LARGEST_ARTIFACT_MB << 20)  # the zip applies its own limit
     results = rehearsal.rehearse(archive, files, facts, timeout)
     for note in filter(None, (files.problem, *files.notes)):
         warn(note)

@@ -82,6 +82,7 @@ def _files(
     from mlgrade.classroom.run import named
     from mlgrade.submission import read_files
 
+    largest = assignment.config.limits.artifact_bytes
     if student is None:
         whole_class = False
         with suppress(StaffError):  # a single file is no download
@@ -90,9 +91,9 @@ def _files(
             whole_class = download.layout not in ("folders", "files") and len(download.handins) > 1
         if whole_class:
             raise StaffError(f"{path} is a class's download. Say whose work with --student.")
-        return read_files(path)
+        return read_files(path, largest)
     download = read_source(path, assignment.name, assignment.config.files, pattern=pattern)
-    return read_handin(named(download.handins, [student])[0])
+    return read_handin(named(download.handins, [student])[0], largest)
 
 
 def _show(finding: "Finding", remark: str = "") -> None:

@@ -7,7 +7,15 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from mlgrade.assignment.model import Question, UnchangedCheck
-from mlgrade.diagnosis import accidents, alterations, conventions, named, parts, relations
+from mlgrade.diagnosis import (
+    accidents,
+    alterations,
+    conventions,
+    named,
+    parts,
+    relations,
+    variables,
+)
 from mlgrade.diagnosis.evidence import Answers, Evidence, Probe
 from mlgrade.grading.trials import Trial
 from mlgrade.model.report import Diagnosis
@@ -58,6 +66,13 @@ _VAGUE = (
     accidents.wrong_type,
     _which_part,
 )
+_OF_VARIABLES = (
+    accidents.cannot_run,
+    accidents.exception,
+    variables.wrong_kind,
+    variables.named_value,
+    named.by_cause,
+)
 
 
 def diagnose(
@@ -78,6 +93,8 @@ def diagnose(
         ([named.on_main_cases], main),
         *itertools.product([_VAGUE], tiers),
     ]
+    if question.variable:
+        stages = [(_OF_VARIABLES, trials)]
     for explainers, chosen in stages:
         evidence = Evidence(answers, question, tuple(chosen), probe)
         if not found and evidence.failed and (diagnosis := _explain(evidence, explainers)):

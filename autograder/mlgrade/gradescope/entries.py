@@ -5,7 +5,7 @@ import time
 
 from mlgrade.gradescope import markup
 from mlgrade.gradescope.metadata import Json, number, records
-from mlgrade.model.report import CheckResult, QuestionResult, Report, WrittenAnswer
+from mlgrade.model.report import CheckResult, Figure, QuestionResult, Report, WrittenAnswer
 
 _NOT_RUN = "The grader failed before it could score this, which is not your fault."
 _KEPT_TEXT = ("name", "name_format", "number", "output", "output_format", "status", "visibility")
@@ -25,7 +25,8 @@ def of_checks(report: Report, draw_until: float) -> list[Json]:
             if check.plot and time.monotonic() < draw_until:
                 output += markup.picture(check.plot)
             entries.append(_entry(f"{question.name}: {check.title}", check, output, "html"))
-    return entries + [_written(answer) for answer in report.written]
+    entries += [_written(a, any(f.written == a.id for f in report.figures)) for a in report.written]
+    return entries + [_drawn(figure) for figure in report.figures]
 
 
 def of_suite(report: Report, blank: Report) -> list[Json]:
@@ -117,9 +118,24 @@ def _fails_visibly(question: QuestionResult) -> bool:
     return any(c.status == "failed" and c.visibility == "visible" for c in question.checks)
 
 
-def _written(answer: WrittenAnswer) -> Json:
+def _drawn(figure: Figure) -> Json:
+    """Each has an entry of its own, since one picture takes up most of an entry's room."""
+    return {
+        "name": markup.clean(f"Figure: {figure.source}", 1_000),
+        "score": 0.0,
+        "max_score": 0.0,
+        "status": "passed",
+        "visibility": "visible",
+        "output": markup.image(figure.png, figure.source, markup.LONGEST)
+        or markup.paragraph("It is too large to show here."),
+        "output_format": "html",
+    }
+
+
+def _written(answer: WrittenAnswer, drawn: bool = False) -> Json:
     """Worth nothing here: its points belong to a manually graded question of the outline."""
     text = markup.verbatim(answer.text, markup.LONGEST)
+    text = text or markup.paragraph("No text was found, only a figure: see below." * drawn)
     return {
         "name": markup.clean(f"Written: {answer.title} ({answer.max_score:g} points, by hand)"),
         "score": 0.0,

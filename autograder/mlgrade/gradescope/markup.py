@@ -41,13 +41,17 @@ def picture(plot: Plot) -> str:
     from mlgrade.report.plots import png
 
     try:
-        data = base64.b64encode(png(plot)).decode()
+        return image(png(plot), plot.title, _LONGEST_PICTURE)
     except Exception as error:  # a score must not be lost over its illustration
         print(f"A plot could not be drawn: {error!r}")
         return ""
-    if len(data) > _LONGEST_PICTURE:
+
+
+def image(png: bytes, title: str, limit: int) -> str:
+    """A picture inline, unless it would take more than `limit` characters."""
+    if len(data := base64.b64encode(png).decode()) > limit:
         return ""
-    title = html.escape(clean(plot.title, 200))
+    title = html.escape(clean(title, 200))
     return f'<p><img alt="{title}" src="data:image/png;base64,{data}"></p>\n'
 
 

@@ -74,7 +74,8 @@ def _grade(folder: Path, submission: Path, sandbox: Sandbox, end: float) -> Repo
         from mlgrade.runners.open_assignment import open_packed
         from mlgrade.submission import read_files
 
-        opened, files = open_packed(folder), read_files(submission)
+        opened = open_packed(folder)
+        files = read_files(submission, opened.assignment.config.limits.artifact_bytes)
         gc.freeze()
         gc.enable()
         hints, seconds = opened.assignment.config.hints, max(end - time.monotonic(), 0.01)

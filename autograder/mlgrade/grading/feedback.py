@@ -12,7 +12,9 @@ from mlgrade.values.registry import libraries_in
 
 _FAILURES = {
     "not_implemented": "This is not implemented yet.",
-    "missing": "The function is not defined.",
+    "missing": "It is not defined.",
+    "no_output": "It wrote no file at the path that it was given.",
+    "bad_output": "The file that it wrote cannot be read.",
     "syntax_error": "Code that it needs has a syntax error.",
     "missing_import": "It imports a package that is not installed.",
     "forbidden_import": "It uses a package that this assignment does not allow.",
@@ -60,6 +62,8 @@ def describe(
     line = f"\n{at.strip()}: {failure.line}" if at else ""
     if kind == "exception":
         text = f"It raised {failure.message}{line}"
+    elif kind == "not_implemented" and "NotImplementedError" not in failure.exceptions:
+        text = failure.message
     elif kind == "not_implemented" and failure.function not in ("", function):
         text = f"It needs {failure.function}, which is not implemented yet."
     elif kind == "not_implemented":

@@ -11,6 +11,7 @@ from mlgrade.errors import StaffError
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.doubts import load_notes, submission_flags
 from mlgrade.grading.feedback import printable
+from mlgrade.grading.figures import could_draw, with_figures
 from mlgrade.grading.locating import is_searchable, with_lines, with_tracebacks
 from mlgrade.grading.packages import unlisted
 from mlgrade.grading.points import report_of, score_question
@@ -40,10 +41,14 @@ def grade(
     """
     selection = select(opened, only, seconds)
     grading = _settled(opened, files, sandbox, selection)
-    if not lines or not any(map(is_searchable, grading.report.questions)):
-        return grading.report
-    work = Submitted(grading.submission, sandbox, opened.assignment.config)
-    return with_lines(opened, work, grading.report, selection.end)
+    report = grading.report
+    lines = lines and any(map(is_searchable, report.questions))
+    draws = only is None and could_draw(opened, grading.submission)
+    if lines or draws:
+        work = Submitted(grading.submission, sandbox, opened.assignment.config)
+        report = with_figures(opened, work, report, selection.end) if draws else report
+        report = with_lines(opened, work, report, selection.end) if lines else report
+    return report
 
 
 def select(
@@ -107,6 +112,7 @@ def wanted(assignment: Assignment) -> Wanted:
         written=tuple(question.id for question in assignment.written),
         given=assignment.data | assignment.outline.given | assignment.given,
         scaffold=tuple(text for question in questions for *_, text in question.scaffold),
+        variables=tuple(question.name for question in questions if question.variable),
         artifacts=assignment.config.artifacts,
         artifact_bytes=assignment.config.limits.artifact_bytes,
         notebook=assignment.notebook,

@@ -122,15 +122,25 @@ class Submitted:
         finally:
             self.resume()
 
-    def load(self, overrides: Overrides, deadline: float, *, snapshot: bool = False) -> Remote:
-        """A worker that has run the submission. Whatever hangs or crashes is then left out."""
-        omissions = self._omissions
+    def load(
+        self,
+        overrides: Overrides,
+        deadline: float,
+        *,
+        snapshot: bool = False,
+        drawing: bool = False,
+    ) -> Remote:
+        """A worker that has run the submission. Whatever hangs or crashes is then left out.
+
+        A `drawing` one keeps its figures, and is for no check.
+        """
+        program, omissions = replace(self.submission.program, drawing=drawing), self._omissions
         for _ in range(_MAX_ATTEMPTS):
             worker = Remote(self.sandbox.start(snapshot=snapshot), self.sandbox)
             # What came before the slow step has once fitted the budget, and gets some slack now.
             slack = 0.0 if omissions.out_of_time is None else self._seconds / 2 + 5
             worker.allow(self._seconds + slack, deadline)
-            result = worker.load(self.submission.program, overrides, omissions)
+            result = worker.load(program, overrides, omissions)
             if not worker.dead or worker.step is None or time.monotonic() > deadline:
                 break
             if worker.dead.id == "time_limit" and omissions.out_of_time is None:

@@ -83,7 +83,8 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
     report: Report
     hints = opened.assignment.config.hints
     if sandbox:
-        report = grade(opened, read_files(path), sandbox, only=only, lines=hints != "none")
+        files = read_files(path, opened.assignment.config.limits.artifact_bytes)
+        report = grade(opened, files, sandbox, only=only, lines=hints != "none")
     else:
         from bdb import BdbQuit
 

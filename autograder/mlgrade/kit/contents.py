@@ -89,7 +89,9 @@ def named_question(opened: Opened, name: str) -> Question:
 
 
 def find_work(opened: Opened, path: Path) -> Submission:
-    return find(read_files(path), wanted(opened.assignment))
+    return find(
+        read_files(path, opened.assignment.config.limits.artifact_bytes), wanted(opened.assignment)
+    )
 
 
 def load_here(submission: Submission) -> "Loaded":

@@ -24,7 +24,8 @@ def make_test(kit: Path) -> Callable[[str, str], None]:
     def report(name: str) -> Report:
         with start_sandbox() as sandbox:
             hints = opened.assignment.config.hints
-            graded = grade(opened, read_files(kit), sandbox, only=[name], lines=hints != "none")
+            files = read_files(kit, opened.assignment.config.limits.artifact_bytes)
+            graded = grade(opened, files, sandbox, only=[name], lines=hints != "none")
             return with_hints(graded, hints)
 
     def test_public(name: str, title: str) -> None:

@@ -17,6 +17,7 @@ from mlgrade.grading.runner import Opened
 from mlgrade.grading.work import Overrides, Part, obstacle
 from mlgrade.kit.contents import load_here
 from mlgrade.model.outcome import Failure
+from mlgrade.model.plan import PlanError
 from mlgrade.model.program import LoadResult
 from mlgrade.model.report import Report
 from mlgrade.sandbox.local import Local
@@ -43,7 +44,8 @@ class _Live:
 
     def open(self, question: Question, overrides: Overrides, deadline: float, part: Part) -> Worker:
         errors = self.errors.setdefault(question.name, [])
-        return Local(self._names(question), interactive=True, errors=errors)
+        variables = (question.name,) * question.variable
+        return Local(self._names(question), interactive=True, errors=errors, variables=variables)
 
 
 def check_names(opened: Opened, names: Mapping[str, Any], only: Collection[str] | None) -> Report:
@@ -74,7 +76,7 @@ def _check(
     report = make_report(opened, runs, submission, loaded)
     for question in report.questions:
         errors = work.errors.get(question.name) if question.status == "failed" else None
-        if errors and not isinstance(errors[0], NotImplementedError):
+        if errors and not isinstance(errors[0], NotImplementedError | PlanError):
             show_traceback(errors[0])
     return report
 

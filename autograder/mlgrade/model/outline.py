@@ -35,6 +35,7 @@ class Outline(Struct, frozen=True, kw_only=True):
     given: dict[str, bytes] = {}  # the course's files that lie beside the work, other than data/
     # Whether each question is a single test, whose very name may then be hidden.
     tests_are_questions: bool = False
+    draws: bool = False  # whether the solution draws figures, and so students' are kept
     kit_id: str = ""  # stamped on the stubs, so that work from an older kit is noticed
 
     @property

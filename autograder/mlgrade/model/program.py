@@ -50,6 +50,8 @@ class Program(Struct, frozen=True, array_like=True):
     tried: frozenset[str] = frozenset()  # the places of the imports that stand under a `try`
     home: str = ""  # the folder in which the code runs, within the worker's
     given: frozenset[str] = frozenset()  # those of `sources` that are the course's own
+    variables: tuple[str, ...] = ()  # the graded names that hold a value, and are not called
+    drawing: bool = False  # whether to keep its figures
 
 
 class Omissions(Struct, frozen=True, array_like=True):

@@ -88,6 +88,14 @@ class WrittenAnswer(Struct, frozen=True):
     text: str  # empty when unanswered
 
 
+class Figure(Struct, frozen=True):
+    """What the student's code drew while it was graded."""
+
+    source: str  # the function, cell or file that drew it
+    png: bytes
+    written: str | None = None  # the id of the written question under which it is marked
+
+
 class LeaderboardEntry(Struct, frozen=True):
     name: str
     value: float | str
@@ -114,6 +122,7 @@ class Report(Struct, frozen=True, kw_only=True):
     questions: tuple[QuestionResult, ...]
     written: tuple[WrittenAnswer, ...] = ()
     leaderboard: tuple[LeaderboardEntry, ...] = ()
+    figures: tuple[Figure, ...] = ()
     flags: tuple[Flag, ...] = ()
     secret_fingerprint: str = ""
     confinement: tuple[str, ...] = ()

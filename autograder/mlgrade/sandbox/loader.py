@@ -16,7 +16,7 @@ from typing import Any
 from msgspec import Struct
 
 from mlgrade.model.program import LeftOut, LoadResult, Obstacle, Omissions, Program, Step
-from mlgrade.sandbox import shims
+from mlgrade.sandbox import figures, shims
 from mlgrade.sandbox.imports import Importer, Refused, missing_import
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit
 
@@ -62,7 +62,7 @@ class Loaded:
         `overrides[module][name]` replaces the student's own. `announce` gets the id of each step
         that could hang, before it runs. Debuggers work only if the run is `attended`.
         """
-        self.program = program
+        self.program, self.variables = program, program.variables
         self._overrides, self._omissions, self._announce = overrides, omissions, announce
         self._lost = {name: dict(code.lost) for name, code in program.modules.items()}
         self._left_out: list[LeftOut] = []
@@ -300,7 +300,17 @@ def load(
     """Load a program in a worker, whose home folder holds the submission."""
     shims.seed_generators()
     os.chdir(os.path.join(root := os.environ["HOME"], program.home))
-    return Loaded(program, root, overrides, omissions, announce)
+    if not program.drawing:
+        return Loaded(program, root, overrides, omissions, announce)
+    steps = (step for module in program.modules.values() for step in (*module.steps, *module.aside))
+    cells = {step.id: step.where.rpartition(", line")[0] for step in steps}
+
+    def begin(step: int) -> None:
+        announce(step)
+        figures.enter(cells[step])
+
+    figures.watch()
+    return Loaded(program, root, overrides, omissions, begin)
 
 
 def _frames(error: BaseException) -> list[tuple[FrameType, int]]:

@@ -29,6 +29,7 @@ class Local(Worker):
         interactive: bool = False,
         errors: list[BaseException] | None = None,  # collects what the functions raise
         used: set[tuple[str, str]] | None = None,  # collects the modules and names asked for
+        variables: tuple[str, ...] = (),  # the names that hold an answer, and are not called
     ) -> None:
         """With `interactive`, printing and `breakpoint()` reach the terminal, and time is free."""
         super().__init__()
@@ -38,7 +39,7 @@ class Local(Worker):
 
             passes += (BdbQuit,)
         self._server = ObjectServer(
-            self._answer, _Names(names, errors, set() if used is None else used), passes
+            self._answer, _Names(names, errors, set() if used is None else used, variables), passes
         )
         self._interactive = interactive
         self._seconds = 60.0
@@ -73,8 +74,10 @@ class _Names:
         names: Mapping[str, Any],
         errors: list[BaseException] | None,
         used: set[tuple[str, str]],
+        variables: tuple[str, ...],
     ) -> None:
         self._names, self._errors, self._used = names, errors, used
+        self.variables = variables
         self._package = ""  # that of the function last asked for
 
     def get(self, module: str, name: str) -> object:

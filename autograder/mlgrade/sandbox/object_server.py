@@ -16,7 +16,7 @@ import msgspec
 from mlgrade.model.outcome import TRANSPORT, Failure
 from mlgrade.model.plan import PlanError
 from mlgrade.model.program import Omissions, Program
-from mlgrade.sandbox import beside_check, helpers, loader, plans
+from mlgrade.sandbox import beside_check, helpers, loader, plans, scripts
 from mlgrade.sandbox.channel import Channel
 from mlgrade.sandbox.editing import Editor
 from mlgrade.sandbox.limits import OutOfTime
@@ -40,6 +40,8 @@ _KINDS = (
 
 class Code(Protocol):
     """Loaded student code."""
+
+    variables: tuple[str, ...]  # for these, a call gives the value
 
     def get(self, module: str, name: str) -> object: ...
     def explain(self, error: BaseException) -> tuple[str, str] | None: ...
@@ -146,6 +148,12 @@ class ObjectServer:
         elif request.operation == "check":
             request.target = functools.partial(beside_check.run_check, lookup, module, name)
             request.operation = "call"
+        elif request.operation == "call" and name in self.code.variables and not request.args:
+            if asked is ...:
+                raise PlanError("not_implemented", f"{name} has no value yet: it is still `...`.")
+            request.operation = "get"
+        elif request.operation == "call" and scripts.has_files(request.args, dict(request.kwargs)):
+            request.target = scripts.taking_files(request.target)
         request.name = ""
         return asked
 

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from mlgrade.model.plan import CACHE, Performed, Plan, PlanError, Step, flat
 from mlgrade.sandbox import networks
 from mlgrade.sandbox.peer import Kept
+from mlgrade.sandbox.scripts import has_files, taking_files
 from mlgrade.values.codec import CodecError, bounded_list
 from mlgrade.values.seeds import torch_seeded
 
@@ -115,7 +116,7 @@ def _step(function: Any, step: Step, args: Sequence[Any], cache: Any = None) -> 
 
 def _call(function: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     try:
-        return function(*args, **kwargs)
+        return (taking_files(function) if has_files(args, kwargs) else function)(*args, **kwargs)
     except TypeError as error:
         if error.__traceback__ and error.__traceback__.tb_next is None:  # it was never entered
             raise PlanError("signature", f"TypeError: {error}") from None

@@ -49,7 +49,9 @@ def read_parts(files: Files, wanted: Wanted, given: Given) -> tuple[tuple[Part, 
     submission = find(files, wanted)
     asked = [path for file, path in submission.found.items() if file.endswith(".py")]
     asked += [submission.notebook.path] if submission.notebook else []
-    parts = [part for cells in _code(files, asked) for part in code_parts(cells, given.code)]
+    parts = [
+        part for cells in _code(files, asked, wanted) for part in code_parts(cells, given.code)
+    ]
     for question, text in submission.answers.items():
         if answer := answer_part(question, text, given.prose):
             parts.append(answer)
@@ -61,7 +63,7 @@ def read_parts(files: Files, wanted: Wanted, given: Given) -> tuple[tuple[Part, 
     return tuple(parts), [submission.problem] if submission.problem else [*files.notes, *unread]
 
 
-def _code(files: Files, asked: list[str]) -> Iterator[tuple[Cell, ...]]:
+def _code(files: Files, asked: list[str], wanted: Wanted) -> Iterator[tuple[Cell, ...]]:
     """The files asked for, and those that they import. Any other may be last week's solution."""
     paths = list(asked)
     for path in paths:
@@ -75,4 +77,5 @@ def _code(files: Files, asked: list[str]) -> Iterator[tuple[Cell, ...]]:
             if other.endswith(".py")
             and PurePosixPath(other).stem in imported
             and other not in paths
+            and not any(f"/{other}".endswith(f"/{path}") for path in wanted.given)
         ]

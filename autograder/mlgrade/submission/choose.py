@@ -63,7 +63,7 @@ def choose_code(
     ]
     code.sort(key=lambda path: (path not in preferred, _rank(path, file)))
     spelled = "|".join(map(re.escape, names))
-    defines = re.compile(rf"(?:def|class)\s+(?:{spelled})\b|\b(?:{spelled})\s*=")
+    defines = re.compile(rf"(?:def|class)\s+(?:{spelled})\b|\b(?:{spelled})\s*(?:[,:].*)?=")
     candidates: list[str] = []
     for path in code:
         cells = library.document(path).cells if names or _CODE.search(path) else ()
@@ -153,7 +153,8 @@ def _written(
     code = library.code(path, module)
     found = set(filter(code.is_written, names))
     if not imports:  # in an unrelated file, `loss = ...` is just a variable
-        return {name for name in found if name in code.lost or code.definition(name)}
+        own = {*code.lost, *library.variables}
+        return {name for name in found if name in own or code.definition(name)}
     visible = [name for name in names if name not in found and {name, "*"} & code.binders.keys()]
     for source in _sources(library, code, module) if visible else ():
         found.update(filter(source.is_written, visible))

@@ -30,6 +30,7 @@ class Library:
     ) -> None:
         """`given` are the course's own files, which come before any copies that were handed in."""
         self.graded = graded
+        self.variables: tuple[str, ...] = ()  # those of the graded names that hold a value
         self.several = False  # whether more than one module is asked for
         self.chosen: dict[str, str] = {}  # graded module -> submitted path
         self._contents = {**contents, **given}

@@ -36,6 +36,7 @@ class Wanted(Struct, frozen=True):
     written: tuple[str, ...] = ()  # the ids of the written questions
     given: dict[str, bytes] = {}  # the course's data and modules, which go beside the work
     scaffold: tuple[str, ...] = ()  # the statements that students are given to fill in
+    variables: tuple[str, ...] = ()  # those of `names` that hold a value
     artifacts: tuple[str, ...] = ()  # files for the code to load
     artifact_bytes: int = 0  # where there are any, the largest size of a file that is not code
     notebook: Source | None = None  # the instructor's, if students fill in a copy of it
@@ -106,9 +107,8 @@ class Submission:
         if error := code.lost.get(name) or next(filter(header.search, code.errors), None):
             return Obstacle("syntax_error", error)
         path = self._library.chosen[module]
-        return Obstacle(
-            "missing", f"{name} is not defined in {path}.{_hint(code, name, parameters)}"
-        )
+        hint = _hint(code, name, parameters, name in self.wanted.variables)
+        return Obstacle("missing", f"{name} is not defined in {path}.{hint}")
 
     def defined(self, module: str) -> tuple[str, ...]:
         """Every top-level name that a module binds, or would but for a syntax error."""
@@ -132,6 +132,7 @@ class Submission:
             forbidden=self.wanted.forbidden,
             tried=self.steps.tried_imports(),
             home=self._home,
+            variables=self.wanted.variables,
             given=frozenset(path for path in self.wanted.given if path.endswith(".py")),
         )
 
@@ -181,7 +182,7 @@ class Submission:
             steps=self.steps.of(name, aside=False),
             package=self._library.is_package(name),
             lost=lost,
-            functions=tuple(code.functions()),
+            functions=tuple(n for n in code.functions() if n not in self.wanted.variables),
             aside=self.steps.of(name, aside=True) if needs else (),
             needs=tuple(needs),
             syntax_error=next(iter(code.errors), ""),
@@ -192,6 +193,7 @@ class Submission:
         source = self.wanted.notebook  # beside one, a script is only a file that it may import
         scripts = [file for file in self.wanted.files if file.endswith(".py") and not source]
         asked = (*self.wanted.files, *self.wanted.artifacts)
+        self._library.variables = self.wanted.variables
         self._library.several = len(scripts) > 1
         # A file with no graded name in it follows the others into their notebook.
         for file in sorted(asked, key=lambda f: not self.wanted.names.get(module_name(f))):
@@ -316,7 +318,7 @@ def _some(items: list[str]) -> str:
     return ", ".join(items[:8]) + (f" and {len(items) - 8} more" if items[8:] else "")
 
 
-def _hint(code: Module, name: str, parameters: tuple[str, ...]) -> str:
+def _hint(code: Module, name: str, parameters: tuple[str, ...], is_variable: bool) -> str:
     import difflib
 
     for statement in code.statements:
@@ -326,7 +328,8 @@ def _hint(code: Module, name: str, parameters: tuple[str, ...]) -> str:
                     f" There is one at {statement.cell.name}, line {node.lineno}, but it is inside "
                     f"{statement.binds[0]}: move it to the left margin."
                 )
-    spare = {n.casefold(): n for n in code.binders if n not in code.graded and code.definition(n)}
+    others = (n for n in code.binders if n not in code.graded)
+    spare = {n.casefold(): n for n in others if bool(code.definition(n)) != is_variable}
     if near := difflib.get_close_matches(name.casefold(), spare, n=1, cutoff=0.75):
         return f" There is a {spare[near[0]]}: the name must match exactly."
     # An older name, such as least_squares_GD for mean_squared_error_gd.

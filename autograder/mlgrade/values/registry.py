@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade.values import arrays, frames, sparse, standard, tensors
+from mlgrade.values import arrays, frames, paths, sparse, standard, tensors
 from mlgrade.values.codec import Codec, bounded_list, run_codec
 
-_FAMILIES = (standard, arrays, tensors, frames, sparse)
+_FAMILIES = (standard, arrays, tensors, frames, sparse, paths)
 CODECS = {codec.name: codec for family in _FAMILIES for codec in family.CODECS}
 LIBRARIES = tuple(sorted({codec.library for codec in CODECS.values()} - {""}))
 _PLAIN = frozenset({type(None), bool, int, float, str, list, tuple, dict, np.ndarray})

@@ -7,8 +7,9 @@ from mlgrade.assignment.config import Config
 from mlgrade.assignment.model import Assignment, CaseCheck, PropertyCheck, Question, in_kit
 from mlgrade.diagnosis.alterations import work_out_all
 from mlgrade.errors import StaffError
+from mlgrade.grading.trials import Case
 from mlgrade.runners.authored.checks import why_beside
-from mlgrade.runners.authored.key import Key
+from mlgrade.runners.authored.key import Key, Name
 from mlgrade.runners.authored.recording import Recording, pack
 from mlgrade.runners.authored.slopes import find_antiderivative
 from mlgrade.values import wire
@@ -47,6 +48,9 @@ def record_kit(assignment: Assignment) -> bytes:
             work_out_all(key, question, check)
         if checks:
             key.antiderivative(question)
+        if question.variable and not any(getattr(check, "main", False) for check in checks):
+            question = replace(question, mistakes=())
+            key.answers = _without_values(key)
         bare = [
             replace(c, inputs=None, expected=None) if isinstance(c, CaseCheck) else c
             for c in checks
@@ -85,6 +89,12 @@ def record_kit(assignment: Assignment) -> bytes:
             1, assignment.outline.kit_id, entries, assignment.name, config, packed, assignment.given
         )
     )
+
+
+def _without_values(key: Key) -> dict[Name, list[Case]]:
+    """The cases alone, and those without the answer that the hidden check compares with."""
+    cases = {name: value for name, value in key.answers.items() if name[0] == "cases"}
+    return {name: [replace(case, answer=None) for case in own] for name, own in cases.items()}
 
 
 def _names(questions: tuple[Question, ...]) -> list[str]:

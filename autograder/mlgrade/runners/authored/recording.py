@@ -31,7 +31,13 @@ from mlgrade.sandbox.worker import Handle
 from mlgrade.values import wire
 
 FILE = "cases.msgpack"
-_LIBRARIES = ("mlgrade.expectations.basic", "math", "numpy", "builtins")
+_LIBRARIES = (
+    "mlgrade.expectations.basic",
+    "mlgrade.expectations.forms",
+    "math",
+    "numpy",
+    "builtins",
+)
 _RECORDS: dict[str, Any] = {
     record.__name__: record
     for record in (

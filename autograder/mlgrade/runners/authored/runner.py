@@ -1,9 +1,10 @@
 """Runs the questions of checks.py, with a helper's mistake charged to the helper alone."""
 
+import contextlib
 import importlib.util
 import itertools
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,12 +22,14 @@ from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
 from mlgrade.model.report import Diagnosis, QuestionResult, Report, total
 from mlgrade.runners.authored import recording
 from mlgrade.runners.authored.beside import pickled
+from mlgrade.runners.authored.calls import attempt_case
 from mlgrade.runners.authored.checks import why_beside
 from mlgrade.runners.authored.key import Fault, Key
 from mlgrade.runners.authored.question import Graded, grade_question, run_visible
 from mlgrade.runners.authored.verdicts import in_full
 from mlgrade.sandbox.helpers import answer
 from mlgrade.sandbox.networks import is_network
+from mlgrade.sandbox.worker import Worker
 from mlgrade.values import wire
 
 T = TypeVar("T")
@@ -52,6 +55,7 @@ class AuthoredRunner:
                 module: tuple(q.name for q in self._questions.values() if q.module == module)
                 for module in modules
             },
+            draws=assignment.draws,
             kit_id=self.key.kit_id,
         )
 
@@ -107,7 +111,7 @@ class AuthoredRunner:
         from mlgrade.runners.authored.lines import locate
 
         key, question = self.key, self._questions[failed.name]
-        if work.is_untouched(question):
+        if question.variable or work.is_untouched(question):  # an edit could spell out the value
             return []
         work.preload(key.cache.get(("preload",), lambda: _preload(key)))
         lent = any(note.startswith(_LENT) for note in failed.notes)
@@ -117,6 +121,21 @@ class AuthoredRunner:
             return {q.name: q for q in key.cache.get(("variants",), self._with_variants)}
 
         return locate(key, question, work, overrides, variants, report, deadline)
+
+    def call_each(
+        self, worker: Worker, names: list[str], deadline: float
+    ) -> Iterator[tuple[str, str | None, bool]]:
+        """See `grading.figures.Caller`. Those that have to draw come first."""
+        questions = (self._questions[name] for name in names)
+        for question in sorted(questions, key=lambda question: question.drawn_for is None):
+            public = [c for c in question.checks if isinstance(c, CaseCheck) and in_kit(c)]
+            due = question.drawn_for is not None
+            worker.allow(2 * question.seconds, deadline)  # it now draws them in full
+            with contextlib.suppress(Fault, wire.WireError):  # grading has reported those
+                cases = [(c, case) for c in public for case in self.key.cases(question, c)]
+                for check, case in cases if due else cases[:1]:
+                    attempt_case(worker, question, check, case.args, case.setup, ())
+            yield question.name, question.drawn_for or None, due
 
     def _with_case(self, saved: SavedCase) -> Key:
         key, question = self.key, self._questions[saved.question]

@@ -17,6 +17,7 @@ from mlgrade.model.plan import CACHE
 from mlgrade.model.report import Diagnosis, Plot, Series
 from mlgrade.runners.authored.checks import Run
 from mlgrade.runners.authored.planning import stages_for, steps_for
+from mlgrade.values.paths import File
 
 _MAX_POINTS = 200
 _BROKEN = "This check is broken, which is not your fault. Please tell staff ({})."
@@ -60,13 +61,21 @@ def _shown(question: Question, trial: Trial) -> str:
     assert trial.mismatch
     if not (trial.case or trial.call.function):  # it ran beside the work, and made its own calls
         return str(trial.mismatch)
+    if question.variable and function == question.name:
+        return f"{trial.mismatch}\n{_labelled(f'Your {function} is ', trial.call.value)}"
     lines = [str(trial.mismatch), f"Called {_called(question, trial)} with"]
     lines += [_labelled(f"  {name} = ", value) for name, value in arguments.items()]
-    lines.append(_labelled("It returned ", trial.call.value))
+    lines.append(_labelled(_gave(trial), trial.call.value))
     expected = trial.mismatch.expected
     if trial.mismatch.what == "your result" and np.ndim(expected):
         lines.append(_labelled("Expected    ", expected))
     return "\n".join(lines)
+
+
+def _gave(trial: Trial) -> str:
+    given = trial.call.arguments.values()
+    writes = any(isinstance(value, File) and value.content is None for value in given)
+    return "It wrote    " if writes else "It returned "
 
 
 def _called(question: Question, trial: Trial) -> str:
@@ -95,6 +104,8 @@ def _withheld(question: Question, failed: list[Trial], run: Run) -> str:
         return describe(first.failure, question.name, question.parameters, visible=False)
     if run.summary:
         return run.summary
+    if first.case and question.variable:
+        return "This is not the right value."
     if first.case:
         return f"Wrong on {len(failed)} of {len(run.trials)} hidden inputs."
     return f"Earned {run.share:.0%} of this check." if run.share else "This does not hold."
@@ -136,7 +147,7 @@ def in_full(question: Question, trial: Trial) -> Iterator[str]:
     for name, value in trial.call.arguments.items():
         yield _whole(f"  {name} = ", value)
     if not trial.failure:
-        yield _whole("It returned ", trial.call.value)
+        yield _whole(_gave(trial), trial.call.value)
     if trial.case:
         yield _whole("Expected    ", trial.case.answer)
     if trial.output:
