@@ -285,26 +285,6 @@ def test_hidden_inputs_stay_out_of_the_report_and_scores_keep_their_order(tmp_pa
     assert "ValueError: [1]" in check.message
 
 
-@pytest.mark.parametrize(
-    "body",
-    [
-        "import pickle; pickle.dumps(work.Base())",
-        "type('Child', (work.Base,), {})().run()",
-        "exec(open('/autograder/submission/work.py').read())",
-        "import runpy; runpy.run_path('/autograder/submission/work.py')",
-        "import subprocess; subprocess.run(['python3', 'work.py'])",
-        "with self.assertLogs(): work.Base().run()",
-    ],
-)
-def test_what_cannot_cross_the_wire_is_an_error_and_not_a_failure(tmp_path, sandbox, body):
-    suite = f"import work\nclass T(unittest.TestCase):\n    def test_it(self):\n        {body}\n"
-    work = "import logging\nclass Base:\n    def run(self):\n        logging.warning('ran')\n"
-    report = graded(assignment(tmp_path, suite, work), sandbox, work)
-    assert report.questions[0].status == "error"
-    assert "cannot cross" in report.questions[0].checks[0].message
-    assert report.review
-
-
 def test_a_mistake_in_the_suite_is_reported_with_its_line(tmp_path):
     with pytest.raises(StaffError, match=r"tests/test_work.py, line 4: ImportError"):
         assignment(tmp_path, "from work import h\n", F)

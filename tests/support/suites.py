@@ -1,4 +1,4 @@
-"""Writes a gradescope-utils assignment, and grades it with mlgrade and with the real runner."""
+"""Writes an assignment with a suite, and grades it with mlgrade and with the real runners."""
 
 import json
 import subprocess
@@ -33,15 +33,40 @@ print(json.dumps(results))
 """
 
 
+# Likewise. It prints, for each submission, each item's outcome by its id.
+_PYTEST = """
+import json, os, sys, pytest
+sys.dont_write_bytecode = True
+class Outcomes(dict):
+    __hash__ = object.__hash__
+    def pytest_runtest_logreport(self, report):
+        said = "skipped" if hasattr(report, "wasxfail") else report.outcome
+        if self.get(report.nodeid, "passed") == "passed":
+            self[report.nodeid] = said
+results, path = [], list(sys.path)
+os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+for folder in sys.argv[1:]:
+    os.chdir(folder)
+    sys.path[:] = [folder, *path[1:]]
+    results.append(Outcomes())
+    options = ["-pno:cacheprovider", "-pno:unraisableexception", "--tb=no", "--rootdir=."]
+    pytest.main([*options, "tests"], plugins=results[-1:])
+    for name, module in list(sys.modules.items()):
+        if folder in str(getattr(module, "__file__", None) or getattr(module, "__path__", "")):
+            del sys.modules[name]
+print(json.dumps(results))
+"""
+
+
 def write(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(textwrap.dedent(text), encoding="utf-8")
 
 
-def assignment(folder, tests, solution, *, toml="", files=None):
+def assignment(folder, tests, solution, *, toml="", files=None, header=HEADER):
     """The key of an assignment whose one file is work.py."""
-    write(folder, {"tests/test_work.py": HEADER + textwrap.dedent(tests), **(files or {})})
+    write(folder, {"tests/test_work.py": header + textwrap.dedent(tests), **(files or {})})
     config = f'title = "Work"\nfiles = ["work.py"]\n{toml}'
     write(folder, {"assignment.toml": config, "solution/work.py": solution})
     return open_folder(folder, None)
@@ -61,14 +86,24 @@ def passed(report):
     return {question.name for question in report.questions if question.status == "passed"}
 
 
-def real_results(key, works, scratch):
+def beside(key):
+    """The questions that run beside the student's code."""
+    return {q.name for q in key.outline.questions if any(check.beside for check in q.checks)}
+
+
+def real_pytest(key, works, scratch):
+    """What pytest says of each submission: each item's outcome, by its id."""
+    return real_results(key, works, scratch, _PYTEST)
+
+
+def real_results(key, works, scratch, runner=_RUNNER):
     """What JSONTestRunner writes for each submission."""
     home = key.assignment.folder
     files = {str(p.relative_to(home)): p.read_text("utf-8") for p in home.rglob("*") if p.is_file()}
     folders = [scratch / f"real{index}" for index in range(len(works))]
     for folder, work in zip(folders, works, strict=True):
         write(folder, {**files, "work.py": work})
-    command = [sys.executable, "-c", _RUNNER, *map(str, folders)]
+    command = [sys.executable, "-c", runner, *map(str, folders)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout.splitlines()[-1])

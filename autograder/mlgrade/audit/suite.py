@@ -12,7 +12,7 @@ from mlgrade.audit.record import Finding, Row, Tally, failure
 from mlgrade.build.sources import artifact_files
 from mlgrade.grading.runner import Opened
 from mlgrade.model.report import Report
-from mlgrade.runners.open_assignment import with_runner
+from mlgrade.runners.open_assignment import survey_of, with_runner
 from mlgrade.sandbox.processes import Sandbox
 
 
@@ -39,7 +39,9 @@ def try_mutants(
     config = opened.assignment.config
     limits = replace(config.limits, seconds=min(config.limits.seconds, 0.2 + 2 * spent))
     hasty = with_runner(
-        replace(opened.assignment, config=replace(config, limits=limits)), opened.secret
+        replace(opened.assignment, config=replace(config, limits=limits)),
+        opened.secret,
+        survey=survey_of(opened),
     )
     asked = [file for file in config.files if file.endswith(".py")]
     rows, findings = [], []

@@ -69,8 +69,8 @@ def autograder_files(opened: Opened) -> dict[str, bytes]:
     return {
         "setup.sh": _script("setup.sh").encode(),
         "run_autograder": _script("run_autograder").encode(),
-        "requirements.txt": _requirements(assignment.config.requirements).encode(),
         **({"torch.txt": "".join(f"{line}\n" for line in torch).encode()} if torch else {}),
+        "requirements.txt": _requirements(assignment.config.requirements, opened).encode(),
         **{f"{top}/{path}": data for top, files in folders.items() for path, data in files.items()},
     }
 
@@ -79,10 +79,11 @@ def _script(name: str) -> str:
     return decode((_SCRIPTS / name).read_bytes())  # with LF line ends, however it was checked out
 
 
-def _requirements(further: tuple[str, ...]) -> str:
+def _requirements(further: tuple[str, ...], opened: Opened) -> str:
     """The pins, then the assignment's own packages. Its choice of a version replaces a pin."""
     chosen = {package_name(line) for line in further if re.search("[=<>@]", line)}
-    pins = [p for p in _script("requirements.txt").splitlines() if package_name(p) not in chosen]
+    lists = ["requirements.txt", *(f"requirements-{name}.txt" for name in opened.outline.packages)]
+    pins = [p for p in "".join(map(_script, lists)).splitlines() if package_name(p) not in chosen]
     return "\n".join([*pins, *(["# From assignment.toml."] if further else []), *further, ""])
 
 

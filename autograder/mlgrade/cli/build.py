@@ -61,7 +61,7 @@ def build(
 
 def _with_secret(opened: "Opened") -> "Opened":
     from mlgrade.assignment.secret import create_secret, read_secret
-    from mlgrade.runners.open_assignment import secret_homes, with_runner
+    from mlgrade.runners.open_assignment import secret_homes, survey_of, with_runner
 
     if opened.secret:
         return opened
@@ -70,7 +70,7 @@ def _with_secret(opened: "Opened") -> "Opened":
         f"Created the course secret {path}. Keep it, and keep it from students: "
         "with another, the hidden inputs change, and so may scores."
     )
-    return with_runner(opened.assignment, read_secret(path))
+    return with_runner(opened.assignment, read_secret(path), survey=survey_of(opened))
 
 
 def _warn_of_other_secret(opened: "Opened", autograder: Path) -> None:

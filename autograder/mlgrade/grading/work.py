@@ -56,7 +56,7 @@ class Submitted:
         self.loaded = LoadResult()  # what the latest ordinary load left out and noted
         self._seconds = config.limits.load_seconds or max(_LOAD_SECONDS, config.limits.seconds)
         self._omissions = Omissions()
-        self._saw_hidden = False
+        self._saw_hidden = self._has_loaded = False
         steps = (s for m in submission.program.modules.values() for s in (*m.steps, *m.aside))
         self._inert, self._forks = all(step.inert for step in steps), not sandbox.spawns
         libraries = (submission.steps.libraries() & PRELOADABLE).union(
@@ -116,10 +116,14 @@ class Submitted:
         self, files: Mapping[str, bytes], deadline: float, preload: Iterable[str] = ()
     ) -> Iterator[Remote]:
         """A loaded worker for tests to run in. Its folder holds `files`; it may start processes."""
+        if not self._has_loaded:
+            self.load({}, deadline).close()
+        known = self._omissions, self.loaded  # what this one says could quote a hidden test
         self._configure(files, preload=[*self._preload, *preload], family=True)
         try:
             yield self.load({}, deadline)
         finally:
+            self._omissions, self.loaded = known
             self.resume()
 
     def load(
@@ -149,7 +153,7 @@ class Submitted:
                 omissions, fatal={**omissions.fatal, worker.step: worker.dead.message}
             )
         if not overrides:  # with the reference as a helper, other statements may be the slow ones
-            self._omissions, self.loaded = omissions, result
+            self._omissions, self.loaded, self._has_loaded = omissions, result, True
         return worker
 
 

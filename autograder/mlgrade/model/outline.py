@@ -36,6 +36,8 @@ class Outline(Struct, frozen=True, kw_only=True):
     # Whether each question is a single test, whose very name may then be hidden.
     tests_are_questions: bool = False
     draws: bool = False  # whether the solution draws figures, and so students' are kept
+    packages: tuple[str, ...] = ()  # what the runner needs beyond the engine's own, such as pytest
+    notes: tuple[str, ...] = ()  # for staff: what was found among the tests, and is not used
     kit_id: str = ""  # stamped on the stubs, so that work from an older kit is noticed
 
     @property

@@ -20,12 +20,16 @@ from mlgrade.runners.authored.slopes import find_antiderivative
 
 # Inside autograder.zip: the assignment's folder, which also holds its secret and its cases.
 PACKED = "assignment"
+_SURVEY = SECRET_FILE.with_name("suite.json")
 
 
 def with_runner(
-    assignment: Assignment, secret: str | None, recorded: recording.Recording | None = None
+    assignment: Assignment,
+    secret: str | None,
+    recorded: recording.Recording | None = None,
+    survey: bytes = b"",
 ) -> Opened:
-    """A loaded assignment, with the runner that its files call for."""
+    """A loaded assignment, with the runner that its files call for. See also `survey_of`."""
     folder = assignment.folder
     runner: Runner
     if assignment.questions:
@@ -35,12 +39,12 @@ def with_runner(
         from mlgrade.runners.notebook.runner import NotebookRunner
 
         runner = NotebookRunner(assignment)
-    elif any(folder.glob("tests/test*.py")):
+    elif any(folder.glob("tests/**/*.py")):
         from mlgrade.runners.suite.runner import SuiteRunner
 
-        runner = SuiteRunner(assignment)
+        runner = SuiteRunner(assignment, survey)
     else:
-        raise StaffError(f"{folder} has neither checks.py nor a suite in tests/test_*.py.")
+        raise StaffError(f"{folder} has neither checks.py nor a suite in tests/.")
     return Opened(replace(assignment, outline=runner.outline()), secret, runner)
 
 
@@ -67,7 +71,14 @@ def open_packed(folder: Path, *, variants: bool = False) -> Opened:
     assignment, recorded = load(folder, variants=variants), recording.read(folder)
     # A zip loses the name of the assignment's folder.
     assignment = replace(assignment, name=recorded.name or assignment.name)
-    return with_runner(assignment, read_secret(folder / SECRET_FILE), recorded)
+    survey = (folder / _SURVEY).read_bytes() if (folder / _SURVEY).is_file() else b""
+    return with_runner(assignment, read_secret(folder / SECRET_FILE), recorded, survey)
+
+
+def survey_of(opened: Opened) -> bytes:
+    """What opening a suite has found out by running it, so that it need not be run again."""
+    survey: bytes = getattr(opened.runner, "survey", b"")
+    return survey
 
 
 def packed_files(opened: Opened) -> dict[str, bytes]:
@@ -80,6 +91,7 @@ def packed_files(opened: Opened) -> dict[str, bytes]:
         SECRET_FILE.as_posix(): f"{opened.secret}\n".encode(),
         recording.FILE: record_cases(key),
         **(_packed_notebook(opened) if opened.assignment.notebook else {}),
+        **({_SURVEY.as_posix(): survey} if (survey := survey_of(opened)) else {}),
     }
 
 

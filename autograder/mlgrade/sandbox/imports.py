@@ -55,6 +55,7 @@ class Importer:
         """`run(name, module, strict)` runs a module's code; `lost` has the names left unset."""
         self.modules: dict[str, ModuleType] = {}
         self.last_failure: Obstacle | None = None  # the last import that failed, even if caught
+        self.staffs: set[str] = set()  # files in the folder that are tests, not the student's
         self._program, self._run, self._lost = program, run, lost
         self._shimmed = shims.PACKAGES + (() if attended else shims.DEBUGGERS)
         self._tried, self._strict = program.tried, False
@@ -116,7 +117,8 @@ class Importer:
         if name in self._program.sources:
             return name
         inside = name.removeprefix(self._home + os.sep)
-        return inside if inside != name and not inside.startswith(("_checker", ".")) else None
+        foreign = inside.startswith(("_checker", ".")) or inside in self.staffs
+        return inside if inside != name and not foreign else None
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         """For Python's import system."""

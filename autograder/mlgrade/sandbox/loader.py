@@ -8,7 +8,7 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from types import FrameType, FunctionType, ModuleType
 from typing import Any
@@ -88,6 +88,10 @@ class Loaded:
         with suppress(KeyError, AttributeError):
             return getattr(self.modules[module], name)
         raise _Unbound(module, name)
+
+    def disown(self, files: Iterable[str]) -> None:
+        """These files of the folder are staff's, so no rule or blame falls on their code."""
+        self._importer.staffs.update(map(os.path.normpath, files))
 
     def module(self, name: str) -> ModuleType | None:
         """One of the program's modules, imported now if the student's code has not done so."""

@@ -1,1 +1,1 @@
-"""Grades with an existing gradescope-utils suite. Each of its tests is a question."""
+"""Existing pytest and unittest suites, each test run apart from the student's code or beside it."""

@@ -6,18 +6,19 @@ import importlib
 import os
 import sys
 import unittest
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import CodeType, ModuleType
-from typing import Any
+from types import ModuleType
+from typing import Any, Protocol
 
 import numpy as np
 
 from mlgrade.model.outcome import Failure
-from mlgrade.runners.suite.environment import SUBMISSION, guarded_builtins
-from mlgrade.runners.suite.state import TestAborted, TestState, unsupported
-from mlgrade.runners.suite.student import StudentModules
+from mlgrade.model.report import Diagnosis
+from mlgrade.runners.suite.paths import SUBMISSION
+from mlgrade.runners.suite.records import Layout
+from mlgrade.runners.suite.state import FAILED, TestAborted, TestState
 from mlgrade.runners.suite.suite_code import Statement, SuiteCode
 from mlgrade.sandbox.limits import OutOfTime
 
@@ -25,11 +26,24 @@ _PREFIXES = ("autograder.submission.", "submission.")
 _CONTAINERS = (list, dict, set, np.ndarray)
 
 
+class Student(Protocol):
+    """The student's modules, in another process or in this one."""
+
+    native: Collection[str]  # the top-level names that Python's own search is left to find
+    builtins: Mapping[str, Any]  # what the suite gets in place of Python's own
+
+    def module(self, name: str) -> ModuleType: ...
+    def failure_behind(self, error: BaseException) -> Failure | None: ...
+    def missing_anywhere(self, name: str) -> Failure | None: ...
+    def relate(self, error: BaseException) -> Diagnosis | None: ...
+
+
 class _Builtins(dict[str, Any]):
     """The last place where a module looks for a name, and so where a lost one is noticed."""
 
     def __init__(self, importer: "Importer", lost: dict[str, Failure]) -> None:
-        super().__init__(guarded_builtins(importer.state), __import__=builtins.__import__)
+        student = importer.student
+        super().__init__(student.builtins if student else {}, __import__=builtins.__import__)
         self._importer, self._lost = importer, lost
 
     def __missing__(self, name: str) -> Any:
@@ -41,32 +55,30 @@ class _Builtins(dict[str, Any]):
 
 
 class Importer:
+    """Finds the suite's modules and the student's for Python's own import system."""
+
     def __init__(
-        self,
-        code: SuiteCode,
-        graded: Collection[str],
-        state: TestState,
-        fatal: dict[CodeType, Failure],
+        self, code: SuiteCode, layout: Layout, state: TestState, student: Student | None
     ) -> None:
-        """`fatal` holds the statements that have cost a worker. They are not run again."""
-        self.state = state
-        self.student: StudentModules | None = (
-            None  # without one, the solution takes the student's place
-        )
-        self.strict = False  # whether a statement that fails raises
+        """Without a `student` the solution takes that place, and a statement that fails raises."""
+        self.code, self.state, self.student, self._graded = code, state, student, layout.graded
+        self._given = layout.given
+        self.error: BaseException | None = None  # the first that was raised so
         self.lost: dict[str, Failure] = {}
         self.modules: dict[str, ModuleType] = {}  # the suite's own
-        self._code, self._graded, self._fatal = code, graded, fatal
+        self._native = student.native if student else ()
         self._folder, self._solution = str(code.folder), str(code.folder / "solution")
         self._path = list(sys.path)
         self._names: set[str] = set()
 
     @contextlib.contextmanager
     def installed(self) -> Iterator[None]:
-        homes = (self._folder, os.path.join(self._folder, "tests"), self._solution)
+        folders = (self._folder, os.path.join(self._folder, "tests"), self._solution)
+        homes = list(filter(os.path.isdir, folders))
         tops = {name.removesuffix(".py") for home in homes for name in os.listdir(home)}
         tops = {t for t in tops - sys.stdlib_module_names if self._locate(t, homes)}
         tops |= {name.partition(".")[0] for name in (*self._graded, *_PREFIXES)}
+        tops.difference_update(self._native)
         hidden = {n: sys.modules.pop(n) for n in list(sys.modules) if n.partition(".")[0] in tops}
         sys.meta_path.insert(0, self)
         try:
@@ -80,17 +92,42 @@ class Importer:
                 sys.path_importer_cache.pop(entry, None)
             sys.path[:] = self._path
 
+    def file_of(self, module: str) -> str | None:
+        """The path of one of the suite's modules, from the assignment's folder."""
+        file = self.modules[module].__file__ if module in self.modules else None
+        return Path(file).relative_to(self._folder).as_posix() if file else None
+
+    def is_students(self, error: BaseException) -> bool:
+        """Whether the student's code raised this in this very process."""
+        return bool(self.student and self.student.failure_behind(error))
+
+    def blame(self, error: BaseException) -> Failure:
+        """Why an exception ended a test or a statement."""
+        failure, student = self.state.blame(error), self.student
+        if not student or failure.id != FAILED or isinstance(error, TestAborted):
+            return failure
+        if found := student.failure_behind(error):
+            return found
+        if type(error) is NameError and error.name:  # `import *` did not bring it
+            return self.lost.get("*") or student.missing_anywhere(error.name) or failure
+        return failure
+
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
         top, last = name.partition(".")[0], name.rpartition(".")[2]
         prefix = next((p for p in _PREFIXES if name.startswith(p)), "")
         own = name.removeprefix(prefix)
+        if top in self._native:
+            self._homes()
+            return None
         if own in self._graded:
             return self._students(name, own)
         if any(other.startswith(f"{name}.") for other in _PREFIXES):
             return self._spec(name, None, [])
         if any(other.startswith(f"{own}.") for other in self._graded):
+            if own in self._given:
+                return self._students(name, own)
             return self._spec(name, None, [os.path.join(self._folder, *own.split("."))])
         if path is None:
             homes = [] if top in sys.stdlib_module_names else self._homes()
@@ -119,14 +156,17 @@ class Importer:
         return [*homes, os.path.join(self._folder, "tests"), self._folder]
 
     def _locate(self, name: str, homes: Sequence[str]) -> Path | None:
-        return next(filter(None, (self._code.locate(home, name) for home in homes)), None)
+        return next(filter(None, (self.code.locate(home, name) for home in homes)), None)
 
     def _solutions(self, name: str) -> Path | None:
         *parents, last = name.split(".")
-        return self._code.locate(os.path.join(self._solution, *parents), last)
+        return self.code.locate(os.path.join(self._solution, *parents), last)
 
     def _students(self, name: str, own: str) -> ModuleSpec | None:
-        if self.student:
+        top = own.partition(".")[0]
+        # The tests have their own copy of a given module, unless it is in the student's package.
+        copied = own in self._given and not any(f"{g}.".startswith(f"{top}.") for g in self._graded)
+        if self.student and not copied:
             module = self.student.module(own)
         elif own != name:
             module = importlib.import_module(own)
@@ -162,14 +202,16 @@ class Importer:
         scope["__builtins__"] = _Builtins(self, lost)
         if spec.name.startswith("solution."):
             scope["__builtins__"]["__import__"] = self._import_within_solution
-        elif Path(spec.origin).parent == self._code.folder / "tests" and not spec.parent:
+        elif Path(spec.origin).parent == self.code.folder / "tests" and not spec.parent:
             scope["__package__"], scope["__spec__"] = "tests", None  # for `from . import helpers`
-        statements = self._code.statements(Path(spec.origin))
-        if self.student:
-            self.student.link.globals.seeded = self._code.seeds
-        for statement in statements:
-            with self.state.apart():
-                failure = self._fatal.get(statement.code) or self._execute(statement, scope)
+        try:
+            statements = self.code.statements(Path(spec.origin))
+        except SyntaxError as error:
+            self.error = self.error or error
+            raise
+        for index, statement in enumerate(statements):
+            with self.state.aside():
+                failure = self._execute(f"{spec.origin} {index}", statement, scope)
             if failure:
                 # A test must not pass by looping over a list that the statement failed to fill.
                 filled = (n for n in statement.changes if isinstance(scope.get(n), _CONTAINERS))
@@ -177,25 +219,22 @@ class Importer:
                     scope.pop(name, None)
                     lost[name] = self.lost[name] = failure
 
-    def _execute(self, statement: Statement, scope: dict[str, Any]) -> Failure | None:
-        alive, known = self.student and not self.student.link.worker.dead, len(self._fatal)
+    def _execute(self, key: str, statement: Statement, scope: dict[str, Any]) -> Failure | None:
+        known = len(self.state.fatal)
         try:
-            exec(statement.code, scope)
+            with self.state.step(key):
+                exec(statement.code, scope)
         except unittest.SkipTest:
             raise
         except (Exception, SystemExit, TestAborted, OutOfTime) as error:
-            if self.strict and isinstance(error, TestAborted) and self.state.failure:
-                raise RuntimeError(unsupported(self.state.failure.message)) from None
-            if self.strict:
+            if not self.student:
+                self.error = self.error or error
                 raise
             lost = self.lost.get(statement.imports) if isinstance(error, ImportError) else None
-            self.state.note(lost or self.state.blame(error))
-        failure = self.state.failure
-        if failure and alive and self.student and self.student.link.worker.dead:
-            if len(self._fatal) == known:  # or else the fault is in a module that it imports
-                self._fatal[statement.code] = failure
-            raise TestAborted
-        return failure
+            self.state.note(lost or self.blame(error))
+        if len(self.state.fatal) > known:  # the worker has gone, so this import is of no use
+            raise TestAborted(list(self.state.fatal.values())[-1])
+        return self.state.failure
 
     def _import_within_solution(
         self, name: str, scope: Any = None, _: Any = None, fromlist: Any = (), level: int = 0

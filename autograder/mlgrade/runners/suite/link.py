@@ -55,10 +55,12 @@ class Link(Sharing):
         is_suites: Callable[[str], bool],
         patches: Callable[[], tuple[Any, ...]],
         provided: Collection[str],
+        seeds: Callable[[], bool],
     ) -> None:
         """`is_suites` tells the suite's modules by name; `patches` is what tests have replaced.
 
-        Each side has its own copy of the `provided` modules.
+        Each side has its own copy of the `provided` modules. `seeds` says whether the suite, as far
+        as it has been read, uses a global random generator.
         """
         super().__init__(self._ask, in_worker=False)
         self.worker, self.state = worker, state
@@ -67,10 +69,13 @@ class Link(Sharing):
         self._functions: list[Any] = []
         self.returned: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
         self._heard: set[str] = set()
+        self._seeds = seeds
+        self.on_bytes: Callable[[], object] = object  # is called when the worker sends some
         worker.request("share", None)
         worker.peer = self
 
     def context(self) -> Any:
+        self.globals.seeded = self._seeds()
         return self._patches()
 
     def _ask(self, *request: Any) -> Any:
@@ -97,13 +102,25 @@ class Link(Sharing):
                 reply = self._exchange(operation, target, name, args, kwargs)
             except BaseException:  # the two sides are out of step
                 self.worker.close()
+                self.state.died(self.state.failure or Failure("time_limit", "it ran for too long"))
                 raise
+        self.state.calls += 1
+        crossed = (*args, *(value for _, value in kwargs), reply.value)
+        if not (self.state.strained or (_is_routine(target) and _is_plain(crossed))):
+            self.state.strained = True
         self._replay(reply.context)
         if reply.failure:
             return _students(reply.failure), reply.value
         # A tuple or a string that is returned as it came is the test's own object.
         same = [n for n in reply.arguments[:1] if type(n) is int and 0 <= n < len(args)]
         return None, args[same[0]] if same else reply.value
+
+    def has_unsent_changes(self) -> bool:
+        """Whether the test has changed an array, which may be a view of another over there."""
+        arrays = (each for each in self._shared.values() if each.is_array or each.codec.library)
+        with contextlib.suppress(wire.WireError):
+            return any(each.has_changed() for each in arrays)
+        return True
 
     def settle(self, forked: bool) -> None:
         """End a test. If it left a call to a thread or a process, the next needs a new worker."""
@@ -152,7 +169,14 @@ class Link(Sharing):
 
     def _unpack_all(self, nodes: Any) -> list[Any]:
         self._heard.update(node for node in nodes if type(node) is str and len(node) < 1000)
+        if bytes in map(type, nodes):
+            self.on_bytes()
         return super()._unpack_all(nodes)
+
+    def _rebuild(self, name: str, *rest: Any) -> Any:
+        if name == "builtins.bytearray":
+            self.on_bytes()
+        return super()._rebuild(name, *rest)
 
     def _replay(self, context: Any) -> None:
         """Print and warn here as the student's code did there."""
@@ -254,6 +278,21 @@ class _File(msgspec.Struct):
 
     path: str | os.PathLike[str]
     data: bytes
+
+
+def _is_routine(value: Any) -> bool:
+    return type(value) is str or type(value).__name__ in ("function", "module")
+
+
+def _is_plain(value: Any, depth: int = 0) -> bool:
+    """Whether a copy of it is as good as itself."""
+    kind = type(value)
+    if kind in (list, tuple, set, dict) and depth < 5:
+        items = itertools.islice(value.values() if kind is dict else value, 100)
+        return all(_is_plain(item, depth + 1) for item in items)
+    if proxy.tie(value):
+        return _is_routine(value)
+    return kind in SCALARS or kind is np.ndarray or issubclass(kind, BaseException)
 
 
 def _students(failure: Failure) -> Failure:

@@ -1,116 +1,177 @@
-"""Runs a suite on a submission, and finds out which failures the solution shares."""
+"""The `Runner` of an assignment whose tests/ holds a pytest or unittest suite."""
 
+import contextlib
 import re
-import time
+from collections.abc import Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from mlgrade.assignment.model import Assignment
 from mlgrade.grading.grade import wanted
 from mlgrade.grading.runner import QuestionRun, Selection
 from mlgrade.grading.work import Submitted, Work
+from mlgrade.model.outcome import FATAL, Failure
 from mlgrade.model.outline import Outline
-from mlgrade.runners.suite.catalogue import Suite, Test
-from mlgrade.runners.suite.session import TestOutcome
-from mlgrade.runners.suite.state import PARTIAL, SKIPPED
-from mlgrade.runners.suite.verdicts import ALWAYS, CERTAIN, WITHHELD, question_run
+from mlgrade.runners.suite.discovery import discover
+from mlgrade.runners.suite.folder import SuiteFolder
+from mlgrade.runners.suite.placement import place
+from mlgrade.runners.suite.public import public_files, public_tests
+from mlgrade.runners.suite.records import Catalogue, Outcomes, Placement, Test, TestOutcome
+from mlgrade.runners.suite.state import SKIPPED, UNFAIR, UNSUPPORTED
+from mlgrade.runners.suite.suite import Suite
+from mlgrade.runners.suite.verdicts import (
+    CERTAIN,
+    by_question,
+    has_text,
+    is_better,
+    outline_questions,
+    question_run,
+    withheld,
+)
+from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import find, gather
 from mlgrade.text import decode
 
 _FILE = re.compile(r"[\w.-]*\w")
+_OF_THE_WIRE = (UNSUPPORTED, UNFAIR, "unsendable", "sandbox")
 
 
 class SuiteRunner:
-    """The `Runner` of an assignment whose tests/ holds a gradescope-utils suite."""
+    """Making one imports the suite and tries the solution, unless it is given a `survey`."""
 
-    def __init__(self, assignment: Assignment) -> None:
-        self._suite = Suite(assignment)
-        self._faults: dict[str, str] | None = None  # sought once some failure is in doubt
+    def __init__(self, assignment: Assignment, survey: bytes = b"") -> None:
+        self._folder = folder = SuiteFolder(assignment)
+        self._outline = Outline(
+            definitions=folder.definitions, given=folder.provided, tests_are_questions=True
+        )
+        catalogue, digest = None, folder.digest()
+        with contextlib.suppress(msgspec.DecodeError):
+            catalogue = msgspec.json.decode(survey, type=Catalogue)
+        if not catalogue or catalogue.digest != digest:
+            catalogue = replace(self._explore(), digest=digest)
+        self._suite = Suite(folder, catalogue)
+
+    def _explore(self) -> Catalogue:
+        assignment = replace(self._folder.assignment, outline=self._outline)
+        with Sandbox() as sandbox:  # first, so that its imports overlap the suite's
+            suite = Suite(self._folder, discover(self._folder))
+            files = gather(self._folder.solution, assignment.config.limits.artifact_bytes)
+            solution = find(files, wanted(assignment))
+            return place(suite, Submitted(solution, sandbox, assignment.config))
+
+    @property
+    def survey(self) -> bytes:
+        """The tests and their places, for another runner of the same files."""
+        return msgspec.json.encode(self._suite.catalogue, order="deterministic")
 
     def outline(self) -> Outline:
         """See `Runner`."""
-        return self._suite.assignment.outline
+        catalogue = self._suite.catalogue
+        return replace(
+            self._outline,
+            questions=outline_questions(catalogue, public_tests(self._folder, catalogue)),
+            packages=("pytest",) if catalogue.layout.framework == "pytest" else (),
+            notes=catalogue.notes,
+        )
 
     def kit_files(self) -> dict[str, bytes]:
-        """What the solution needs, and the data that the handout names. The rest may be hidden."""
-        assignment = self._suite.assignment
+        """What the solution needs, the data that the handout names, and the public tests."""
+        assignment = self._folder.assignment
         pages = [assignment.folder / name for name in ("handout.md", "experiments.py")]
         words = _FILE.findall(" ".join(decode(p.read_bytes()) for p in pages if p.is_file()))
         named = {p: data for p, data in assignment.data.items() if p.rpartition("/")[2] in words}
-        return named | self._suite.provided
+        return named | self._folder.provided | public_files(self._folder, self._suite.catalogue)
 
     def run(self, work: Work, selection: Selection) -> list[QuestionRun]:
         """See `Runner`. Earlier tests run even if unselected, as a test may depend on them."""
         assert isinstance(work, Submitted)  # a suite never runs in the student's own process
-        suite, end, tests = self._suite, selection.end, self._suite.tests
-        if selection.in_full:
-            tests = [replace(test, visibility="visible", hide_errors="") for test in tests]
-        chosen = [test for test in tests if test.name in selection.questions]
-        if not chosen:
-            return []
-        tests = tests[: tests.index(chosen[-1]) + 1]
-        outcomes = suite.run(tests, work, end)
-        outcomes |= _rerun_visible_tests(suite, tests, outcomes, work, end)
-        failures = (outcomes[test.name].failure for test in chosen)
-        if self._faults is None and any(f and f.id not in CERTAIN for f in failures):
-            self._faults = _find_faults(suite, work, end)
-        faults = self._faults or {}
-        return [question_run(test, outcomes[test.name], faults.get(test.name)) for test in chosen]
-
-
-def _rerun_visible_tests(
-    suite: Suite,
-    tests: list[Test],
-    outcomes: dict[str, TestOutcome],
-    work: Submitted,
-    end: float,
-) -> dict[str, TestOutcome]:
-    """Text for the visible tests from a worker that has seen no hidden input. Scores stay."""
-    visible = [test for test in tests if test.visibility == "visible"]
-    first = next((i for i, test in enumerate(tests) if test.visibility != "visible"), len(tests))
-    exposed = [t for t in visible[first:] if _has_text(outcomes[t.name])]
-    if not exposed:
-        return {}
-    again = visible[: visible.index(exposed[-1]) + 1]
-    told = suite.run([t for t in again if not _was_slow(outcomes[t.name])], work, end)
-    shown = {}
-    for test in exposed:
-        old, new = outcomes[test.name], told.get(test.name, TestOutcome())
-        if _was_slow(old):
-            shown[test.name] = replace(old, output="")
-        elif new.score == old.score and bool(new.failure) == bool(old.failure):
-            shown[test.name] = replace(new, value=old.value, doubt=old.doubt, late=old.late)
+        catalogue = self._suite.catalogue
+        chosen = [test for test in catalogue.tests if test.name in selection.questions]
+        if problem := work.submission.problem:
+            nothing = TestOutcome(failure=Failure("no_submission", problem))
+            outcomes = {test.address: nothing for test in chosen}
         else:
-            shown[test.name] = replace(
-                old, failure=old.failure and WITHHELD, output="", relation=None
-            )
-    return shown
+            outcomes = self._outcomes(chosen, work, selection)
+        if selection.in_full:
+            chosen = [replace(test, hide_errors="") for test in chosen]
+        questions = by_question(chosen)
+        return [
+            question_run(questions[name], outcomes, catalogue.faults)
+            for name in selection.questions
+        ]
+
+    def _outcomes(self, chosen: list[Test], work: Submitted, selection: Selection) -> Outcomes:
+        suite, end, placements = self._suite, selection.end, self._suite.catalogue.placements
+        beside = [test for test in chosen if test.part in placements]
+        apart = [test for test in suite.catalogue.tests if test.part not in placements]
+        while apart and apart[-1].name not in selection.questions:
+            apart.pop()
+        outcomes = suite.apart(apart, work, end, len(beside))
+        outcomes |= suite.beside(beside, placements, work, end)
+        if not selection.in_full:
+            outcomes |= self._rerun_visible_tests(apart, outcomes, work, end)
+        doubtful = [t for t in apart if t.name in selection.questions]
+        doubtful = [test for test in doubtful if _could_be_the_wire(outcomes[test.address])]
+        return outcomes | self._retry_beside(doubtful, outcomes, work, end)
+
+    def _rerun_visible_tests(
+        self, tests: Sequence[Test], outcomes: Outcomes, work: Submitted, end: float
+    ) -> Outcomes:
+        """Text for the visible tests from a worker that has seen no hidden input. Scores stay."""
+        visible = [test for test in tests if not test.hidden]
+        first = next((i for i, test in enumerate(tests) if test.hidden), len(tests))
+        exposed = [t for t in visible[first:] if _is_exposed(outcomes[t.address])]
+        if not exposed:
+            return {}
+        again = visible[: visible.index(exposed[-1]) + 1]
+        told = self._suite.apart(
+            [t for t in again if not _was_slow(outcomes[t.address])], work, end
+        )
+        shown = {}
+        for test in exposed:
+            old, new = outcomes[test.address], told.get(test.address)
+            if not new:
+                shown[test.address] = replace(old, output="")
+            elif new.score == old.score and bool(new.failure) == bool(old.failure):
+                shown[test.address] = replace(new, value=old.value, doubt=old.doubt, late=old.late)
+            else:
+                shown[test.address] = withheld(old)
+        return shown
+
+    def _retry_beside(
+        self, tests: list[Test], outcomes: Outcomes, work: Submitted, end: float
+    ) -> Outcomes:
+        """The student's code has a say in a result from there, so it earns a flag and no points."""
+        config = self._folder.assignment.config
+        wishes = {name: change.beside for name, change in config.questions.items()}
+        allowed = [
+            test
+            for test in tests
+            if (config.beside if wishes.get(test.name) is None else wishes[test.name]) is not False
+            and test.part not in self._suite.catalogue.faults
+        ]
+        placement = Placement("", reference=config.reference_beside)
+        found = self._suite.beside(allowed, {t.part: placement for t in allowed}, work, end)
+        return {
+            address: replace(outcomes[address], passes_beside=True)
+            for address, outcome in found.items()
+            if is_better(outcome, outcomes[address])
+        }
 
 
-def _has_text(outcome: TestOutcome) -> bool:
-    """Whether it holds words that the student's code may have chosen."""
-    return bool(
-        outcome.output or (outcome.failure and outcome.failure.id not in ("missing", PARTIAL))
-    )
+def _could_be_the_wire(outcome: TestOutcome) -> bool:
+    kind = outcome.failure.id if outcome.failure else ""
+    if kind in FATAL:  # it would most likely take as long again
+        return outcome.chatty
+    return kind in _OF_THE_WIRE or (outcome.strained and kind not in ("", SKIPPED, *CERTAIN))
+
+
+def _is_exposed(outcome: TestOutcome) -> bool:
+    missing = outcome.failure and outcome.failure.id == "missing" and not outcome.output
+    return has_text(outcome) and not missing
 
 
 def _was_slow(outcome: TestOutcome) -> bool:
     """Whether the grader stopped it. Then the words are the grader's own."""
     return outcome.failure is not None and outcome.failure.id == "time_limit"
-
-
-def _find_faults(suite: Suite, work: Submitted, end: float) -> dict[str, str] | None:
-    """How the solution fails each test that it does, or None if the time ran out."""
-    solution = find(gather(suite.solution), wanted(suite.assignment))
-    remote = suite.run(suite.tests, Submitted(solution, work.sandbox, suite.assignment.config), end)
-    failed = {name: v for name, v in remote.items() if v.failure and v.failure.id != SKIPPED}
-    direct = suite.run(suite.tests, None, end) if failed else {}
-    if time.monotonic() >= end:
-        return None
-    return {
-        name: outcome.failure.id
-        if not direct[name].failure or direct[name].score > outcome.score
-        else ALWAYS
-        for name, outcome in failed.items()
-        if outcome.failure
-    }

@@ -14,18 +14,21 @@ SKIPPED = "skipped"
 FAILED = "failed"  # an assertion, or any other exception in the test's own code
 
 
-def unsupported(what: str) -> str:
-    return f"This test needs something that cannot cross to the student's process: {what}."
-
-
 class TestAborted(BaseException):
     """Ends a test. Not an Exception, so that `assertRaises(Exception)` lets it through."""
+
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
 
 
 class TestState:
     """The first failure of the running test, and any doubt about it."""
 
-    def __init__(self) -> None:
+    def __init__(self, fatal: dict[str, Failure] | None = None) -> None:
+        # Top-level statements and shared fixtures that have cost a worker, and are not run again.
+        self.fatal = {} if fatal is None else fatal
+        self.announce: Callable[[str], object] = str  # is told which of those is running
+        self._steps = [""]
         self.reset()
 
     def reset(self, score: Callable[[], Any] = lambda: None) -> None:
@@ -35,9 +38,11 @@ class TestState:
         self.earned: Any = None  # the partial credit at the moment of the failure
         self.raised: tuple[BaseException, Failure] | None = None  # the student's last exception
         self.doubt = ""  # a reason for a person to look
+        self.calls = 0  # requests to the student's process
+        self.unseen, self.strained = "", False  # see `TestOutcome`
 
     @contextlib.contextmanager
-    def apart(self) -> Iterator[None]:
+    def aside(self) -> Iterator[None]:
         """For a module that is imported in the middle of a test, or of another module."""
         before = dict(vars(self))
         self.reset()
@@ -45,6 +50,24 @@ class TestState:
             yield
         finally:
             vars(self).update(before)
+
+    @contextlib.contextmanager
+    def step(self, key: str) -> Iterator[None]:
+        """Run something that several tests share, unless it is known to be fatal."""
+        if failure := self.fatal.get(key):
+            self.abort(failure)
+        self._steps.append(key)
+        self.announce(key)
+        try:
+            yield
+        finally:
+            self._steps.pop()
+            self.announce(self._steps[-1])
+
+    def died(self, failure: Failure) -> None:
+        """The worker has just been lost. If a shared step was running, that is to blame."""
+        if self._steps[-1]:
+            self.fatal.setdefault(self._steps[-1], failure)
 
     def note(self, failure: Failure) -> None:
         """Fail the test, and let it run on."""
@@ -54,10 +77,12 @@ class TestState:
     def abort(self, failure: Failure) -> NoReturn:
         """End the test with this failure."""
         self.note(failure)
-        raise TestAborted
+        raise TestAborted(failure)
 
     def blame(self, error: BaseException) -> Failure:
         """Why an exception ended a test: the student's own failure, if that is where it began."""
+        if isinstance(error, TestAborted):
+            return error.failure
         if isinstance(error, OutOfTime):
             return Failure("time_limit", str(error))
         if self.raised:

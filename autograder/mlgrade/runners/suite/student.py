@@ -1,20 +1,25 @@
 """The student's modules as a suite sees them."""
 
 import builtins
+import importlib
+import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from types import ModuleType
 from typing import Any, NoReturn
 
 from mlgrade.model.outcome import Failure
+from mlgrade.model.report import Diagnosis
 from mlgrade.runners.suite.link import Link
-from mlgrade.runners.suite.state import TestState
+from mlgrade.runners.suite.state import UNSUPPORTED, TestState
 from mlgrade.sandbox.shims import notebook_builtins
 from mlgrade.submission import Submission
 
 # The solution's top-level names by module, each with the installed module that it is, if any.
-Expected = Mapping[str, Mapping[str, ModuleType | None]]
+Expected = Mapping[str, Mapping[str, str]]
 _REMOTE = ("__doc__", "__version__", "__author__")
+# A framework would take these for its hooks.
+_HOOKS = re.compile(r"(?i)pytest|set_?up|tear_?down|load_tests")
 
 
 class StudentModule(ModuleType):
@@ -44,10 +49,27 @@ class StudentModule(ModuleType):
 
 
 class StudentModules:
+    """The importer's `Student`, for code that runs in another process."""
+
+    native: Collection[str] = ()
+
     def __init__(self, link: Link, submission: Submission, expected: Expected) -> None:
         self.link, self._submission, self._expected = link, submission, expected
         self._modules: dict[str, StudentModule] = {}
         self._starred: dict[str, Any] = {}
+        # The text may have come from the student.
+        refusal = Failure(UNSUPPORTED, "text given to exec or eval")
+        self.builtins: Mapping[str, Any] = dict.fromkeys(
+            ("eval", "exec"), lambda *_, **__: link.state.abort(refusal)
+        )
+
+    def failure_behind(self, error: BaseException) -> None:
+        """The link has told the test's state already."""
+
+    def relate(self, error: BaseException) -> Diagnosis | None:
+        from mlgrade.runners.suite.relation import relate
+
+        return relate(error, self.link.returned)
 
     def module(self, name: str) -> ModuleType:
         if name not in self._modules:
@@ -110,10 +132,12 @@ class StudentModules:
         chosen, defined = [], self._broken(module.__name__)
         # The solution's imports may be left out of the worker, where nothing needs them.
         for name in dict.fromkeys([*names, *filter(expected.get, defined)]):
-            if name not in expected and (name in scope or hasattr(builtins, name)):
+            if name not in expected and (
+                name in scope or hasattr(builtins, name) or _HOOKS.match(name)
+            ):
                 continue
             if installed := expected.get(name):
-                self._starred[name] = installed
+                self._starred[name] = importlib.import_module(installed)
             chosen.append(name)
         return chosen
 
@@ -125,7 +149,7 @@ def _unusable(state: TestState, failure: Failure) -> Callable[..., Any]:
         state.abort(failure)
 
     def attribute(self: Any, name: str) -> Any:
-        return object.__getattribute__(self, name) if name[:2] == "__" else abort()
+        return object.__getattribute__(self, name) if name[0] == "_" else abort()
 
     uses = ("call", "bool", "eq", "ne", "iter", "float", "instancecheck", "subclasscheck")
     space: dict[str, Any] = {f"__{name}__": abort for name in uses}

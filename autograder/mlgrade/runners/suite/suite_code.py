@@ -6,7 +6,7 @@ import ast
 import contextlib
 import importlib
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from types import CodeType
 
@@ -29,8 +29,10 @@ class Statement(Struct, frozen=True):
 
 
 class SuiteCode:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, framework: str, only: Collection[str] | None = None) -> None:
+        """`only` has the suite's files, by their paths from a folder that holds others too."""
+        self.folder, self._rewrites = folder, framework == "pytest"
+        self._only = None if only is None else {folder / path for path in only}
         self.assigned: set[tuple[str, str]] = set()  # as in `np.linalg.inv = None`
         self.seeds = False  # whether it sets or reads the state of a global random generator
         self._located: dict[tuple[str, str], Path | None] = {}
@@ -41,11 +43,14 @@ class SuiteCode:
         if (folder, name) not in self._located:
             base = Path(folder, name)
             files = (base / "__init__.py", Path(folder, f"{name}.py"))
-            found = next((file for file in files if file.is_file()), None)
-            if not found and base.is_dir() and any(base.rglob("*.py")):
+            found = next((file for file in files if self._is_own(file)), None)
+            if not found and base.is_dir() and any(map(self._is_own, base.rglob("*.py"))):
                 found = base
             self._located[folder, name] = found
         return self._located[folder, name]
+
+    def _is_own(self, file: Path) -> bool:
+        return file.is_file() if self._only is None else file in self._only
 
     def statements(self, path: Path) -> list[Statement]:
         if path not in self._compiled:
@@ -53,6 +58,10 @@ class SuiteCode:
             tree = ast.parse(text, str(path))
             if not path.is_relative_to(self.folder / "solution"):
                 self._survey(tree)
+                if self._rewrites:  # so that a failed `assert` shows its values
+                    from _pytest.assertion.rewrite import rewrite_asserts
+
+                    rewrite_asserts(tree, text.encode(), str(path))
             self.seeds = self.seeds or bool(_SEEDING.search(text))
             if "mock" in text:  # its patches are watched, even if a test imports it late
                 importlib.import_module("unittest.mock")
