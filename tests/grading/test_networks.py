@@ -176,6 +176,9 @@ import jax, jax.numpy as jnp
 
 def slope(w, X):
     return jax.grad(lambda w: jnp.sum(jnp.tanh(X @ w)))(w.at[0].set(1.0))
+
+def double(w, X):
+    return w * 2
 """
 JAX_CHECKS = """
 import jax.numpy as jnp, work
@@ -185,6 +188,7 @@ def inputs(rng):
     return jnp.array(rng.random(3)), jnp.array(rng.random((4, 3)))
 
 question(work.slope, points=10, inputs=inputs)
+question(work.double, points=10, inputs=inputs)
 """
 
 
@@ -193,9 +197,6 @@ def test_jax_arrays_are_arguments_and_answers(tmp_path):
     if not importlib.util.find_spec("jax"):
         pytest.skip("needs jax")
     folder = write_assignment(tmp_path / "hw", JAX, JAX_CHECKS, 'requirements = ["jax"]')
-    for text, score in ((JAX, 10), (JAX.replace("sum", "mean"), 0)):
-        (tmp_path / "work.py").write_text(text, encoding="utf-8")
-        assert (
-            json.loads(run("grade", folder, tmp_path / "work.py", "--json").stdout)["score"]
-            == score
-        )
+    (tmp_path / "work.py").write_text(JAX.replace("* 2", "* 3"), encoding="utf-8")
+    report = json.loads(run("grade", folder, tmp_path / "work.py", "--json").stdout)
+    assert [question["score"] for question in report["questions"]] == [10, 0]
