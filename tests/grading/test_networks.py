@@ -117,6 +117,13 @@ RIGHT = {
     "another order": ("Block", LAYERS, "".join(reversed(LAYERS.splitlines(True)))),
     "a lazy layer": ("Block", "nn.Linear(d, hidden)", "nn.LazyLinear(hidden)"),
     "other draws": ("Drop", DROP, MASKED.format("/ (1 - self.p)")),
+    "a list of tensors": (
+        "energy",
+        "return scale *",
+        "return list(scale *",
+        ".sum(dim=1)",
+        ".sum(dim=1))",
+    ),
     "float64 inside": ("energy", "(squash(x) ** 2)", "(squash(x).double() ** 2)"),
 }
 

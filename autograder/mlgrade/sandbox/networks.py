@@ -1,5 +1,6 @@
 """The part of a plan that needs torch: weights, modes and gradients. It runs in the worker."""
 
+import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -141,7 +142,7 @@ def _statistics(run: Run, args: Sequence[Any]) -> Any:
     with torch.no_grad():
         outputs = torch.stack([output() for _ in range(_RUNS)]).numpy()
     sizes = (np.linalg.norm(x, axis=1) for x in (outputs, outputs - outputs.mean(axis=0)))
-    return np.column_stack([*sizes, outputs @ _weighting(outputs.shape[1], 0)])
+    return np.column_stack([*sizes, outputs @ _weighting(outputs.shape[1])])
 
 
 def differentiate(
@@ -162,11 +163,7 @@ def differentiate(
         for name, at in positions.items():
             given[at] = leaves[name].clone()  # a leaf could not be changed in place
         value = run(given)
-        terms = [
-            (leaf.ravel() * torch.tensor(_weighting(leaf.numel(), index), dtype=leaf.dtype)).sum()
-            for index, leaf in enumerate(_leaves(value))
-            if torch.is_tensor(leaf) and leaf.requires_grad
-        ]
+        terms = _weighted(value)
         live = [tensor for _, tensor in wanted if tensor.requires_grad]
         found = torch.autograd.grad(terms, live, allow_unused=True) if terms and live else ()
     for at in positions.values():  # so that a change to an argument is seen
@@ -177,11 +174,21 @@ def differentiate(
     ]
 
 
-def _weighting(size: int, index: int) -> Any:
-    if size == 1 and index == 0:  # a loss has its usual gradient
-        return np.ones(1)
-    # numpy's old generator is the one whose numbers no release may change.
-    return np.random.RandomState(index).standard_normal(size)
+def _weighted(value: Any) -> list[Any]:
+    """An entry's weight goes by its place among all, whether rows come as a list or as a tensor."""
+    torch, leaves = import_module("torch"), list(_leaves(value))
+    sizes = [math.prod(getattr(leaf, "shape", ())) for leaf in leaves]
+    weights = np.split(_weighting(sum(sizes)), np.cumsum(sizes, dtype=int))
+    return [
+        (leaf.ravel() * torch.tensor(own, dtype=leaf.dtype)).sum()
+        for leaf, own in zip(leaves, weights, strict=False)
+        if torch.is_tensor(leaf) and leaf.requires_grad
+    ]
+
+
+def _weighting(size: int) -> Any:
+    # A loss keeps its usual gradient. numpy's old generator is one that no release may change.
+    return np.ones(1) if size == 1 else np.random.RandomState(0).standard_normal(size)
 
 
 def _leaves(value: Any) -> Iterator[Any]:

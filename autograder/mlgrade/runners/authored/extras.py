@@ -68,7 +68,7 @@ def _compare_samples(got: Any, right: Any, rtol: float) -> None:
     own = as_array(got, right.shape, what="the output in training mode")
     rounding = rtol * right[:, 0].mean()
     # One wild run must not widen the bounds without end.
-    spread = np.minimum(own.var(axis=0), 25 * right.var(axis=0) + (right[:, 0].mean() / 10) ** 2)
+    spread = np.minimum(own.var(axis=0), 25 * right.var(axis=0) + (right[:, 0].mean() / 3) ** 2)
     allowed = _STANDARD_ERRORS * np.sqrt((spread + right.var(axis=0)) / len(right)) + rounding
     if (np.abs(own.mean(axis=0) - right.mean(axis=0)) <= allowed).all():
         return

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlgrade.assignment.model import CaseCheck, Question
-from mlgrade.expectations.values import numbers, show
+from mlgrade.expectations.values import BESIDES_RESULT, numbers, show
 from mlgrade.grading.feedback import describe, failure_id, shapes
 from mlgrade.grading.runner import BROKEN, WRONG, Detail, Verdict
 from mlgrade.grading.trials import Trial
@@ -65,7 +65,8 @@ def _shown(question: Question, trial: Trial) -> str:
         return f"{trial.mismatch}\n{_labelled(f'Your {function} is ', trial.call.value)}"
     lines = [str(trial.mismatch), f"Called {_called(question, trial)} with"]
     lines += [_labelled(f"  {name} = ", value) for name, value in arguments.items()]
-    lines.append(_labelled(_gave(trial), trial.call.value))
+    if _about_result(trial):
+        lines.append(_labelled(_gave(trial), trial.call.value))
     expected = trial.mismatch.expected
     if trial.mismatch.what == "your result" and np.ndim(expected):
         lines.append(_labelled("Expected    ", expected))
@@ -76,6 +77,11 @@ def _gave(trial: Trial) -> str:
     given = trial.call.arguments.values()
     writes = any(isinstance(value, File) and value.content is None for value in given)
     return "It wrote    " if writes else "It returned "
+
+
+def _about_result(trial: Trial) -> bool:
+    """Whether the result itself is in question, and not its gradient or another mode."""
+    return not (trial.mismatch and trial.mismatch.kind in BESIDES_RESULT)
 
 
 def _called(question: Question, trial: Trial) -> str:
@@ -146,9 +152,9 @@ def in_full(question: Question, trial: Trial) -> Iterator[str]:
     yield f"{called} {_called(question, trial)} with"
     for name, value in trial.call.arguments.items():
         yield _whole(f"  {name} = ", value)
-    if not trial.failure:
+    if not trial.failure and _about_result(trial):
         yield _whole(_gave(trial), trial.call.value)
-    if trial.case:
+    if trial.case and _about_result(trial):
         yield _whole("Expected    ", trial.case.answer)
     if trial.output:
         yield "It printed:\n" + textwrap.indent(trial.output.rstrip(), "  ")
