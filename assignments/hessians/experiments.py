@@ -205,3 +205,39 @@ def _removal_effects(work, train, held_out, ridge, w):
     """For each training row, the predicted change in the held-out loss if it were left out."""
     hvp, target = partial(_hvp_at, train, ridge, w), _gradients(held_out, w).sum(axis=0)
     return _gradients(train, w) @ _vector(work.conjugate_gradient(hvp, target, 500, 1e-8))
+
+
+### BEGIN PART harder
+def saddle_or_minimum(work):
+    """Where two Newton methods end"""
+
+    def f(w):
+        return (w[0] ** 2 - 1) ** 2 / 4 + w[1] ** 2 / 2
+
+    def grad(w):
+        return np.array([w[0] ** 3 - w[0], w[1]])
+
+    def curvatures(w):
+        return np.array([3 * w[0] ** 2 - 1, 1.0])
+
+    def hvp_at(w, u):
+        return curvatures(_vector(w)) * _vector(u)
+
+    figure, axes = plt.subplots(figsize=(7, 4.4), layout="constrained")
+    grid = np.meshgrid(np.linspace(-1.6, 1.6, 100), np.linspace(-0.7, 1.2, 100))
+    axes.contour(*grid, f(grid), levels=15, colors="0.8")
+    for start in np.array([[0.3, 1.0], [-0.8, 1.0]]):
+        plain = start
+        for _ in range(10):
+            plain = plain - grad(plain) / curvatures(plain)
+        safe = _vector(work.safe_newton(f, grad, hvp_at, start.copy()))
+        for name, end, style in [("full steps", plain, "o--C3"), ("safe_newton", safe, ".-C0")]:
+            least = work.smallest_eigenvalue(partial(hvp_at, end), 2, np.random.default_rng(0))
+            print(f"{name}, from {start}: {end.round(3)}, where λmin = {_vector(least)[0]:.2f}")
+            axes.plot(*np.transpose([start, end]), style, label=name if start[0] > 0 else None)
+    axes.set(xlabel="$w_1$", ylabel="$w_2$", title="Starts, joined to where they end")
+    axes.legend()
+    return figure
+
+
+### END PART

@@ -131,3 +131,62 @@ def judge_newton(call, expected, *, rough=0.05):
             cause="solved_roughly" if share < rough else None,
         )
     expect_close(path[0], call["w0"], what="the first row of your path")
+
+
+### BEGIN PART harder
+def times_mirrored(diagonal, mirror, u):
+    """A symmetric matrix with these eigenvalues, times u."""
+
+    def reflect(p):
+        return p - 2 * mirror * (mirror @ p) / (mirror @ mirror)
+
+    return np.reshape(reflect(diagonal * reflect(np.ravel(u))), np.shape(u))
+
+
+def judge_smallest(call, expected):
+    smallest, size = expected
+    expect_close(call.value, smallest, rtol=0, atol=1e-3 * size)
+    expect_budget(call, "hvp", 400)
+
+
+def profile(shape, u):
+    """A function of one variable whose every local minimum is 0, and two derivatives of it."""
+    s = 1 + u**2
+    if shape == "cone":
+        return u**2 / (1 + s**0.5), u / s**0.5, s**-1.5
+    if shape == "funnel":
+        return np.log1p(u**2), 2 * u / s, 2 * (1 - u**2) / s**2
+    return (u**2 - 1) ** 2 / 4, u**3 - u, 3 * u**2 - 1
+
+
+def height(shape, A, centre, w):
+    return float(profile(shape, A @ (np.ravel(w) - centre))[0].sum())
+
+
+def height_slope(shape, A, centre, w):
+    return np.reshape(profile(shape, A @ (np.ravel(w) - centre))[1] @ A, np.shape(w))
+
+
+def height_curvature(shape, A, centre, w, u):
+    curvatures = profile(shape, A @ (np.ravel(w) - centre))[2]
+    return np.reshape((curvatures * (A @ np.ravel(u))) @ A, np.shape(u))
+
+
+def judge_minimum(call, expected):
+    calls = sum(call.count(name) for name in ("f", "grad", "hvp_at"))
+    w = as_array(call.value, call["w0"].shape)
+    slope, value = np.linalg.norm(call["grad"](w)), call["f"](w)
+    expect(
+        slope <= 1e-6,
+        f"The gradient at your w has the norm {slope:.3g}, and the limit is 1e-6.",
+        cause="stops_short" if value < call["f"](call["w0"]) else None,
+    )
+    expect(
+        value <= 1e-6,
+        f"The gradient at your w is small, but f is {value:.3g} there, and 0 at every minimum.",
+        cause="not_a_minimum" if value < 2 else None,
+    )
+    expect(calls <= 5000, f"You made {calls} calls, and the budget is 5,000.")
+
+
+### END PART

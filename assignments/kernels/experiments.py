@@ -148,3 +148,34 @@ def _regions(axes, grid, scores):
 def _scatter(axes, X, y, names):
     axes.scatter(*X[y > 0].T, s=22, color=_ORANGE, marker="^", label=names[0])
     axes.scatter(*X[y < 0].T, s=22, color=_BLUE, label=names[1])
+
+
+### BEGIN PART harder
+def choosing_on_held_out_data(work):
+    """Leave-one-out error against the truth"""
+    rng = np.random.default_rng(1)
+    (X, y), (X_test, y_test) = _ring(100, rng), _ring(600, rng)
+    for labels in (y, y_test):
+        labels[: len(labels) // 10] *= -1
+    ridges = np.geomspace(1e-4, 100, 25)
+    figure, panels = plt.subplots(1, 3, figsize=(11, 3.8), sharey=True, layout="constrained")
+    for axes, sigma in zip(panels, [0.05, 0.7, 5.0], strict=True):
+        K, K_test = (np.asarray(work.rbf_kernel(A, X, sigma), dtype=float) for A in (X, X_test))
+        weights = np.array([np.linalg.solve(K + ridge * np.eye(len(y)), y) for ridge in ridges])
+        errors = {
+            "training": np.mean((weights @ K - y) ** 2, axis=1),
+            "leave-one-out": _vector(work.leave_one_out(X.copy(), y.copy(), sigma, ridges.copy())),
+            "test": np.mean((weights @ K_test.T - y_test) ** 2, axis=1),
+        }
+        best = errors["leave-one-out"].argmin()
+        values = ", ".join(f"{name} {curve[best]:.3f}" for name, curve in errors.items())
+        print(f"sigma = {sigma}: the best ridge is {ridges[best]:.2g}, with {values}")
+        for name, curve in errors.items():
+            axes.semilogx(ridges, curve, label=name)
+        axes.set(title=f"σ = {sigma}", xlabel="ridge λ", ylim=(0, 1.5))
+    panels[0].set_ylabel("mean squared error")
+    panels[0].legend()
+    return figure
+
+
+### END PART

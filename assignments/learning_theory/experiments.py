@@ -243,3 +243,64 @@ def certify_a_penguin_rule(work):
     right.minorticks_off()
     right.legend()
     return figure
+
+
+### BEGIN PART harder
+def a_learner_against_its_bound(work):
+    """The true risk of your decision lists against the PAC bound."""
+    rng, d, delta, trials = np.random.default_rng(6), 10, 0.05, 60
+    cube = np.where(np.arange(2**d)[:, None] >> np.arange(d) & 1, 1.0, -1.0)
+    chances = np.prod(np.where(cube > 0, 0.2, 0.8), axis=1)
+
+    def predict(rules):
+        rules = np.asarray(list(rules), dtype=int).reshape(-1, 3)
+        return np.select([cube[:, j] == s for j, s, _ in rules], list(rules[:, 2]), -1) * 1.0
+
+    truth = predict([(j, 1, (-1) ** k) for k, j in enumerate(rng.permutation(d))])
+    size, ms, worst = (4 * d + 1) ** (2 * d), [40, 75, 150, 300], []
+    figure, panel = plt.subplots(figsize=(7.5, 4.6), layout="constrained")
+    for m in ms:
+        samples = rng.choice(len(cube), (trials, m), p=chances)
+        lists = [work.learn_decision_list(cube[drawn], truth[drawn]) for drawn in samples]
+        risks = np.array([chances @ (predict(rules) != truth) for rules in lists])
+        worst.append(np.quantile(risks, 1 - delta))
+        panel.loglog(m * np.exp(rng.uniform(-0.05, 0.05, trials)), risks, ".C0", alpha=0.4)
+        print(f"m = {m}: mean true risk {risks.mean():.3f}, 95th percentile {worst[-1]:.3f}")
+    panel.plot(ms, worst, "o-C1", label="95th percentile of your lists")
+    panel.plot(ms, np.log(float(size) / delta) / np.array(ms), "k", label="PAC bound")
+    panel.set(xlabel="examples m", ylabel="true risk")
+    panel.legend()
+    return figure
+
+
+def choosing_the_class(work):
+    """Choosing the number of switches, by a bound and on held-out data."""
+    rng, m, delta, ks = np.random.default_rng(12), 200, 0.05, np.arange(21)
+
+    def truth(x):
+        return (-1.0) ** np.searchsorted([0.15, 0.4, 0.55, 0.85], x)
+
+    x, held = np.sort(rng.random(m)), rng.random(200)
+    y, y_held = (truth(z) * rng.choice([1, -1], len(z), p=[0.8, 0.2]) for z in (x, held))
+    fits = np.array([_vector(work.fit_switches(y.copy(), int(k))) for k in ks])
+    # A new point gets the label of the nearest training point.
+    grid, middles = np.linspace(0, 1, 20001), (x[1:] + x[:-1]) / 2
+    sample_risks = _vector(work.empirical_risks(fits, y))
+    radii = [_number(work.vc_radius(int(k) + 1, m, delta / len(ks))) for k in ks]
+    curves = {
+        "sample risk": sample_risks,
+        "VC bound": sample_risks + radii,
+        "held-out risk": np.mean(fits[:, np.searchsorted(middles, held)] != y_held, axis=1),
+        "true risk": 0.2 + 0.6 * np.mean(fits[:, np.searchsorted(middles, grid)] != truth(grid), 1),
+    }
+    figure, panel = plt.subplots(figsize=(7.5, 4.6), layout="constrained")
+    for name, curve in curves.items():
+        k = curve.argmin()
+        print(f"{name}: least at k = {k}, {curve[k]:.3f}; true risk {curves['true risk'][k]:.3f}")
+        panel.plot(ks, curve, ".-", label=name)
+    panel.set(xlabel="switches allowed k", ylabel="risk", xticks=ks[::2])
+    panel.legend()
+    return figure
+
+
+### END PART

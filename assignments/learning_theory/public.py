@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mlgrade import as_number, expect, expect_close
+from mlgrade import as_array, as_number, expect, expect_close
 
 
 def judge_probability(call, bound):
@@ -71,3 +71,48 @@ def score(weights, offset, z):
 def side(weights, offset, z):
     """A threshold or a half-plane: ±1 for one point."""
     return 1.0 if score(weights, offset, z) >= 0 else -1.0
+
+
+### BEGIN PART harder
+def follow(rules, X):
+    """What a decision list predicts for each row of X."""
+    predictions = np.full(len(X), -1.0)
+    for j, s, label in rules[::-1]:
+        predictions[X[:, int(j)] == s] = label
+    return predictions
+
+
+def judge_list(call, _):
+    """Many lists are right, so yours is tried on the sample."""
+    X, y = call["X"], call["y"]
+    rules, d = as_array(call.value, (None, 3)), X.shape[1]
+    expect(len(rules) <= 2 * d, f"You have {len(rules)} rules, and at most {2 * d} are allowed.")
+    expect(
+        np.isin(rules[:, 0], range(d)).all() and np.isin(rules[:, 1:], (-1, 1)).all(),
+        f"In a rule (j, s, label), j is from 0 to {d - 1}, and s and the label are −1 or +1.",
+    )
+    wrong = np.flatnonzero(follow(rules, X) != y)
+    if len(wrong):
+        undecided = not any(np.any(X[wrong, int(j)] == s) for j, s, _ in rules)
+        backwards = np.all(follow(rules[::-1], X) == y)
+        expect(
+            False,
+            f"Your list is wrong on {len(wrong)} of {len(y)} examples, such as row {wrong[0]}.",
+            cause="order_reversed" if backwards else "list_ends_too_soon" if undecided else None,
+        )
+
+
+def judge_switches(call, fewest):
+    y, k = call["y"], call["k"]
+    labels = as_array(call.value, y.shape)
+    expect(np.isin(labels, (-1, 1)).all(), "Each of your labels must be −1 or +1.")
+    used, mistakes = np.count_nonzero(np.diff(labels)), np.sum(labels != y)
+    expect(
+        used <= k,
+        f"Your labelling has {used} switches, and k is {k}.",
+        cause="one_switch_too_many" if used == k + 1 else None,
+    )
+    expect(mistakes <= fewest, f"Your labelling makes {mistakes} mistakes, and the best {fewest}.")
+
+
+### END PART

@@ -203,3 +203,42 @@ def diagnose_tumours(work):
     right.set_title(f"The {len(p)} held-out biopsies")
     right.legend(loc="upper center", framealpha=1)
     return figure
+
+
+### BEGIN PART harder
+def a_slip_on_the_wrong_side(work):
+    """One wild measurement, with and without a model of noise."""
+    bills, y01 = _table("penguins.csv")
+    mistyped = bills.copy()
+    mistyped[np.argmin(y01), 0] *= 10
+    X, typed = _design(bills, like=bills), _design(mistyped, like=bills)
+
+    def descend(flip, w):
+        for _ in range(1500):
+            w = w - 0.002 * _vector(work.noisy_cross_entropy(w, typed, y01, flip)[1])
+        return w
+
+    def loss(flip, w):
+        return _number(work.noisy_cross_entropy(w, typed, y01, flip)[0])
+
+    fits = {flip: descend(flip, np.zeros(3)) for flip in (0.0, 0.01)}
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
+    shares = np.linspace(-0.3, 1.3, 161)
+    for flip, w in fits.items():
+        mistakes = np.count_nonzero((X @ w > 0) != y01)
+        margin = -typed[np.argmin(y01)] @ w
+        print(f"flip = {flip}: {mistakes} of {len(X)} wrong; the slip has the margin {margin:.1f}")
+        left.plot(shares, [loss(flip, s * fits[0.01]) for s in shares], label=f"flip = {flip}")
+    left.set(xlabel="multiple of the weights fitted with flip = 0.01", ylabel="loss")
+    left.legend()
+
+    y, w, v = 2 * y01 - 1, np.zeros(3), fits[0.01]
+    t = _number(work.hinge_line_search(w, v, X[::4], y[::4]))
+    right.plot(shares, [_number(work.hinge_loss(s * v, X[::4], y[::4])) for s in shares])
+    right.axvline(t, color="k", linestyle=":", label="your hinge_line_search")
+    right.set(xlabel="the same multiple", ylabel="hinge loss on every fourth true bill")
+    right.legend()
+    return figure
+
+
+### END PART

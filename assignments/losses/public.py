@@ -16,3 +16,18 @@ def ripple(tilt, waves, w):
     """A smooth function of w: a tilted plane with gentle waves on it."""
     w = np.ravel(w)
     return float(tilt @ w + np.sum(np.sin(waves @ w)))
+
+
+### BEGIN PART harder
+def judge_step(call, interval):
+    """t lies in the recorded interval of minimisers."""
+    t, (low, high) = as_number(call.value), interval
+    allowed = f"t = {low:.8g}" if low == high else f"{low:.8g} ≤ t ≤ {high:.8g}"
+    slack = 1e-6 * (1 + abs(t))
+    expect(
+        low - slack <= t <= high + slack,
+        f"Your result is {t:.8g}, but the loss is least only for {allowed}.",
+    )
+
+
+### END PART

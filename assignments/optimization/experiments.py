@@ -182,3 +182,36 @@ def _draw_path(axes, x, y, heights, path, color):
     axes.contour(x, y, heights, levels=10, colors="0.8", linewidths=0.8)
     axes.plot(*path.T, ".-", color=color, linewidth=1, markersize=4)
     axes.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
+
+
+### BEGIN PART harder
+def momentum_and_sparsity(work):
+    """Momentum in a narrow valley, and the lasso on penguins"""
+    curvatures, start = np.array([1.0, 100.0]), np.ones(2)
+
+    def grad(w):
+        return curvatures * w
+
+    plain = _path(work.gradient_descent(grad, start.copy(), 2 / 101, 100), 2)
+    fast = _path(
+        [work.accelerated_descent(grad, start.copy(), 1.0, 100.0, t) for t in range(101)], 2
+    )
+    figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
+    for name, path in [("gradient descent at its best rate", plain), ("your method", fast)]:
+        shares = np.linalg.norm(path, axis=1) / np.linalg.norm(start)
+        print(f"{name}: at most {shares.max():.2f} of the first distance, at last {shares[-1]:.1e}")
+        left.semilogy(shares, label=name)
+    left.set(xlabel="calls to grad", ylabel="share of the first distance", title="κ = 100")
+    left.legend()
+
+    table = np.loadtxt(Path(__file__).parent / "data" / "penguins.csv", delimiter=",", skiprows=1)
+    table = (table[::9] - table[::9].mean(axis=0)) / table[::9].std(axis=0)
+    penalties = np.geomspace(0.1, 100, 40)
+    weights = _path([work.lasso(table[:, :3], table[:, 3], p) for p in penalties], 3)
+    right.semilogx(penalties, weights, label=["bill length", "bill depth", "flipper length"])
+    right.set(xlabel="penalty", ylabel="weight", title=f"The mass of {len(table)} penguins")
+    right.legend()
+    return figure
+
+
+### END PART

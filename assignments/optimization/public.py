@@ -216,3 +216,44 @@ def path_mistake(call, batches, per_epoch):
     moves = path[:-1] - path[1:]
     fitting = {cause for cause, rates in wrong_rates if same(moves, rates[:, None] * slopes)}
     return fitting.pop() if len(fitting) == 1 else None
+
+
+### BEGIN PART harder
+def tilted_slope(spectrum, mirror, minimiser, w):
+    """The gradient of a quadratic whose axes are the usual ones, seen in a mirror."""
+
+    def reflect(u):
+        return u - 2 * mirror * (mirror @ u) / (mirror @ mirror)
+
+    return np.reshape(reflect(spectrum * reflect(np.ravel(w) - minimiser)), np.shape(w))
+
+
+def judge_acceleration(call, minimiser):
+    w, steps = as_array(call.value, minimiser.shape), call["steps"]
+    root = np.sqrt(call["high"] / call["low"])
+    allowed = (1 + 2 * steps) * ((root - 1) / (root + 1)) ** steps
+    share = np.linalg.norm(w - minimiser) / np.linalg.norm(call["w0"] - minimiser)
+    expect(
+        share <= allowed,
+        f"Your distance from the minimiser is {share:.3g} of that of w0. The limit is "
+        f"{allowed:.3g}.",
+    )
+    calls = call.count("grad")
+    expect(calls <= steps, f"You called grad {calls} times, and the budget is {steps}.")
+
+
+def lasso_objective(w, X, y, penalty):
+    return float(np.sum((X @ w - y) ** 2) + penalty * np.abs(w).sum())
+
+
+def judge_lasso(call, least):
+    X = call["X"]
+    value = lasso_objective(as_array(call.value, X.shape[1:]), X, call["y"], call["penalty"])
+    expect(
+        value <= least * (1 + 1e-6),
+        f"Your w has the objective {value:.9g}, and the least is {least:.9g}. If it is close, "
+        "your solver may have stopped too soon.",
+    )
+
+
+### END PART

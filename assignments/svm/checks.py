@@ -386,10 +386,10 @@ def extreme_prices(rng):
 
 
 def narrow_ridge(rng):
-    """The dual is 160 times as curved in 15 directions as in the others, and SMO zigzags.
+    """The dual is 160 times as curved in 15 directions as in the others, so SMO zigzags.
 
-    It takes 700 to 1,500 steps to come within 0.1%, with either rule for its pairs, and 3,000 to
-    6,000 to finish. Gradient methods suffer less, so that no sound method runs out of time.
+    By either rule for its pairs, it takes 700 to 1,500 steps to come within 0.1%, and under 6,000
+    to finish. Gradient methods suffer less, so that no sound method runs out of time.
     """
     steep = np.linalg.qr(rng.normal(size=(60, 15)))[0]
     yield 4 * steep @ steep.T + 0.025 * np.eye(60), signs(rng, 60), price(rng, 50)
@@ -407,7 +407,7 @@ def expansion(K, y, C):
     }
 
 
-# The limit is for a check. None has over two problems, and the stub promises 10 seconds for a problem.
+# The limit is for a check. None has over two problems, and the stub promises 10 seconds for each.
 solve_dual = question(
     svm.solve_dual,
     points=18,

@@ -54,6 +54,10 @@ def perceptron_against_svm(work):
     print(f"Geometric margin of the SVM:  {_number(work.geometric_margin(w, b, X, y)):.3f}")
     print(f"Functional margin of the SVM: {_number(work.functional_margin(w, b, X, y)):.3f}")
     print(f"Sum of the multipliers:       {alpha.sum():.3f}")
+    ### BEGIN PART harder
+    print(f"Largest |x|^2 + 1:            {np.max(np.sum(X**2, axis=1)) + 1:.3f}")
+    print(f"The SVM's |w|^2 + b^2:        {np.sum(w**2) + b**2:.3f}")
+    ### END PART
     _penguin_axes(axes, "Eight orders of the same 60 birds")
     figure.legend(loc="outside lower center", ncols=5, fontsize="small", frameon=False)
     return figure
@@ -158,3 +162,32 @@ def _street(axes, w, b, support):
     for side in (-1, 1):
         _line(axes, w, b + side, color="black", linestyle="--", linewidth=0.8)
     axes.scatter(*support.T, s=110, facecolors="none", edgecolors="0.2", label="support vectors")
+
+
+### BEGIN PART harder
+def curved_streets(work):
+    """Three widths of the RBF kernel"""
+    rng = np.random.default_rng(0)
+
+    def moons(n):
+        y, angle = np.where(np.arange(n) % 3, 1.0, -1.0), rng.uniform(0, np.pi, n)
+        arc = np.column_stack([np.cos(angle) - 0.5, np.sin(angle) - 0.25])
+        return y[:, None] * arc + rng.normal(0, 0.15, (n, 2)), y
+
+    (X, y), (X_test, y_test) = moons(60), moons(600)
+    grid = np.meshgrid(np.linspace(-2, 2, 40), np.linspace(-1.5, 1.5, 40))
+    Z = np.vstack([X, X_test, [[50.0, 50.0]], np.reshape(grid, (2, -1)).T])
+    figure, panels = plt.subplots(1, 3, figsize=(12, 3.6), layout="constrained")
+    print("  sigma   margin   far away   training   test")
+    for axes, sigma in zip(panels, [0.005, 0.5, 10], strict=True):
+        distances = _vector(work.rbf_distances(X.copy(), y.copy(), 100.0, sigma, Z.copy()))
+        own, test, far, heights = np.split(distances, [60, 660, 661])
+        rights = f"{np.mean(own * y > 0):10.1%} {np.mean(test * y_test > 0):6.1%}"
+        print(f"{sigma:7} {np.min(own * y):8.3f} {far[0]:10.3f} {rights}")
+        axes.contourf(*grid, heights.reshape(40, 40), [-9, 0, 9], colors=["#d9eaf4", "#f9e0cc"])
+        _scatter(axes, X, y, ("+1", "−1"))
+        axes.set(title=f"σ = {sigma}", aspect="equal")
+    return figure
+
+
+### END PART

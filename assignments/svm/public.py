@@ -63,3 +63,25 @@ def judge_intercept(call, interval):
         low - 1e-5 <= b <= high + 1e-5,
         f"Your result is {show(b)}, but the KKT conditions hold only for {allowed}.",
     )
+
+
+### BEGIN PART harder
+def squared_slack_objective(beta, b, K, y, C):
+    sums = np.einsum("ij,j", K, beta)
+    return float(np.inner(beta, sums) / 2 + C * np.sum(np.clip(y * (sums + b) - 1, None, 0) ** 2))
+
+
+def judge_squared_slack(call, least):
+    pair, K = call.value, call["K"]
+    expect(isinstance(pair, tuple | list) and len(pair) == 2, "Return a pair (β, b).")
+    beta, b = as_array(pair[0], (len(K),)), as_number(pair[1])
+    value = squared_slack_objective(beta, b, K, call["y"], call["C"])
+    expect(
+        value <= least * (1 + GAP),
+        f"Your (β, b) has the objective {value:.7g}. The least is {least:.7g}, so you are "
+        f"{value / least - 1:.2%} above it, and 0.1% is allowed.",
+    )
+    expect(value >= least * (1 - GAP), "Your β is so large that rounding decides its objective.")
+
+
+### END PART

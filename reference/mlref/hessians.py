@@ -123,3 +123,49 @@ def newton_cg(
         w = path[-1]
         path.append(w - conjugate_gradient(partial(hvp_at, w), grad(w), 100 * len(w), 1e-9))
     return np.array(path)
+
+
+# The rest is asked for only in the assignment's harder part.
+@validated(d=integer(at_least=1))
+def smallest_eigenvalue(hvp: Callable[[Array], Array], d: int, rng: np.random.Generator) -> float:
+    """The smallest eigenvalue of a symmetric H, from at most 400 calls to hvp.
+
+    Here H need not be positive definite, and −5 is smaller than 1. Let s > 0 be the largest
+    absolute value of an eigenvalue. The error must be within 1e-3·s. The next eigenvalue is at
+    least s/5 above the smallest, and d may be in the hundreds.
+
+    Solution: ‖Hu‖ tends to s even when both s and −s are eigenvalues. Then 2sI − H is positive
+    definite, and its largest eigenvalue belongs to the smallest of H.
+    """
+    u = rng.standard_normal(d)
+    for _ in range(50):
+        u = hvp(u / np.linalg.norm(u))
+    shift = 2 * float(np.linalg.norm(u))
+    return shift - largest_eigenvalue(lambda p: shift * p - hvp(p), d, 300, rng)
+
+
+@validated(w0=array("d"))
+def safe_newton(
+    f: Callable[[Array], float],
+    grad: Callable[[Array], Array],
+    hvp_at: Callable[[Array, Array], Array],
+    w0: Array,
+) -> Array:
+    """A point w, of shape (d,), next to a local minimum of f, with ‖grad(w)‖ ≤ 1e-6.
+
+    f is smooth, and grows without bound in every direction. Its Hessian is positive definite at
+    each minimum, but may be ill-conditioned there, and indefinite elsewhere. hvp_at(w, u) returns
+    H(w)·u. w0 is a random point, perhaps far from a minimum, and d ≤ 6. You may make 5,000 calls
+    to the three functions in all. Any method will do.
+
+    Solution: damp the Hessian, more after a step that fails and less after one that lowers f.
+    """
+    w, damping, axes = w0, 1.0, np.eye(len(w0))
+    for _ in range(5000 // (len(w) + 3)):
+        if np.linalg.norm(g := grad(w)) <= 1e-6:
+            return w
+        H = np.array([hvp_at(w, axis) for axis in axes])
+        shift = damping + max(0, -np.linalg.eigvalsh(H)[0])
+        trial = w - np.linalg.solve(H + shift * axes, g)
+        w, damping = (trial, damping / 3) if f(trial) <= f(w) else (w, damping * 4)
+    raise ValueError("f must have a minimum that 5,000 calls can reach from w0")

@@ -170,3 +170,40 @@ def _svm_scores(K: Array, y: Array, C: float, K_test: Array) -> Array:
     """The test scores of a support vector machine, solved just well enough to classify."""
     alpha, b = smo(lambda i: K[i], np.diag(K), y, C, tol=0.05)
     return K_test @ (alpha * y) + b
+
+
+# The rest is asked for only in the assignment's harder part.
+@validated(X=finite("n", "d"), y=labels("n"), sigma=number(above=0), ridges=finite("r"))
+def leave_one_out(X: Array, y: Array, sigma: float, ridges: Array) -> Array:
+    """The leave-one-out error of kernel ridge regression for each λ > 0 in `ridges`: shape (r,).
+
+    For each i, solve (K + λI)β = y without example i, using the RBF kernel of width σ, and let
+    fᵢ be that model's score at xᵢ. The error is the mean of (yᵢ − fᵢ)². With n up to 300 and r up
+    to 100, there is time to invert a matrix for each λ, but not for each example too.
+
+    Solution: with G = (K + λI)⁻¹ on all the data, yᵢ − fᵢ = (Gy)ᵢ / Gᵢᵢ. One eigendecomposition
+    serves every λ.
+    """
+    if np.any(ridges <= 0):
+        raise ValueError("ridges must be positive")
+    values, Q = np.linalg.eigh(rbf_kernel(X, X, sigma))
+    inverses = 1 / (values + ridges[:, None])
+    residuals = (inverses * (y @ Q)) @ Q.T / (inverses @ Q.T**2)
+    return np.asarray(np.mean(residuals**2, axis=1))
+
+
+@_two_samples
+@validated(degree=integer())
+def square_free_kernel(X: Array, Z: Array, degree: int) -> Array:
+    """The (n, m) matrix of φ(xᵢ)·φ(zⱼ), where φ lists products of distinct coordinates.
+
+    φ has one feature for each set of at most `degree` coordinates: their product, which is 1 for
+    the empty set. 0 ≤ degree ≤ d ≤ 60, so there may be far too many features to list.
+
+    Solution: a set either leaves out the next coordinate, or adds it to a set with one fewer.
+    """
+    sums = np.zeros((degree + 1, len(X), len(Z)))
+    sums[0] = 1
+    for x, z in zip(X.T, Z.T, strict=True):
+        sums[1:] += np.outer(x, z) * sums[:-1]
+    return np.asarray(np.sum(sums, axis=0))

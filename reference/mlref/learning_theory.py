@@ -246,3 +246,48 @@ def massart_bound(A: Array) -> float:
     rows, m = len(A), len(A[0])
     radius = float(np.max(np.linalg.norm(A - A.mean(axis=0), axis=1)))
     return radius * math.sqrt(2 * math.log(rows)) / m
+
+
+# The rest is asked for only in the assignment's harder part.
+@validated(X=filled(labels("m", "d")), y=labels("m"))
+def learn_decision_list(X: Array, y: Array) -> list[tuple[int, int, int]]:
+    """Any decision list, of at most 2d rules, that makes no mistake on the sample.
+
+    X is (m, d) and y is (m,), both of ±1, with m ≤ 300 and d ≤ 20. A rule is a triple (j, s, label)
+    and applies to x when x[j] == s, with j counted from 0. The first rule that applies gives its
+    label, and if none does the prediction is −1. Some such list fits, and both labels occur.
+
+    Solution: add any rule that is right about all the remaining examples to which it applies, and
+    set those aside. The first rule of the true list that applies to any of them is such a rule.
+    """
+    rules = []
+    while len(y):
+        for j, s in itertools.product(range(X.shape[1]), (-1, 1)):
+            applies = X[:, j] == s
+            if len(set(y[applies])) == 1:
+                break
+        else:
+            raise ValueError("y must be the labels of some decision list")
+        rules.append((j, s, int(y[applies][0])))
+        X, y = X[~applies], y[~applies]
+    return rules
+
+
+@validated(y=filled(labels("m")), k=integer())
+def fit_switches(y: Array, k: int) -> Array:
+    """Any ±1 labelling, of shape (m,), with at most k switches and the fewest mistakes on y.
+
+    y holds the ±1 labels of m ≤ 300 points on a line, from left to right. A switch is a pair of
+    neighbours whose labels differ, and 0 ≤ k ≤ 30.
+
+    Solution: for each number of switches allowed and each last label, keep the best labelling of
+    the points so far, with its count of mistakes.
+    """
+    states = list(itertools.product(range(k + 1), (-1, 1)))
+    best: dict[tuple[int, int], tuple[int, tuple[int, ...]]] = dict.fromkeys(states, (0, ()))
+    for label in y.tolist():
+        before = best.copy()
+        for j, s in states:
+            mistakes, labelling = min(before[j, s], before.get((j - 1, -s), before[j, s]))
+            best[j, s] = mistakes + (s != label), (*labelling, s)
+    return np.array(min(best.values())[1], dtype=float)

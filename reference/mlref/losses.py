@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mlref._types import Array
-from mlref._validation import array, labels, validated
+from mlref._validation import array, labels, number, validated
 
 _regression = validated(X=array("n", "d"), w=array("d"), y=array("n"))
 _zero_one = validated(X=array("n", "d"), w=array("d"), y=labels("n", among=(0, 1)))
@@ -112,3 +112,38 @@ def numerical_gradient(f: Callable[[Array], float], w: Array) -> Array:
     """
     h = 1e-5
     return np.array([(f(w + step) - f(w - step)) / (2 * h) for step in h * np.eye(len(w))])
+
+
+# The rest is asked for only in the assignment's harder part.
+@_zero_one
+@validated(flip=number(at_least=0, below=0.5))
+def noisy_cross_entropy(w: Array, X: Array, y: Array, flip: float) -> tuple[float, Array]:
+    """The pair (loss, gradient) of logistic regression on labels that may be recorded wrongly.
+
+    The true label of xᵢ is 1 with probability σ(xᵢ·w), and 0 otherwise. It is then reversed with
+    probability `flip`, where 0 ≤ flip < ½, to give yᵢ. The loss is minus the logarithm of the
+    probability of y. Both parts must be within 1e-6 (relative) for scores up to ±1000.
+
+    Solution: at the margin m, a label has the probability q = flip + (1 − 2·flip)σ(m). Its slope
+    is that of cross entropy times the second term's share of q. Work with logarithms throughout.
+    """
+    signs = 2 * y - 1
+    margins = signs * (X @ w)
+    log_signal = np.log(1 - 2 * flip) - np.logaddexp(0, -margins)
+    log_q = np.logaddexp(np.log(flip) if flip else -np.inf, log_signal)
+    slopes = -signs * sigmoid(-margins) * np.exp(log_signal - log_q)
+    return float(-np.sum(log_q)), X.T @ slopes
+
+
+@validated(X=array("n", "d"), w=array("d"), v=array("d"), y=labels("n"))
+def hinge_line_search(w: Array, v: Array, X: Array, y: Array) -> float:
+    """Any number t, of either sign and any size, that minimises hinge_loss(w + t·v, X, y).
+
+    v is (d,), yᵢ is in {−1, +1}, and n ≤ 100. Some or all of the xᵢ·v may be 0. Your t may miss a
+    minimiser by 1e-6·(1 + |t|).
+
+    Solution: the loss is piecewise linear in t and bounded below, so try every kink.
+    """
+    margins, rates = y * (X @ w), y * (X @ v)
+    kinks = (1 - margins[rates != 0]) / rates[rates != 0]
+    return float(min(kinks, key=lambda t: hinge_loss(w + t * v, X, y), default=0))

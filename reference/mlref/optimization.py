@@ -10,7 +10,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from mlref._types import Array, Indices
-from mlref._validation import array, index_arrays, integer, number, positive_definite, validated
+from mlref._validation import (
+    array,
+    finite,
+    index_arrays,
+    integer,
+    number,
+    ordered,
+    positive_definite,
+    validated,
+)
 
 
 @validated(w0=array("d"), lr=number(at_least=0), steps=integer())
@@ -127,3 +136,53 @@ def block_coordinate_descent(
             x[B] -= np.linalg.solve(A[np.ix_(B, B)], A[B] @ x - b[B])
         path.append(x)
     return np.array(path)
+
+
+# The rest is asked for only in the assignment's harder part.
+@validated(
+    ordered("low", "high", strictly=True),
+    w0=array("d"),
+    low=number(above=0),
+    high=number(),
+    steps=integer(),
+)
+def accelerated_descent(
+    grad: Callable[[Array], Array], w0: Array, low: float, high: float, steps: int
+) -> Array:
+    """A point, of shape (d,), near the minimiser of a quadratic, from at most `steps` grad calls.
+
+    The Hessian's eigenvalues lie in [low, high], with 0 < low < high. Put κ = high / low and
+    ρ = (√κ − 1) / (√κ + 1). Your distance from the minimiser must be at most (1 + 2·steps)·ρ^steps
+    times that of w0. Any method will do; try momentum.
+
+    Solution: momentum ρ², at the rate 4 / (√low + √high)², damps both extremes critically.
+    """
+    lr = 4 / (np.sqrt(low) + np.sqrt(high)) ** 2
+    momentum = (1 - np.sqrt(lr * low)) ** 2
+    w = previous = w0
+    for _ in range(steps):
+        w, previous = w - lr * grad(w) + momentum * (w - previous), w
+    return w
+
+
+@validated(X=finite("n", "d"), y=finite("n"), penalty=number(above=0))
+def lasso(X: Array, y: Array, penalty: float) -> Array:
+    """A w, of shape (d,), that minimises ‖Xw − y‖² + penalty·Σⱼ |wⱼ|, for a positive penalty.
+
+    X is (n, d) and y is (n,), with n ≤ 40 and d ≤ 12. Columns may be zero or nearly equal, and d
+    may exceed n. The objective must be within 1e-6 (relative) of the least. Any method will do;
+    try coordinate descent.
+
+    Solution: the best wⱼ is the least-squares one moved towards 0, and 0 if it would cross.
+    """
+    w, residuals, squares = np.zeros(X.shape[1]), y.copy(), np.sum(X**2, axis=0)
+    while True:
+        moved = 0.0
+        for j in np.flatnonzero(squares):
+            pull = X[:, j] @ residuals + squares[j] * w[j]
+            change = np.sign(pull) * max(abs(pull) - penalty / 2, 0) / squares[j] - w[j]
+            w[j] += change
+            residuals -= change * X[:, j]
+            moved = max(moved, squares[j] * change**2)
+        if moved <= 1e-20 * (y @ y):
+            return w

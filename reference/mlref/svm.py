@@ -8,7 +8,7 @@ f(x) = Σⱼ αⱼ yⱼ K(xⱼ, x) + b. Do not modify an argument.
 import numpy as np
 
 from mlref._types import Array
-from mlref._validation import array, both_labels, gram, integer, labels, number, validated
+from mlref._validation import array, both_labels, finite, gram, integer, labels, number, validated
 from mlref.smo import smo
 
 _plane = validated(X=array("n", "d"), w=array("d"), b=number(), y=labels("n"))
@@ -134,3 +134,39 @@ def solve_dual(K: Array, y: Array, C: float) -> Array:
     """
     alpha, _ = smo(lambda i: K[i], np.diag(K), y, C, tol=1e-9)
     return alpha
+
+
+# The rest is asked for only in the assignment's harder part.
+@_box
+@validated(X=finite("n", "d"), y=both_labels("n"), sigma=number(above=0), Z=finite("m", "d"))
+def rbf_distances(X: Array, y: Array, C: float, sigma: float, Z: Array) -> Array:
+    """Each row of Z's signed distance, in feature space, from the hyperplane of an RBF SVM: (m,).
+
+    Train the SVM on X and y at the price C, with K(x, z) = exp(−‖x − z‖² / (2σ²)). Z is (m, d),
+    and a distance is positive on the side of the label +1. There are at most 60 examples, and
+    some support vector is free. The error must be within 1% of the answer's norm.
+
+    Solution: the distance is f(z) / ‖w‖, and although w cannot be formed, ‖w‖² = βᵀKβ.
+    """
+
+    def kernel(A: Array) -> Array:
+        return np.asarray(np.exp(-np.sum((A[:, None] - X) ** 2, axis=2) / (2 * sigma**2)))
+
+    K = kernel(X)
+    alpha = solve_dual(K, y, C)
+    scores = decision_function(alpha, intercept(alpha, K, y, C), y, kernel(Z))
+    return scores / float(np.sqrt((alpha * y) @ K @ (alpha * y)))
+
+
+@validated(K=gram("n"), y=both_labels("n"), C=number(above=0))
+def squared_slack_svm(K: Array, y: Array, C: float) -> tuple[Array, float]:
+    """A pair (β, b), with β of shape (n,), that minimises ½βᵀKβ + C Σᵢ max(0, 1 − yᵢfᵢ)².
+
+    The scores are f = Kβ + b. C is positive and finite, there are at most 60 examples, and rows
+    may repeat. The objective must be within 0.1% of the least. Any method will do.
+
+    Solution: the dual is that of a hard margin, on a Gram matrix with 1/(2C) added to its diagonal.
+    """
+    lifted = K + np.eye(len(y)) / (2 * C)
+    alpha = solve_dual(lifted, y, np.inf)
+    return alpha * y, intercept(alpha, lifted, y, np.inf)

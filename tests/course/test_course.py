@@ -58,9 +58,8 @@ def test_every_experiment_of_the_kit_draws_its_figure_from_that_solution(name, t
     command = [sys.executable, "experiments.py"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    handout = (key.assignment.folder / "handout.md").read_text("utf-8")
     drawn = {path.stem for path in tmp_path.glob("figures/*.png")}
-    assert drawn == set(re.findall(r"::: experiment (\w+)", handout)) != set()
+    assert drawn == {part.name for part in read_handout(key) if part.kind == "experiment"} != set()
 
 
 @pytest.mark.parametrize("name", QUESTIONS)
