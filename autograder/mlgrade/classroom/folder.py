@@ -37,6 +37,7 @@ class Saved(Struct, frozen=True):
     report: Report
     preferred: tuple[str, ...] = ()  # the files that staff had chosen among rivals
     attached: dict[str, str] = {}  # by written question: a digest of its images and documents
+    searched: bool = False  # whether its failures have been searched for their faulty lines
 
 
 class Published(Struct, frozen=True):

@@ -9,7 +9,8 @@ from msgspec import Struct
 from mlgrade.assignment.config import Written
 from mlgrade.classroom.gradebook import Grade
 from mlgrade.classroom.tally import Tally
-from mlgrade.model.report import Flag, QuestionResult, Report
+from mlgrade.model.repairs import KINDS
+from mlgrade.model.report import Diagnosis, Flag, QuestionResult, Report
 
 # Causes that say nothing about what a student misunderstands.
 _UNATTEMPTED = ("not_implemented", "missing", "no_submission")
@@ -56,6 +57,7 @@ class Overview(Struct, frozen=True, kw_only=True):
     bins: list[Bin]
     questions: list[Outcome]
     mistakes: list[Group]
+    repairs: list[Group]  # by the kind of repair, with each faulty line as the text
     undiagnosed: list[Group]
     causes: dict[str, list[str]]  # each student's diagnosis ids
     review: dict[str, list[str]]
@@ -95,6 +97,11 @@ def survey(
             for who, question in failed
             for cause, message in _causes(question).items()
         ),
+        repairs=_grouped(
+            (question.name, kind, KINDS[kind].cause, code, who)
+            for who, question in failed
+            for kind, code in _repairs(question).items()
+        ),
         undiagnosed=_grouped(
             (q.name, q.behaviour or first.message, first.title, first.message, who)
             for who, q in failed
@@ -111,9 +118,19 @@ def _is_unattempted(question: QuestionResult) -> bool:
     return bool(question.diagnosis and question.diagnosis.id in _UNATTEMPTED)
 
 
-def _causes(question: QuestionResult) -> dict[str, str]:
+def _diagnoses(question: QuestionResult) -> list[Diagnosis]:
     found = [*(check.diagnosis for check in reversed(question.checks)), question.diagnosis]
-    return {diagnosis.id: diagnosis.message for diagnosis in found if diagnosis}
+    return list(filter(None, found))
+
+
+def _causes(question: QuestionResult) -> dict[str, str]:
+    """A repair's own message starts with a line number, which would part those who erred alike."""
+    found = _diagnoses(question)
+    return {d.id: KINDS[d.id].cause if d.id == d.repair else d.message for d in found}
+
+
+def _repairs(question: QuestionResult) -> dict[str, str]:
+    return {d.repair: d.code for d in _diagnoses(question) if d.repair in KINDS}
 
 
 def _bins(scores: list[float], most: float) -> list[Bin]:

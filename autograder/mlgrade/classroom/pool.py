@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from mlgrade import parallel
-from mlgrade.grading.grade import grade
+from mlgrade.grading.grade import add_lines, grade
 from mlgrade.grading.runner import Opened
 from mlgrade.model.report import Report
 from mlgrade.runners.open_assignment import open_assignment
@@ -25,6 +25,7 @@ class Job(Struct, frozen=True):
     students: tuple[str, ...]
     files: Files
     only: tuple[str, ...] | None = None
+    scored: Report | None = None  # if it has been graded, and now only its lines are wanted
 
 
 def grade_all(
@@ -50,7 +51,10 @@ def _grader(source: Opened | str) -> Iterator[Callable[[Job], Report]]:
     with Sandbox() as sandbox, opening as opened:
 
         def run(job: Job) -> Report:
-            report = grade(opened, job.files, sandbox, only=job.only)
+            if job.scored:
+                report = add_lines(opened, job.files, sandbox, job.scored)
+            else:
+                report = grade(opened, job.files, sandbox, only=job.only)
             # A report that cannot be stored must fail its own job, and not the whole run.
             return msgspec.msgpack.decode(msgspec.msgpack.encode(report), type=Report)
 

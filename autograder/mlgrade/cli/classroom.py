@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +15,7 @@ from mlgrade.errors import StaffError
 
 if TYPE_CHECKING:
     from mlgrade.classroom.changes import Change
-    from mlgrade.classroom.download import Download
+    from mlgrade.classroom.download import Download, Handin
     from mlgrade.classroom.folder import Folder
     from mlgrade.classroom.roster import Enrolment
     from mlgrade.classroom.run import Results
@@ -56,6 +56,9 @@ def grade_class(
         list[str] | None, typer.Option(help="Regrade only this question. May be repeated.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Regrade unchanged work too.")] = False,
+    lines: Annotated[
+        bool, typer.Option("--lines/--no-lines", help="Afterwards, search for the faulty lines.")
+    ] = True,
 ) -> None:
     """Grade a whole class: from the LMS's download to its upload."""
     from msgspec.structs import replace
@@ -129,6 +132,7 @@ def grade_class(
         arguments = [f"--{option}={value}" for option, value in options.items() if value]
         arguments += [] if scale is None else ["--scale" if scale else "--no-scale"]
         arguments += ["--missing-zero"] if missing_zero else []
+        arguments += [] if lines else ["--no-lines"]
         graded = GradedClass(
             name=name,
             config=config,
@@ -165,6 +169,32 @@ def grade_class(
         f"Return:    {folder.feedback_zip if folder.feedback_zip.exists() else folder.mail_merge}"
     )
     print(f"Report:    {folder.overview}")
+    if lines and _find_lines(assignment, handins, folder, results, jobs or usable_cores()):
+        publish(folder, graded, results, tally(folder, graded, results), engine)
+
+
+def _find_lines(
+    assignment: str, handins: "Sequence[Handin]", folder: "Folder", results: "Results", jobs: int
+) -> bool:
+    """Whether any result has gained a line, so that the pages must be written again."""
+    from mlgrade.classroom.lines import search_all, unsearched
+    from mlgrade.runners.open_assignment import open_assignment
+
+    if not (waiting := unsearched(handins, folder, results)):
+        return False
+    print(
+        f"\nThe grades are written. Searching {len(waiting)} for their faulty lines, which changes "
+        "no score (--no-lines skips this).",
+        flush=True,
+    )
+    try:
+        with open_assignment(assignment) as opened, _progress(len(waiting), "Searching") as advance:
+            count = search_all(opened, assignment, waiting, folder, results, jobs, advance)
+    except KeyboardInterrupt:
+        print("Stopped. The grades are complete; run again for the lines.", file=sys.stderr)
+        raise
+    print(f"Students whose feedback now points to a line: {count}.")
+    return count > 0
 
 
 def _check_paths(source: Path, roster: Path | None, folder: "Folder") -> None:
@@ -229,7 +259,7 @@ def _list(changes: "list[Change]", folder: "Folder") -> None:
 
 
 @contextlib.contextmanager
-def _progress(count: int) -> Iterator[Callable[[], None]]:
+def _progress(count: int, label: str = "Grading") -> Iterator[Callable[[], None]]:
     """A bar on a terminal. It has no thread of its own, because the run forks."""
     if not sys.stderr.isatty():
         yield lambda: None
@@ -246,7 +276,7 @@ def _progress(count: int) -> Iterator[Callable[[], None]]:
         redirect_stdout=False,
         redirect_stderr=False,
     )
-    task, drawn = bar.add_task("Grading", total=count), 0.0
+    task, drawn = bar.add_task(label, total=count), 0.0
 
     def advance() -> None:
         nonlocal drawn

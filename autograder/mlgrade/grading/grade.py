@@ -51,6 +51,15 @@ def grade(
     return report
 
 
+def add_lines(opened: Opened, files: Files, sandbox: Sandbox, report: Report) -> Report:
+    """A report that was made from these files, with what `lines` would have added to it."""
+    submission = find(files, wanted(opened.assignment))
+    if any(choice.rivals for choice in submission.choices.values()):
+        submission = _settled(opened, files, sandbox, select(opened)).submission
+    work = Submitted(submission, sandbox, opened.assignment.config)
+    return with_lines(opened, work, report, select(opened).end)
+
+
 def select(
     opened: Opened, only: Collection[str] | None = None, seconds: float | None = None
 ) -> Selection:

@@ -17,11 +17,12 @@ from mlgrade.model.report import CheckResult, Diagnosis, QuestionResult, Report
 _NOTHING_TO_SEARCH = {
     *("no_submission", "missing", "not_implemented", "syntax_error", "missing_import", "crash"),
     *("forbidden_import", "load_error", "sandbox", "signature", "fix_helper_first"),
+    *("forbidden_name", "python_loop", "parameter_order"),
 }
 # Their messages say where Python stopped.
 _SELF_LOCATING = {
     *("exception", "syntax_error", "missing_import", "forbidden_import", "load_error", "sandbox"),
-    *("memory_limit", "recursion_limit"),
+    *("memory_limit", "recursion_limit", "forbidden_name", "python_loop"),
 }
 _VAGUE = {"special_case_only", "imprecise"}  # these give way to a repair
 _NUMBER = r"\d{1,6}"
@@ -51,8 +52,9 @@ class Locator(Protocol):
 
 def is_searchable(question: QuestionResult) -> bool:
     """Whether a search of the student's code could add to this result."""
-    cause = question.diagnosis.id if question.diagnosis else ""
-    return question.status == "failed" and cause not in _NOTHING_TO_SEARCH
+    cause = question.diagnosis
+    settled = cause is not None and (bool(cause.repair) or cause.id in _NOTHING_TO_SEARCH)
+    return question.status == "failed" and not settled
 
 
 def with_tracebacks(report: Report, sources: Mapping[str, str]) -> Report:

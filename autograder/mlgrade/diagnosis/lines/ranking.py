@@ -11,7 +11,7 @@ from mlgrade.diagnosis.lines.values import Values, is_step
 # An edit of these kinds can make up for a mistake on an earlier line, by undoing it.
 _ADDING = ("factor", "term", "missing_step")
 _UNDOING = (*_ADDING, "shape", "transpose", "sign", "order", "index", "name", "expression", "copy")
-_RIVALS, _TRACED = 200, 6
+_TRACED = 6  # how many lines are told apart by their values
 
 
 class Ranking:
@@ -35,7 +35,7 @@ class Ranking:
             return edit.rarity < 2
 
         found = [edit for edit in self._edits if edit.at.statement in sources and is_rival(edit)]
-        return sorted(found, key=lambda edit: -self._moment(edit.at))[:_RIVALS]
+        return sorted(found, key=lambda edit: -self._moment(edit.at))
 
     def ranked(self, passing: Sequence[Edit]) -> list[Edit]:
         """First come those that make most steps right, then the commonest, then the earliest."""

@@ -15,6 +15,7 @@ from mlgrade.expectations.values import numbers
 _SCREENS = 8  # how many failing probes, and how many passing ones, an edit meets before the checks
 _EXAMINATIONS = 6
 _FIRST_EDITS = 4
+_RIVALS = 200
 
 
 class Repair(Struct, frozen=True):
@@ -43,9 +44,8 @@ class Repairer:
     def try_each(self, edits: Iterable[Edit], until: float) -> None:
         """Try these edits in order, until the bench has spent that much."""
         passing = self._try(edits, self._affordable(until))
-        self._settle(
-            passing + self._try(self._ranking.rivals(passing), self._affordable(2 * until))
-        )
+        count = min(self._affordable(2 * until), _RIVALS)
+        self._settle(passing + self._try(self._ranking.rivals(passing), count))
 
     def try_pairs(self, edits: Sequence[Edit], until: float) -> None:
         """Try each of these after an edit that comes nearer, and then the commonest in twos."""
