@@ -197,7 +197,14 @@ def test_an_alias_that_spoils_the_values_is_named(opened, sandbox):
 
 def test_an_endless_loop_gets_its_line(tmp_path, sandbox):
     quick = make_key(tmp_path, SOLUTION, CHECKS, toml="[limits]\nseconds = 0.3")
-    work = "def digits(n):\n    count = 0\n    while n >= 0:\n        n //= 10\n        count += 1\n    return count\n"
+    work = """\
+        def digits(n):
+            count = 0
+            while n >= 0:
+                n //= 10
+                count += 1
+            return count
+    """
     found = searched(quick, sandbox, work, "digits").diagnosis
     assert (found.id, found.repair, found.line) == ("time_limit", "repair_comparison", 3)
 
@@ -329,7 +336,8 @@ def test_torch_and_pandas_questions_are_searched(tmp_path, sandbox):
         from mlgrade import question
 
         def sales(rng):
-            return pd.DataFrame({"shop": [*"abc"] * 4, "price": rng.random(12), "paid": [True] * 9 + [False] * 3})
+            paid = [True] * 9 + [False] * 3
+            return pd.DataFrame({"shop": [*"abc"] * 4, "price": rng.random(12), "paid": paid})
 
         def batches(rng):
             return torch.tensor(rng.normal(size=(5, 3))), torch.tensor(rng.integers(0, 3, 5))

@@ -42,10 +42,12 @@ def search_all(
     Each is saved as it arrives, but the files that staff read stay as they are until the end.
     """
 
+    largest = opened.assignment.config.limits.artifact_bytes
+
     def jobs() -> Iterator[Job]:
         for handin in handins:
             with suppress(StaffError):  # the download has changed since it was graded
-                files, saved = read_handin(handin), folder.load(handin.id)
+                files, saved = read_handin(handin, largest), folder.load(handin.id)
                 if saved and saved.files == digest(files):
                     files = replace(files, preferred=saved.preferred)
                     yield Job(handin.group or (handin.id,), files, scored=saved.report)

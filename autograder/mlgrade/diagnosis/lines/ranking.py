@@ -1,5 +1,6 @@
 """Several lines often admit a repair. This picks the one at which the mistake was made."""
 
+import ast
 from collections.abc import Sequence
 
 from mlgrade.diagnosis.lines.bench import Bench
@@ -38,26 +39,31 @@ class Ranking:
         return sorted(found, key=lambda edit: -self._moment(edit.at))
 
     def ranked(self, passing: Sequence[Edit]) -> list[Edit]:
-        """First come those that make most steps right, then the commonest, then the earliest."""
-
+        """A wrong thing comes before a missing one; then, the edit that makes most steps right."""
         edits = sorted(passing, key=lambda e: (self._oddness(e), self._moment(e.at), e.rarity))
         lines = list({edit.at.statement: None for edit in edits})
-        gains = dict.fromkeys(lines, 0)
+        gains = dict.fromkeys(lines, (0, 0))
         for line in lines[:_TRACED] if len(lines) > 1 and self._values.solutions else ():
             best = next(edit for edit in edits if edit.at.statement is line)
             watched = self._bench.listing.watched(best.splices)
             own = [self._bench.trace(probe, watched) for probe in self._values.probes[:2]]
-            gains[line] = len(self._values.finished(own))
-        return sorted(edits, key=lambda edit: -gains[edit.at.statement])
+            gains[line] = self._values.steps_reached(own)
+        edits.sort(key=lambda edit: gains[edit.at.statement], reverse=True)
+        return sorted(edits, key=lambda edit: self._oddness(edit) > 1)
 
     def _oddness(self, edit: Edit) -> int:
-        """A wrong thing is likelier than a missing one, and that likelier where work is done."""
-        wraps = edit.at.text.isidentifier() and edit.kind in ("shape", "transpose", "sign")
-        if edit.also or not (wraps or edit.kind in _ADDING):
+        """Its rarity, but 2 for whatever only adds, and 3 if that is on an idle line."""
+        added = edit.splices[0].text.count(edit.at.text) and edit.kind in (
+            "shape",
+            "transpose",
+            "sign",
+        )
+        if edit.also or not (added or edit.kind in _ADDING):
             return edit.rarity
         statement = edit.at.statement
         parts = (s for s in self._bench.listing.within(statement) if s.statement is statement)
-        return 2 if any(map(does_work, parts)) else 3
+        bare = isinstance(getattr(statement.node, "value", None), ast.Name)  # as if one is missing
+        return 2 if bare or any(map(does_work, parts)) else 3
 
     def _moment(self, spot: Spot) -> int:
         """When its statement was first complete."""

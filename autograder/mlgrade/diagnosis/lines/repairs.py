@@ -1,6 +1,6 @@
 """The search for an edit, or two, after which every case passes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from msgspec import Struct
 from mlgrade.diagnosis.lines.bench import Bench, Probe, Result
 from mlgrade.diagnosis.lines.edits import joined
 from mlgrade.diagnosis.lines.facts import Edit
+from mlgrade.diagnosis.lines.listing import Spot
 from mlgrade.diagnosis.lines.ranking import Ranking
 from mlgrade.expectations.values import numbers
 
@@ -47,12 +48,17 @@ class Repairer:
         count = min(self._affordable(2 * until), _RIVALS)
         self._settle(passing + self._try(self._ranking.rivals(passing), count))
 
-    def try_pairs(self, edits: Sequence[Edit], until: float) -> None:
-        """Try each of these after an edit that comes nearer, and then the commonest in twos."""
-        firsts = [self.best.edit] if self.best else self._nearer()
+    def try_pairs(self, edits: Sequence[Edit], faulty: Collection[Spot], until: float) -> None:
+        """Try two edits at once, where the first comes nearer or is of a `faulty` statement.
+
+        Then try the commonest edits in twos.
+        """
         common = [] if self.best else [e for e in edits if not e.rarity and e in self._results]
-        rounds = [(first, edits) for first in firsts]
-        rounds += [(first, common[n + 1 :]) for n, first in enumerate(common)]
+        rounds: list[tuple[Edit, Sequence[Edit]]] = [
+            *((first, common) for first in common if first.at.statement in faulty),
+            *((first, edits) for first in ([self.best.edit] if self.best else self._nearer())),
+            *((first, common[n + 1 :]) for n, first in enumerate(common)),
+        ]
         # After a repair of some checks, the next edit is judged on one that still fails.
         probe = self._screens[0] if self.best else self._leading[0]
         for first, seconds in rounds:

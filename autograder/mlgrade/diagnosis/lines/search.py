@@ -98,9 +98,10 @@ def _wrong_answer(
         edits = [edit for edit in edits if edit.at.statement in wrong.suspects]
     for most in (2, 4):
         if not repairer.best:
-            repairer.try_each((edit for edit in edits if level(edit) <= most), 0.8 * budget)
+            repairer.try_each((edit for edit in edits if level(edit) <= most), 0.7 * budget)
     if not (lucky or (repairer.best and repairer.best.whole)):
-        repairer.try_pairs([edit for edit in edits if level(edit) <= 1], budget)
+        second_fault = wrong.working if wrong and not wrong.only else ()
+        repairer.try_pairs([edit for edit in edits if level(edit) <= 1], second_fault, budget)
 
     if repairer.best:
         return wording.of_repair(repairer.best, listing)

@@ -43,14 +43,22 @@ class Values:
         """The student's expressions whose values some correct solution has too."""
         return {n for each in self.solutions for n in agreeing(own or self.own, self.of(each))}
 
-    def finished(self, own: Sequence[Trace] = ()) -> set[int]:
+    def finished(self) -> set[int]:
         """Those of them that are whole steps on both sides, and not just part of a formula."""
         return {
             number
             for each in self.solutions
-            for number, others in agreeing(own or self.own, self.of(each)).items()
+            for number, others in agreeing(self.own, self.of(each)).items()
             if is_step(self._spots[number]) and any(is_step(each.listing.spots[n]) for n in others)
         }
+
+    def steps_reached(self, own: Sequence[Trace]) -> tuple[int, int]:
+        """How many of the reference's values, and of its steps, are steps in these traces."""
+        reference = self.solutions[0]
+        agreed = agreeing(own, self.of(reference))
+        reached = {tuple(others) for n, others in agreed.items() if is_step(self._spots[n])}
+        steps = [any(is_step(reference.listing.spots[n]) for n in others) for others in reached]
+        return len(steps), sum(steps)
 
     def moment(self, spot: Spot) -> int:
         """When the expression was first evaluated."""

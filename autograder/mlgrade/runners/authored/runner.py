@@ -115,7 +115,7 @@ class AuthoredRunner:
             return []
         work.preload(key.cache.get(("preload",), lambda: _preload(key)))
         lent = any(note.startswith(_LENT) for note in failed.notes)
-        overrides = _correct([self._questions[name] for name in question.uses if lent], {})
+        overrides = _correct(key, [self._questions[name] for name in question.uses if lent], {})
 
         def variants() -> dict[str, Question]:
             return {q.name: q for q in key.cache.get(("variants",), self._with_variants)}
@@ -212,7 +212,7 @@ def _with_helpers(questions: Mapping[str, Question], names: Iterable[str]) -> li
     return list(dict.fromkeys(ordered))
 
 
-def _correct(helpers: list[Question], called: dict[str, None]) -> Overrides:
+def _correct(key: Key, helpers: list[Question], called: dict[str, None]) -> Overrides:
     """The reference for each of these helpers. `called` collects the names of those that are."""
 
     def correct(helper: Question) -> Callable[..., Any] | bytes:
@@ -240,7 +240,7 @@ def _charge_once(
 ) -> Graded:
     """Grade a failed question again, with the reference in place of its failed helpers."""
     called: dict[str, None] = {}
-    overrides = _correct(helpers, called)
+    overrides = _correct(key, helpers, called)
     no_reference = question.reference is None  # as in a kit
     again = grade_question(
         key, question, work, overrides=overrides, deadline=deadline, explain=not no_reference
