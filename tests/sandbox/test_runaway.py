@@ -161,7 +161,8 @@ def test_an_endless_callback_loop_hits_the_limit(tmp_path, sandbox):
 
 def test_the_overall_deadline_cuts_a_hang_short_and_spares_the_next_question(tmp_path, sandbox):
     key = make_key(tmp_path, toml="[limits]\nseconds = 600")
-    report = grade_source(key, sandbox, PAIR, double("while True: pass"), seconds=4)
+    seconds = 4 if sys.platform == "linux" else 30  # the next question has to start a new Python
+    report = grade_source(key, sandbox, PAIR, double("while True: pass"), seconds=seconds)
     assert "whole submission" in report.questions[0].diagnosis.message
     assert report.questions[1].score == 10
     assert "time limit for the whole submission" in report.review[0]
