@@ -267,11 +267,6 @@ NBGRADER_POINTS = {
 }
 
 
-def _copy_test_cell(cells):
-    index = _index(cells, "total_test")
-    cells.insert(index, cells[index] | {"id": "a-copy", "source": "print(result)"})
-
-
 # By name: edits on top of the right answers; the scores that are not full; those on which the
 # old tool differs on purpose; the flags.
 NBGRADER_CLASS = {
@@ -334,7 +329,6 @@ NBGRADER_CLASS = {
             ),
             add("squares", code("result = None +")),
             add("squares", code("1 / 0\nresult = 'spoilt'")),
-            _copy_test_cell,
         ],
         {},
         {},
@@ -374,7 +368,7 @@ NBGRADER_CLASS = {
 }
 
 
-def _config(settings):
+def config(settings):
     return f'""" # BEGIN TEST CONFIG\n{settings}\n""" # END TEST CONFIG\n'
 
 
@@ -412,7 +406,7 @@ def otter_master(ok_format):
                 check(
                     "np, centre",
                     "centre(np.ones(3)).shape == (3,)",
-                    _config("points: 1\nfailure_message: Mind the shape."),
+                    config("points: 1\nfailure_message: Mind the shape."),
                 ),
             ],
         ),
@@ -448,7 +442,7 @@ def otter_master(ok_format):
             ],
             [
                 check("drawn", "0 <= drawn < 1000"),
-                check("drawn", "drawn == 89", _config("hidden: true")),
+                check("drawn", "drawn == 89", config("hidden: true")),
             ],
         ),
         *question(

@@ -9,6 +9,7 @@ from mlgrade.audit import mutation, products
 from mlgrade.audit.mutants import survivor
 from mlgrade.audit.record import Finding, Row, Tally, failure, warning
 from mlgrade.grading.runner import Opened
+from mlgrade.importers.obstacles import obstacles
 from mlgrade.model.notebook import Source, notebook_text
 from mlgrade.model.report import Report
 from mlgrade.runners.notebook.compiling import read_cell
@@ -23,7 +24,8 @@ _LONG_LINE = 25  # characters other than white space; a shorter line recurs by c
 def notebook_findings(opened: Opened, built: products.Built) -> Iterator[Finding]:
     """What was not carried over, what the kit gives away, and where its tests disagree."""
     source = _source(opened)
-    yield from (warning("not_carried_over", "", f"{source.file}, {r}") for r in source.remarks)
+    for remark in (*source.remarks, *obstacles(source, opened.assignment.data)):
+        yield warning("not_carried_over", "", f"{source.file}, {remark}")
     shown = _squeezed("".join(cell.text for cell in source.cells))
     for cell in source.cells:
         own = set(cell.text.split("\n"))
@@ -86,8 +88,8 @@ def _source(opened: Opened) -> Source:
     return opened.runner.source
 
 
-def _scores(report: Report) -> list[float]:
-    return [result.score for result in report.questions]
+def _scores(report: Report) -> list[tuple[float, str]]:
+    return [(result.score, result.status) for result in report.questions]
 
 
 def _squeezed(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from mlgrade.model.notebook import Source
-from mlgrade.runners.notebook.compiling import read_cell
+from mlgrade.runners.notebook.compiling import compile_test, read_cell
 
 _HARMLESS = "matplotlib|time|load_ext|reload_ext|autoreload|config|pylab|run|capture|writefile|file"
 _KINDS = {
@@ -33,13 +33,19 @@ def pieces(source: Source) -> Iterator[tuple[int, str]]:
 
 def obstacles(source: Source, files: Collection[str]) -> Iterator[str]:
     """`files` are the paths in the new folder."""
+    for test in source.tests:
+        for case in test.cases:
+            try:
+                compile_test(f"cell {case.cell}", test.style, case.code)
+            except SyntaxError as error:
+                yield f"{str(error).removeprefix('Syntax error in ')} Nothing is graded until that is mended."
     everything = "\n".join(text for _, text in pieces(source))
     for number, text in pieces(source):
         for pattern, told in _KINDS.items():
             for found in dict.fromkeys(re.findall(pattern, text)):
                 yield f"cell {number}: {told.format(found.strip()[:80])}."
         for broken in read_cell(source.file, text)[1][:1]:
-            yield f"cell {number}: it has a syntax error, at `{broken.code[:60].splitlines()[0]}`."
+            yield f"cell {number}: it has a syntax error, at line {broken.line}."
         for name, _ in _READ.findall(text):
             made = rf"""(save|to_|write|dump).*{re.escape(name)}|{re.escape(name)}['"], *['"][wa]"""
             if name.removeprefix("./") not in files and not re.search(made, everything):

@@ -1,5 +1,6 @@
 """Runs a test in the grader, where the student's code can only answer its calls."""
 
+import ast
 import builtins
 import contextlib
 import importlib
@@ -17,7 +18,7 @@ from mlgrade.runners.notebook.compiling import TestCode
 from mlgrade.runners.notebook.placement import Placement
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
 from mlgrade.sandbox.worker import Worker
-from mlgrade.submission.statement import IMPORTS, compile_statement
+from mlgrade.submission.statement import DEFINITIONS, IMPORTS, compile_statement
 from mlgrade.values import wire
 from mlgrade.values.registry import LIBRARIES, loaded_libraries
 
@@ -37,6 +38,8 @@ class _Scope(dict[str, Any]):
         self._worker, self._shadowed, self._shared = worker, placement.shadowed, shared
         self._agreed: dict[str, object] = {}  # the names that are the same in the notebook
         self._requests = 0
+        # Once the test is over, only a later cell can still call one of its functions.
+        self.give_up: type[BaseException] = _GaveUp
 
     def __missing__(self, name: str) -> Any:
         if hasattr(builtins, name) and name not in self._shadowed:
@@ -63,7 +66,7 @@ class _Scope(dict[str, Any]):
         """Make a request of the worker, and raise the built-in kind of what it raises."""
         self._requests += 1
         if self._requests > _MAX_REQUESTS or self._worker.dead:
-            raise _GaveUp
+            raise self.give_up
         if operation == "call":  # the student's function may read a global that the test has set
             self.hand_over(self._shared)
         outcome = self._worker.request(operation, *request)
@@ -75,7 +78,7 @@ class _Scope(dict[str, Any]):
                 kind, Exception
             ):
                 raise kind.__new__(kind, outcome.failure.message.partition(": ")[2])
-        raise _GaveUp
+        raise self.give_up
 
 
 def host(worker: Worker, function: str, *args: Any) -> Any:
@@ -110,12 +113,11 @@ def run_apart(
     error: BaseException | None
     worker.peer.ask, worker.peer.keep = scope.ask, loaded_libraries()
     try:
-        for node in placement.prelude:
+        imports = [node for node in code.body if isinstance(node, IMPORTS)]
+        for node in (*placement.prelude, *imports):  # an import is slow once, so it is not timed
             exec(compile_statement(node, kernel.TEST_FILE), scope)
         scope.settle()
-        if style == "cell":  # later cells may count on these
-            for node in (node for node in code.body if isinstance(node, IMPORTS)):
-                host(worker, "execute", marshal.dumps(compile_statement(node, kernel.TEST_FILE)))
+        _execute(worker, imports if style == "cell" else [])
         own = {kernel.SEEN: scope[kernel.SEEN]} if style == "function" else scope
         with (
             _same_generators(worker),
@@ -125,14 +127,20 @@ def run_apart(
         ):
             result, error = kernel.run_test(style, code.codes, own, fetch)
         if style == "cell" and not error:
-            scope.hand_over(None)
+            scope.hand_over(None)  # later cells may count on what it leaves behind
+            _execute(worker, [node for node in code.body if isinstance(node, DEFINITIONS)])
     except (Exception, OutOfTime, _GaveUp) as raised:
         error = raised
     finally:
-        worker.peer.ask = ask
+        worker.peer.ask, scope.give_up = ask, RuntimeError
     if isinstance(error, KeyboardInterrupt):
         raise error
     return kernel.Result(Failure("exception", type(error).__name__)) if error else result
+
+
+def _execute(worker: Worker, nodes: list[ast.stmt]) -> None:
+    for node in nodes:
+        host(worker, "execute", marshal.dumps(compile_statement(node, kernel.TEST_FILE)))
 
 
 @contextlib.contextmanager

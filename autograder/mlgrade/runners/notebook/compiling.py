@@ -54,6 +54,9 @@ def compile_test(label: str, style: Style, text: str) -> TestCode:
     if broken:
         raise SyntaxError(broken[0].message)
     body = tuple(statement.node for statement in statements)
+    skipped = re.search(r"(?m)^[ \t]*(!|%%?[a-z]).*", text)
+    if skipped and all(isinstance(node, ast.Pass) for node in body):  # it would pass unseen
+        raise SyntaxError(f"{label}: only Python is run, so `{skipped[0].strip()}` tests nothing.")
     marker = _Comparisons()
     nodes = [marker.visit(statement.node) for statement in read_cell(label, text)[0]]
     parts: list[tuple[ast.mod, str]] = []

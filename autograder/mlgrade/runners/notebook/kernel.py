@@ -5,6 +5,7 @@ import contextlib
 import inspect
 import io
 import marshal
+import os
 import random
 import sys
 import traceback
@@ -63,6 +64,9 @@ def start(loaded: Loaded) -> None:
     provide_nose()
     sys.stdin, sys.argv = io.StringIO(), [""]
     warnings.filterwarnings("ignore", ".*non-(interactive|GUI)")  # from plt.show()
+    os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # scikit-learn's n_jobs then means threads
+    if joblib := sys.modules.get("joblib"):
+        joblib.parallel_backend("threading", n_jobs=1)
     # An unseeded default_rng() then gives the same score on a regrade.
     vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
 

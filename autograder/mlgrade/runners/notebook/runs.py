@@ -1,6 +1,7 @@
 """The runs of one notebook: beside its tests, apart from them, and without the hidden ones."""
 
 from collections.abc import Collection, Mapping
+from contextlib import redirect_stderr, redirect_stdout
 
 from msgspec import Struct
 
@@ -13,6 +14,7 @@ from mlgrade.runners.notebook.kernel import Result
 from mlgrade.runners.notebook.placement import CaseId, Placement
 from mlgrade.runners.notebook.schedule import TestStep
 from mlgrade.runners.notebook.session import Accident, Session
+from mlgrade.sandbox.printed import Printed
 
 
 class Tests(Struct, frozen=True):
@@ -72,6 +74,8 @@ def run_again_apart(session: Session, tests: Tests, chosen: Collection[CaseId]) 
             if not case.preview and (id not in chosen or results[id].failure):
                 session.test(id, test.style, tests.codes[id])
 
-    steps = places(session)
-    accidents = session.run(max(steps[name] for name, _ in chosen) + 1, at_test) if chosen else []
-    return Run(results, accidents)
+    if not chosen:
+        return Run({}, [])
+    steps, nowhere = places(session), Printed(0).stream
+    with redirect_stdout(nowhere), redirect_stderr(nowhere):  # a cell may call a test's function
+        return Run(results, session.run(max(steps[name] for name, _ in chosen) + 1, at_test))

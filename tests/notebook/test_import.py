@@ -1,0 +1,166 @@
+"""What `mlgrade new --from` makes of a notebook, and what it refuses."""
+
+import json
+
+import nbformat
+import pytest
+
+from mlgrade.errors import StaffError
+from mlgrade.importers.notebook import import_notebook
+from mlgrade.model.notebook import notebook_text
+from support import notebooks as n
+from support.assignments import run
+
+PAIR = [n.answer("x", "x = 2"), n.graded("x_test", 1, "assert x == 2")]
+
+
+def imported(folder, cells):
+    return import_notebook(n.save(folder / "hw.ipynb", cells))
+
+
+def test_nbgraders_release_keeps_text_images_and_order_and_nothing_secret(nbgrader):
+    release, text = nbgrader.release, json.dumps(nbgrader.release)
+    nbformat.validate(release)
+    assert [cell["id"] for cell in release["cells"]] == [
+        cell["id"] for cell in n.notebook(n.NBGRADER)["cells"]
+    ]
+    assert release["cells"][0]["attachments"] == {"dot.png": {"image/png": n.PIXEL}}
+    secrets = ("np.mean", "30.5", "-91", "saved output", "conditioning", "proof", "One for names")
+    assert [secret for secret in (*secrets, "model plot", "AUTOTEST") if secret in text] == []
+    assert "Take away the mean." in text and "clip(7, 3)" in text
+
+
+def test_otters_release_has_prompts_and_the_students_seed_and_nothing_secret(otter):
+    nbformat.validate(otter.release)
+    texts = ["".join(cell["source"]) for cell in otter.release["cells"]]
+    assert [
+        text for text, cell in zip(texts, otter.release["cells"], strict=True) if "outputs" in cell
+    ] == [
+        "import numpy as np\nseed = 7",
+        *("def centre(x):\n    ...", 'grader.check("q1")', "result = ..."),
+        *("# squares\n...", 'grader.check("q3")', "drawn = int(...)", 'grader.check("q4")'),
+        "# your plot\n...",
+    ]
+    assert "Write `centre`.\n\n_Points:_ 6" in texts
+    assert "conditioning" not in json.dumps(otter.release)
+
+
+def test_manual_and_task_cells_become_written_questions(nbgrader, otter):
+    why, plot, style = nbgrader.opened.assignment.written
+    assert [(q.id, q.points) for q in (why, plot, style)] == [
+        ("why_1", 2),
+        ("plot", 3),
+        ("style", 1),
+    ]
+    assert (why.prompt, style.rubric) == ("Why does centring help?", "One for names.")
+    assert "the model plot" in plot.answer
+    assert [(q.id, q.points) for q in otter.opened.assignment.written] == [("q5_a", 2), ("plot", 3)]
+
+
+@pytest.mark.parametrize(
+    ("total", "own", "points"),
+    [
+        ("", [None, None], [0.5, 0.5]),
+        ("", [0, None], [0, 1]),
+        ("", [2, None], [2, 0]),
+        ("points: 5", [2, None, None], [2, 1.5, 1.5]),
+        ("points: [1, 3]", [2, None], [1, 3]),
+        ("points: {each: 2}", [None, 1], [3, 1]),
+    ],
+)
+def test_otters_points_are_shared_out_as_there(tmp_path, total, own, points):
+    heads = ("" if each is None else n.config(f"points: {each}") for each in own)
+    tests = [n.code(f"{head}assert x") for head in heads]
+    made = imported(
+        tmp_path, n.question(f"name: q\n{total}", "?", [n.code("x = 1 # SOLUTION")], tests)
+    )
+    assert [case.points for case in made.source.tests[0].cases] == points
+
+
+@pytest.mark.parametrize(
+    ("line", "blank"),
+    [
+        ("x = f(y=2) # SOLUTION", "x = ..."),
+        ("a, b.c = secret == 1 #SOLUTION", "a, b.c = ..."),
+        ("d['k'] = e['secret'] = 3 # SOLUTION", "d['k'] = ..."),
+        ("secret == 4 # SOLUTION", "..."),
+        ("x = secret # SOLUTION because", "x = ..."),
+        ("np.random.seed(1) # SEED", ""),
+    ],
+)
+def test_a_line_that_is_marked_as_a_solution_is_blanked(tmp_path, line, blank):
+    assert (
+        imported(tmp_path, n.question("name: q", "?", [n.code(line)])).source.cells[1].text == blank
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "number"),
+    [
+        ([n.answer("a", "### BEGIN SOLUTION\nx = 1")], 1),
+        ([PAIR[0], n.graded("t", 1, "# begin hidden tests\nassert x\n# end hidden tests")], 2),
+        ([PAIR[0], n.graded("t", 1, "# BEGIN HIDEN TESTS\nassert x\n# END HIDDEN TESTS")], 2),
+        ([PAIR[0], n.graded("t", "many", "assert x")], 2),
+        ([*PAIR, PAIR[1]], 3),
+        (n.question("name: q", "?", [])[:-1], 1),
+        (n.question("points: 1", "?", []), 1),
+        (n.question("name: [", "?", []), 1),
+        ([*n.question("name: q", "?", []), *n.question("name: q", "?", [])], 6),
+        (n.question("name: q", "?", [n.code("x = 1 # solution")]), 4),
+        (n.question("name: q", "?", [], [n.code("x == 1")]), 6),
+        (n.question("name: q", "?", [], [n.text("x is 1")]), 6),
+        (n.question("name: q\npoints: 1", "?", [], [n.code(n.config("points: 2") + "f()")]), 1),
+        ([*n.question("name: q", "?", []), n.text("# BEGIN QUESTION\nname: r")], 6),
+    ],
+)
+def test_a_fault_in_the_source_is_refused_with_its_cell(tmp_path, cells, number):
+    with pytest.raises(StaffError, match=rf"hw\.ipynb, cell {number}: "):
+        imported(tmp_path, cells)
+
+
+def test_a_test_that_is_not_python_is_refused_rather_than_passed(course):
+    with pytest.raises(StaffError, match="cell 2"):
+        course([PAIR[0], n.graded("shell", 1, "%%bash\nfalse")])
+
+
+def test_what_will_not_work_is_listed_by_cell(tmp_path):
+    cells = [
+        n.text("![](lost.png)"),
+        n.code("%matplotlib inline\nremainder = (5\n  % 2)"),
+        n.code("!wget thing"),
+        n.code("table = pd.read_csv('https://example.org/t.csv')"),
+        n.code("rows = open('absent.txt')"),
+        n.code("### BEGIN SOLUTION\nsecret = 1\n### END SOLUTION"),
+        *PAIR,
+    ]
+    made = imported(tmp_path, cells)
+    assert [remark.partition(":")[0] for remark in made.remarks] == [
+        f"cell {k}" for k in (1, 3, 4, 5, 6)
+    ]
+    assert "secret" not in notebook_text(made.source)
+
+
+def test_only_the_files_that_it_uses_come_along_and_hidden_ones_stay_hidden(course):
+    hidden = "### BEGIN HIDDEN TESTS\nassert x == int(open('key.txt').read())\n### END HIDDEN TESTS"
+    cells = [n.code("import util\nopen('data/t.csv')"), PAIR[0], n.graded("t", 1, hidden)]
+    made = course(cells, **{"util.py": "TWO = 2", "data/t.csv": "", "key.txt": "2", "tax.pdf": ""})
+    assert set(made.opened.runner.kit_files()) == {"util.py", "data/t.csv"}
+    assert not (made.folder / "tax.pdf").exists()
+    work = made.text(n.write("x", "x = util.TWO"))
+    assert made.hand_in({"in/hw 1.ipynb": work, "in/util.py": b"TWO = 3"}).score == 1
+
+
+def test_a_courses_own_markers_are_followed(course):
+    config = "c.ClearHiddenTests.begin_test_delimeter = 'SHH'\n"
+    config += "c.ClearHiddenTests.end_test_delimeter = 'ALOUD'\n"
+    test = n.graded("t", 1, "# SHH\nassert x == 1 + 1\n# ALOUD")
+    made = course([PAIR[0], test], **{"nbgrader_config.py": config})
+    assert "1 + 1" not in json.dumps(made.release)
+
+
+@pytest.mark.parametrize("content", ["{", '{"cells": 3}', json.dumps(n.notebook([n.code("x")]))])
+def test_a_file_that_is_no_source_notebook_makes_no_folder(tmp_path, content):
+    (tmp_path / "odd.ipynb").write_text(content, encoding="utf-8")
+    done = run("new", "hw", "--from", "odd.ipynb", cwd=tmp_path)
+    assert (done.returncode, "odd.ipynb" in done.stderr) == (2, True)
+    assert not (tmp_path / "hw").exists()
