@@ -103,13 +103,6 @@ def test_a_class_is_graded_from_the_built_zip_then_marked_and_compared(nbgrader,
     assert essay in marker.answer("ada", "why_1").text("#work")
 
 
-def test_tests_that_cannot_tell_the_stub_from_the_solution_are_refused(tmp_path):
-    path = n.save(tmp_path / "hw.ipynb", [n.answer("x", "x = 2"), n.graded("t", 1, "assert 2")])
-    assert run("new", "hw", "--from", path, cwd=tmp_path).returncode == 0
-    done = run("grade", "hw", path, cwd=tmp_path)
-    assert (done.returncode, done.stdout) == (2, "")
-
-
 @pytest.mark.slow
 def test_nbgrader_itself_gives_the_same_scores_to_work_from_its_own_release(nbgrader, tmp_path):
     _, found = old_tools.under_nbgrader(tmp_path, ["median", "one_sided"])

@@ -38,7 +38,7 @@ def obstacles(source: Source, files: Collection[str]) -> Iterator[str]:
             try:
                 compile_test(f"cell {case.cell}", test.style, case.code)
             except SyntaxError as error:
-                yield f"{str(error).removeprefix('Syntax error in ')} Nothing is graded until that is mended."
+                yield f"{str(error).removeprefix('Syntax error in ')} Mend it before you grade."
     everything = "\n".join(text for _, text in pieces(source))
     for number, text in pieces(source):
         for pattern, told in _KINDS.items():
