@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m compileall -q autograder reference && \
 	$(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --quiet
 
-.PHONY: demo test test-fast lint stubs bench debian windows
+.PHONY: demo test test-fast lint stubs bench compare debian windows
 
 demo: $(VENV)/.core
 	$(BIN)/python examples/demo.py out/demo
@@ -36,6 +36,12 @@ bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/diagnosis.py
 	$(BIN)/python benchmarks/similarity.py
 	$(BIN)/python benchmarks/marking.py
+
+# otter gets an environment of its own, since its pins are not ours.
+compare: $(VENV)/.bench
+	test -x out/otter-env/bin/python || $(PYTHON) -m venv out/otter-env
+	out/otter-env/bin/python -m pip install --quiet 'otter-grader[grading]==7.0.0' numpy
+	$(BIN)/python benchmarks/notebooks.py --otter out/otter-env/bin/python
 
 debian: $(VENV)/.core
 	PATH="$(abspath $(BIN)):$$PATH" bash scripts/debian-rehearsal.sh
