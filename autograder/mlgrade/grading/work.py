@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, Literal, Protocol
 
@@ -56,6 +56,7 @@ class Submitted:
         self.loaded = LoadResult()  # what the latest ordinary load left out and noted
         self._seconds = config.limits.load_seconds or max(_LOAD_SECONDS, config.limits.seconds)
         self._omissions = Omissions()
+        self._prepare: Callable[[Worker], object] | None = None
         self._saw_hidden = self._has_loaded = False
         steps = (s for m in submission.program.modules.values() for s in (*m.steps, *m.aside))
         self._inert, self._forks = all(step.inert for step in steps), not sandbox.spawns
@@ -126,6 +127,15 @@ class Submitted:
             self._omissions, self.loaded = known
             self.resume()
 
+    @contextlib.contextmanager
+    def prepared(self, prepare: Callable[[Worker], object]) -> Iterator[None]:
+        """Meanwhile, each worker that `load` gives has first been handed to `prepare`."""
+        self._prepare = prepare
+        try:
+            yield
+        finally:
+            self._prepare = None
+
     def load(
         self,
         overrides: Overrides,
@@ -154,6 +164,8 @@ class Submitted:
             )
         if not overrides:  # with the reference as a helper, other statements may be the slow ones
             self._omissions, self.loaded, self._has_loaded = omissions, result, True
+        if self._prepare and not snapshot:
+            self._prepare(worker)
         return worker
 
 

@@ -78,7 +78,10 @@ def joined(edits: Collection[Edit], rarity: int) -> Edit:
         key=lambda splice: (splice.function, splice.start, splice.end),
     )
     also = (*first.also, *(spot for edit in others for spot in (edit.at, *edit.also)))
-    return Edit(first.kind, rarity, first.at, tuple(splices), first.subject, also)
+    mixed = any(e.kind != first.kind and e.at.line == first.at.line for e in others)
+    return Edit(
+        "expression" if mixed else first.kind, rarity, first.at, tuple(splices), first.subject, also
+    )
 
 
 def _exchanged(facts: Facts, editable: set[Spot]) -> Iterator[Edit]:

@@ -41,14 +41,14 @@ class Ranking:
     def ranked(self, passing: Sequence[Edit]) -> list[Edit]:
         """A wrong thing comes before a missing one; then, the edit that makes most steps right."""
         edits = sorted(passing, key=lambda e: (self._oddness(e), self._moment(e.at), e.rarity))
-        lines = list({edit.at.statement: None for edit in edits})
+        lines = list(dict.fromkeys(map(_lines, edits)))
         gains = dict.fromkeys(lines, (0, 0))
         for line in lines[:_TRACED] if len(lines) > 1 and self._values.solutions else ():
-            best = next(edit for edit in edits if edit.at.statement is line)
+            best = next(edit for edit in edits if _lines(edit) == line)
             watched = self._bench.listing.watched(best.splices)
             own = [self._bench.trace(probe, watched) for probe in self._values.probes[:2]]
             gains[line] = self._values.steps_reached(own)
-        edits.sort(key=lambda edit: gains[edit.at.statement], reverse=True)
+        edits.sort(key=lambda edit: gains[_lines(edit)], reverse=True)
         return sorted(edits, key=lambda edit: self._oddness(edit) > 1)
 
     def _oddness(self, edit: Edit) -> int:
@@ -72,3 +72,7 @@ class Ranking:
             self._facts.seen(part.node).clock for part in parts if part.statement is spot.statement
         )
         return max(own, default=0)
+
+
+def _lines(edit: Edit) -> frozenset[Spot]:
+    return frozenset(spot.statement for spot in (edit.at, *edit.also))

@@ -19,6 +19,7 @@ from mlgrade.diagnosis.lines.ranking import Ranking
 from mlgrade.diagnosis.lines.repairs import Repairer
 from mlgrade.diagnosis.lines.solutions import Solution
 from mlgrade.diagnosis.lines.values import Values
+from mlgrade.expectations.values import numbers
 from mlgrade.grading.locating import Finding
 from mlgrade.submission import Submission
 
@@ -26,7 +27,7 @@ from mlgrade.submission import Submission
 _BUDGET, _MOST, _CANDIDATES = 500_000.0, 2_000_000.0, 500
 _TRACED = 3  # on how many failed probes values are compared
 _VARIANTS = 3
-_FEW_PROBES = 12
+_FEW_PROBES, _FEW_NUMBERS = 12, 3
 
 
 class Case(Struct, frozen=True, kw_only=True):
@@ -79,8 +80,7 @@ def _wrong_answer(
         values.add(case.reference)
     facts = Facts(listing, values.own[0], case.reference.constants if case.reference else ())
     budget = min(max(_BUDGET, _CANDIDATES * bench.price(leading[0])), _MOST)
-    # A few answers of True or False could all be matched by a rare edit that means nothing.
-    lucky = len(probes) < _FEW_PROBES and all(is_coarse(probe.answer) for probe in probes)
+    lucky = _could_be_luck(probes)
     cleared = Flow(facts, values.right()).cleared()
 
     def level(edit: Edit) -> int:
@@ -94,14 +94,16 @@ def _wrong_answer(
     if not repairer.best and values.solutions and not case.stuck:
         comparer = Comparer(bench, facts, values, {edit.at.statement for edit in edits})
         wrong = _first_wrong(case, comparer, values, budget)
-    if wrong and wrong.only:
-        edits = [edit for edit in edits if edit.at.statement in wrong.suspects]
+    likely = [e for e in edits if not (wrong and wrong.only) or e.at.statement in wrong.suspects]
     for most in (2, 4):
         if not repairer.best:
-            repairer.try_each((edit for edit in edits if level(edit) <= most), 0.7 * budget)
+            repairer.try_each((edit for edit in likely if level(edit) <= most), 0.7 * budget)
     if not (lucky or (repairer.best and repairer.best.whole)):
-        second_fault = wrong.working if wrong and not wrong.only else ()
-        repairer.try_pairs([edit for edit in edits if level(edit) <= 1], second_fault, budget)
+        # Where one line seems to hold all that is wrong, two edits add little.
+        settled = wrong and wrong.only and len(wrong.working) == 1
+        common = [edit for edit in edits if level(edit) <= 1]
+        until = min(budget, bench.spent + 0.15 * budget) if settled else budget
+        repairer.try_pairs(common, wrong.working if wrong else (), until)
 
     if repairer.best:
         return wording.of_repair(repairer.best, listing)
@@ -109,6 +111,14 @@ def _wrong_answer(
     if bench.result(leading[0]).not_finite and (broke := first_not_finite(facts)):
         return wording.of_not_finite(broke, listing, checks)
     return wording.of_divergence(wrong, listing, checks) if wrong else None
+
+
+def _could_be_luck(probes: list[Probe]) -> bool:
+    """Whether the answers are so few and so round that a rare edit could match them by chance."""
+    telling = [numbers(probe.answer) for probe in probes if not is_coarse(probe.answer)]
+    count = sum(_FEW_NUMBERS if each is None else len(np.unique(each)) for each in telling)
+    unknown = any(probe.answer is None for probe in probes)  # an author's own check, on many inputs
+    return len(probes) < _FEW_PROBES and count < _FEW_NUMBERS and not unknown
 
 
 def _first_wrong(

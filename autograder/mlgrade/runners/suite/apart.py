@@ -61,6 +61,8 @@ def _run_session(
         importer: Importer = Importer(code, catalogue.layout, state, student)
         guard = Guard(code.folder, stack.enter_context(mirrored(files, blank=True)), files, state)
         link.on_bytes = guard.taint
+        if listener := progress.listener:
+            link.listener = lambda *request: listener(progress.current, *request)
         session = open_session(catalogue.layout, importer, _Pace(progress, link, guard))
         stack.enter_context(memory_limit(_GRADER_MB))
         stack.enter_context(importer.installed())

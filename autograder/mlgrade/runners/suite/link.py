@@ -71,6 +71,8 @@ class Link(Sharing):
         self._heard: set[str] = set()
         self._seeds = seeds
         self.on_bytes: Callable[[], object] = object  # is called when the worker sends some
+        # Hears each request before it is sent, and gives what is to hear the value that comes back.
+        self.listener: Callable[..., Callable[[Any], object]] | None = None
         worker.request("share", None)
         worker.peer = self
 
@@ -98,6 +100,7 @@ class Link(Sharing):
         with self._lock:
             if self.worker.dead:
                 self._stop(self.worker.dead)
+            heard = self.listener and self.listener(operation, target, name, args, kwargs)
             try:
                 reply = self._exchange(operation, target, name, args, kwargs)
             except BaseException:  # the two sides are out of step
@@ -111,6 +114,8 @@ class Link(Sharing):
         self._replay(reply.context)
         if reply.failure:
             return _students(reply.failure), reply.value
+        if heard:
+            heard(reply.value)
         # A tuple or a string that is returned as it came is the test's own object.
         same = [n for n in reply.arguments[:1] if type(n) is int and 0 <= n < len(args)]
         return None, args[same[0]] if same else reply.value

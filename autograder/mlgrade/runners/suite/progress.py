@@ -1,7 +1,8 @@
 """Keeps the outcomes of a run of tests, and shares out their time, over any number of workers."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -22,12 +23,18 @@ class Progress:
         self._deadlines = Deadlines(end, len(tests) + later)
         self._done: list[TestOutcome] = []
         self._timed_out: list[str] = []
+        self.listener: Callable[..., Any] | None = None  # a `Link`'s, that is told the test too
         self.fatal: dict[str, Failure] = {}  # see `TestState.fatal`
 
     @property
     def remaining(self) -> Sequence[Test]:
         """Nothing, once the time has run out."""
         return self.tests[len(self._done) :] if time.monotonic() < self._end else ()
+
+    @property
+    def current(self) -> Test:
+        """The next test, or the last once all have run."""
+        return self.tests[min(len(self._done), len(self.tests) - 1)]
 
     @property
     def deadline(self) -> float:
@@ -37,8 +44,7 @@ class Progress:
     @property
     def seconds(self) -> float:
         """The next test's limit of CPU time."""
-        name = self.tests[min(len(self._done), len(self.tests) - 1)].name
-        return self._seconds / (10 if self._timed_out.count(name) >= _PATIENCE else 1)
+        return self._seconds / (10 if self._timed_out.count(self.current.name) >= _PATIENCE else 1)
 
     def finished(self, outcome: TestOutcome) -> None:
         """Take the next test's outcome."""

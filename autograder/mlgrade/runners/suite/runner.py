@@ -9,10 +9,12 @@ from msgspec.structs import replace
 
 from mlgrade.assignment.model import Assignment
 from mlgrade.grading.grade import wanted
+from mlgrade.grading.locating import Finding, Locator
 from mlgrade.grading.runner import QuestionRun, Selection
 from mlgrade.grading.work import Submitted, Work
 from mlgrade.model.outcome import FATAL, Failure
 from mlgrade.model.outline import Outline
+from mlgrade.model.report import QuestionResult, Report
 from mlgrade.runners.suite.discovery import discover
 from mlgrade.runners.suite.folder import SuiteFolder
 from mlgrade.runners.suite.placement import place
@@ -51,14 +53,17 @@ class SuiteRunner:
         if not catalogue or catalogue.digest != digest:
             catalogue = replace(self._explore(), digest=digest)
         self._suite = Suite(folder, catalogue)
+        self._locator: Locator | None = None
 
     def _explore(self) -> Catalogue:
-        assignment = replace(self._folder.assignment, outline=self._outline)
         with Sandbox() as sandbox:  # first, so that its imports overlap the suite's
             suite = Suite(self._folder, discover(self._folder))
-            files = gather(self._folder.solution, assignment.config.limits.artifact_bytes)
-            solution = find(files, wanted(assignment))
-            return place(suite, Submitted(solution, sandbox, assignment.config))
+            return place(suite, self._solution(sandbox))
+
+    def _solution(self, sandbox: Sandbox) -> Submitted:
+        assignment = replace(self._folder.assignment, outline=self._outline)
+        files = gather(self._folder.solution, assignment.config.limits.artifact_bytes)
+        return Submitted(find(files, wanted(assignment)), sandbox, assignment.config)
 
     @property
     def survey(self) -> bytes:
@@ -100,6 +105,21 @@ class SuiteRunner:
             question_run(questions[name], outcomes, catalogue.faults)
             for name in selection.questions
         ]
+
+    def locate(
+        self, work: Submitted, report: Report, failed: QuestionResult, deadline: float
+    ) -> list[Finding]:
+        """See `Locator`. The first time, it runs the suite on the solution."""
+        from mlgrade.runners.suite.lines import Recorder, SuiteLocator
+
+        if not self._locator:
+            recorder = Recorder()
+            try:
+                self._suite.overhear(self._solution(work.sandbox), deadline, recorder.hear)
+            finally:
+                work.resume()
+                self._locator = SuiteLocator(self._suite, recorder.calls)
+        return self._locator.locate(work, report, failed, deadline)
 
     def _outcomes(self, chosen: list[Test], work: Submitted, selection: Selection) -> Outcomes:
         suite, end, placements = self._suite, selection.end, self._suite.catalogue.placements

@@ -1,7 +1,8 @@
 """Runs a suite's tests on some work, each in the place that it has been given."""
 
 import posixpath
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -28,6 +29,14 @@ class Suite:
         """Run them in the grader, in order."""
         progress = Progress(tests, self.folder.seconds, end, later)
         return run_apart(self.catalogue, self._code, work, progress)
+
+    def overhear(self, work: Submitted, end: float, listener: Callable[..., Any]) -> None:
+        """Run every test apart, only so that the listener hears what each asks of the work."""
+        progress = Progress(
+            [t for t in self.catalogue.tests if not t.dropped], self.folder.seconds, end
+        )
+        progress.listener = listener
+        run_apart(self.catalogue, self._code, work, progress)
 
     def beside(
         self,
