@@ -168,7 +168,7 @@ def test_a_helpers_slip_is_charged_once_though_gradients_pass_through_it(key, sa
 
 
 def test_a_network_as_a_helper_needs_the_authors_word(tmp_path):
-    with pytest.raises(StaffError, match=r"checks\.py, line 13: .*reference_beside"):
+    with pytest.raises(StaffError, match=r"checks\.py, line 15: .*reference_beside"):
         make_key(tmp_path, SOLUTION, CHECKS)
 
 

@@ -54,7 +54,7 @@ def called(
     thorough = network and close_settings(check.judge) is not None and check.expected is None
     names = [name for stage in question.stages for name in stage.keywords]
     if through is not None:
-        if not inspect.isfunction(through) or through.__module__ != "public":
+        if getattr(through, "__globals__", {}).get("__name__") != "public":
             raise ValueError("through= takes a function of public.py, such as through=public.step")
         if through.__globals__.get(through.__name__) is not through:
             raise ValueError("through= takes a function that a top-level `def` of public.py makes")
