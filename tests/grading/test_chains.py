@@ -173,6 +173,26 @@ def test_assignment_toml_can_let_the_solution_go_there(tmp_path, sandbox):
     assert grade_source(key, sandbox, SOLUTION).score == 10
 
 
+def test_a_check_beside_the_work_shares_the_classes_of_a_given_file(tmp_path, sandbox):
+    check = """
+import util
+
+@forward.check(points=1, beside=True)
+def is_a_pair(student, rng):
+    assert isinstance(student(1, 2), util.Pair)
+"""
+    solution = "from util import Pair\ndef forward(x, w): return Pair(x * w, w)\n"
+    files = {
+        "public": "",
+        "solution/util": "class Pair(tuple):\n    __new__ = lambda c, *a: tuple.__new__(c, a)",
+    }
+    key = make_key(tmp_path, solution, HEAD + check, 'given = ["util.py"]', **files)
+    assert [line.split(" (")[0] for line in key.outline.beside] == ["forward: Is a pair"]
+    assert grade_source(key, sandbox, solution).score == 10
+    report = grade_source(key, sandbox, solution.replace("Pair(x", "(x"))
+    assert (report.score, report.questions[0].status) == (9, "failed")
+
+
 def test_a_check_takes_no_other_with_it(key):
     code = pickled(key.assignment, key.assignment.questions[-1].checks[-4].run)
     assert b"subclassed" in code
@@ -203,6 +223,25 @@ def test_the_kit_runs_the_chain_on_the_students_own_cache(key, tmp_path):
     assert as_student("check.py", cwd=tmp_path).returncode == 0
     write_folder(tmp_path, {"work.py": work.replace("dout * w, dout * x", "dout * x, dout * w")})
     assert as_student("check.py", "backward", cwd=tmp_path).returncode == 1
+
+
+@pytest.mark.slow
+def test_the_audit_accepts_a_check_of_effects_and_lists_those_beside(tmp_path):
+    solution = "def double(items):\n    items[:] = [2 * item for item in items]\n"
+    public = "def doubled(student, x):\n    student(items := list(x))\n    return items\n"
+    checks = """
+    import public, work
+    from mlgrade import question
+
+    q = question(work.double, points=5, inputs=lambda rng: rng.random(3), through=public.doubled)
+
+    @q.check(points=1, beside=True)
+    def in_place(student, rng):
+        student(items := [1, 2])
+        assert items == [2, 4]
+    """
+    result = audit(make_key(tmp_path, solution, checks, public=public))
+    assert (result.passed, len(result.beside)) == (True, 1)
 
 
 @pytest.mark.slow

@@ -84,6 +84,8 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
         for name in (*(_AUTHORED if variants else _AUTHORED[:-1]), *parts):
             if (folder / f"{name}.py").is_file():
                 modules[name] = importlib.import_module(name)
+        given = (module_name(file) for file in assignment.given if file.endswith(".py"))
+        modules |= {name: sys.modules[name] for name in given if name in sys.modules}
     if not heard:
         raise StaffError(f"{folder / 'checks.py'}: it asks no question.")
     if any(map(_uses_torch, modules.values())):

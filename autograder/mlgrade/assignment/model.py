@@ -142,4 +142,4 @@ class Assignment(Struct, frozen=True, kw_only=True):
     # What checks.py declares. These are empty for any other form.
     questions: tuple[Question, ...] = ()  # without the dropped ones
     dropped: tuple[Question, ...] = ()  # still in the stub, and still able to be a helper
-    modules: dict[str, ModuleType] = {}  # the solution's modules, and `public`, by name
+    modules: dict[str, ModuleType] = {}  # the author's, such as the solution and `public`

@@ -102,4 +102,5 @@ def _result(
         kit_files=len(built.kit) if built else 0,
         questions=tuple(rows),
         findings=tuple(findings),
+        beside=opened.outline.beside,
     )

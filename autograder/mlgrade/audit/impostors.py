@@ -24,15 +24,17 @@ class Impostors:
         self._question = question
         checks = [check for check in question.checks if isinstance(check, CaseCheck)]
         self.public: list[Case] = [c for k in checks if in_kit(k) for c in key.cases(question, k)]
+        # Such a check may judge a call's effects, which any call of the reference has.
+        self.indirect = any(check.through for check in checks)
         self._right: dict[bytes, Any] = {}
 
     def giving(self, answer: Answer) -> Function:
         """A function, or for a question about a class, a class whose methods answer so."""
         reference = self._question.reference
         assert reference
-        if is_network(reference):
+        if is_network(reference) and not self.indirect:
             return _network(reference, self._question, answer)
-        if inspect.isclass(reference):
+        if inspect.isclass(reference) and not self.indirect:
             return lambda *a, **k: _Proxy(reference(*a, **k), (*a, *k.values()), answer)
 
         def impostor(*args: Any, **kwargs: Any) -> Any:
@@ -43,6 +45,9 @@ class Impostors:
         return impostor
 
     def changing(self, change: Callable[[Any], Any]) -> Function:
+        if self.indirect and inspect.isclass(self._question.reference):
+            return self._question.reference
+
         def before_cache(value: Any) -> Any:
             return (*map(change, value[:-1]), value[-1])
 

@@ -50,6 +50,7 @@ class Audit(Struct, frozen=True, kw_only=True):
     kit_files: int = 0
     questions: tuple[Row, ...] = ()
     findings: tuple[Finding, ...] = ()
+    beside: tuple[str, ...] = ()  # the checks that run in the student's process, each with why
 
 
 def failure(rule: str, question: str, message: str, detail: str = "") -> Finding:

@@ -8,6 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from mlgrade.audit.record import Audit, Finding, Margin, Row, Tally
+from mlgrade.model.outline import BESIDE
 
 _COLOURS = {"failure": "red", "warning": "yellow"}
 _COLUMNS = ("Correct", "Seeds", "Mistakes", "Shortcuts", "Mutants", "Tolerance", "Time")
@@ -72,6 +73,8 @@ def _notes(audit: Audit) -> list[str]:
         possible = sum(row.possible_mutants for row in sampled)
         more = "" if audit.deep else "; --deep tries more"
         notes.append(f"* A fixed sample: {tried} of {possible} mutants{more}.")
+    if audit.beside:
+        notes.append("\n  ".join([BESIDE, *audit.beside]))
     if audit.solution_score is None:
         return [*notes, "The solution, the stub and the kit are tried once every check runs."]
     return [

@@ -117,14 +117,15 @@ class Trials:
     def _constants(self) -> Iterator[tuple[str, Function]]:
         for value in (None, 0, 1, 0.5, True, False):
             yield repr(value), self.impostors.giving(_always(value))
-        for name, change in _SHAPED.items():
+        for name, change in () if self.impostors.indirect else _SHAPED.items():
             yield f"{name} in the right shape", self.impostors.changing(each_array(change))
         for case in self.impostors.public[:1]:
             yield "the first public answer", self.impostors.giving(_always(case.answer))
 
     def _sizes(self) -> Iterator[tuple[str, Function]]:
         """Answers that vary with the shapes of the inputs, and never with their values."""
-        for name, pattern in (("in every entry", np.ones_like), ("on the diagonal", _identity)):
+        patterns = (("in every entry", np.ones_like), ("on the diagonal", _identity))
+        for name, pattern in () if self.impostors.indirect else patterns:
             yield f"the size of the input {name}", self.impostors.giving(_sized(pattern))
 
     def _table_fails(self) -> bool:

@@ -43,7 +43,7 @@ def unlisted_libraries(assignment: Assignment) -> Iterator[str]:
     """Those that grading imports, and that Gradescope would not be told to install."""
     listed, seen = set(map(package_name, assignment.config.requirements)), set[str]()
     for name, module in assignment.modules.items():
-        path = Path(module.__file__ or "")
+        path = Path(getattr(module.__spec__, "origin", None) or "")  # `__file__` may be a copy's
         if name == "variants" or not path.is_relative_to(assignment.folder):
             continue
         for imported, line in imports(ast.parse(path.read_bytes())):

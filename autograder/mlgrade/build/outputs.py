@@ -16,6 +16,7 @@ from mlgrade.build.sources import solution_files
 from mlgrade.errors import StaffError
 from mlgrade.files import folder_files, write_atomic
 from mlgrade.grading.runner import Opened
+from mlgrade.model.outline import BESIDE
 
 # The files that builds have written here. No other file is ever deleted.
 _LEDGER = ".mlgrade-outputs"
@@ -44,6 +45,8 @@ def write_outputs(opened: Opened, out: Path) -> list[str]:
     if opened.outline.tests_are_questions:
         notes += _suite_notes(opened)
     notes += [*unlisted_libraries(assignment), *container_notes(assignment)]
+    if opened.outline.beside:
+        notes.append("\n  ".join([BESIDE, *opened.outline.beside]))
     settings = {}
     if reason := why_no_notebook(assignment):
         said = f"There is no notebook, and so no nbgrader course: {reason}."

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 from mlgrade.model.report import Visibility
 
+BESIDE = "These run beside the student's code, where a determined student could forge a pass:"
+
 
 class CheckOutline(Struct, frozen=True, kw_only=True):
     """One check: the smallest thing that passes or fails."""
@@ -44,6 +46,16 @@ class Outline(Struct, frozen=True, kw_only=True):
     def points(self) -> dict[str, float]:
         """Each question's points, by its name."""
         return {question.name: question.points for question in self.questions}
+
+    @property
+    def beside(self) -> tuple[str, ...]:
+        """A line for each check that runs in the student's process, with the reason."""
+        return tuple(
+            f"{question.name}{f': {check.title}' * (check.title != question.name)} ({check.beside})"
+            for question in self.questions
+            for check in question.checks
+            if check.beside
+        )
 
     @property
     def uses_secret(self) -> bool:

@@ -1,9 +1,11 @@
 """Sends a property check to the student's process, and nothing else of the staff's with it."""
 
+import contextlib
 import inspect
 import io
 import sys
-from pathlib import Path
+from collections.abc import Iterator
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from msgspec import Struct
 from mlgrade.assignment.model import Assignment, PropertyCheck, Question
 from mlgrade.expectations.call import Call
 from mlgrade.expectations.values import Mismatch
+from mlgrade.files import module_name
 from mlgrade.model.outcome import Failure, StudentError
 from mlgrade.runners.authored.calls import Attempt
 from mlgrade.runners.authored.key import Fault
@@ -34,7 +37,11 @@ class _Result(Struct, array_like=True):
 class Beside:
     """Runs a check in a worker. Its attributes are those that a `StudentFunction` ends with."""
 
-    def __init__(self, worker: Worker, question: Question, code: bytes) -> None:
+    def __init__(
+        self, worker: Worker, assignment: Assignment, question: Question, code: bytes
+    ) -> None:
+        given = _given(assignment)
+        self._given = {k: module for k, module in assignment.modules.items() if k in given}
         self._worker, self._question, self._code = worker, question, code
         self.last: Attempt | None = None
         self.output = ""
@@ -44,7 +51,10 @@ class Beside:
         """What the check returned. A failed expectation is raised here."""
         question = self._question
         self._worker.peer.keep = ()
-        outcome = self._worker.request("check", question.module, question.name, (self._code, rng))
+        with _importable(self._given):  # for a worker in this process
+            outcome = self._worker.request(
+                "check", question.module, question.name, (self._code, rng)
+            )
         raise_if_ours(outcome.failure)
         self.output = outcome.output
         if outcome.failure:
@@ -60,6 +70,18 @@ class Beside:
         return result.returned
 
 
+@contextlib.contextmanager
+def _importable(modules: dict[str, ModuleType]) -> Iterator[None]:
+    before = {name: sys.modules[name] for name in modules if name in sys.modules}
+    sys.modules.update(modules)
+    try:
+        yield
+    finally:
+        for name in modules:
+            sys.modules.pop(name, None)
+        sys.modules.update(before)
+
+
 def pickled(assignment: Assignment, function: Any) -> bytes:
     """A check or a helper, with the functions and data that it names. Raises Fault."""
     import cloudpickle
@@ -71,25 +93,25 @@ def pickled(assignment: Assignment, function: Any) -> bytes:
         for other in each.checks
         if isinstance(other, PropertyCheck) and other.run is not function
     }
+    root, given = assignment.folder / "solution", _given(assignment)
+    solution = {module_name(path.relative_to(root).as_posix()) for path in root.rglob("*.py")}
     package = (config.reference or "").partition(".")[0]
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, value: Any) -> tuple[str, str] | None:
             if type(value).__module__ in _RECORDS:
                 raise Fault("it runs beside the student's code, so it cannot use a question")
-            home, file = _origin(value)
+            home = _home(value)
             name = getattr(value, "__name__", "") if home else ""
             if id(value) in others or (inspect.ismodule(value) and home in _STAFF_FILES):
                 raise Fault(f"it runs beside the student's code, so it cannot use {name}")
-            in_solution = file.is_relative_to(assignment.folder / "solution")
-            # A helper is unpickled before the worker can import anything of the course's.
-            if in_solution and _is_given(assignment, file) and not inspect.isclass(function):
-                if "<" in getattr(value, "__qualname__", ""):
-                    return None
-                return home, getattr(value, "__qualname__", "")
-            if (in_solution or (package and home.partition(".")[0] == package)) and not (
-                config.reference_beside
-            ):
+            if home in given:
+                # The worker has its own copy, whose classes the student's code uses too. A helper
+                # is unpickled before that can be imported.
+                path = getattr(value, "__qualname__", "")
+                return None if "<" in path or inspect.isclass(function) else (home, path)
+            private = home in solution or (package and home.partition(".")[0] == package)
+            if private and not config.reference_beside:
                 raise Fault(
                     f"it would take the solution's {name} to the student's process. Work the "
                     "answer out in the check, or set `reference_beside = true` in assignment.toml"
@@ -112,17 +134,14 @@ def pickled(assignment: Assignment, function: Any) -> bytes:
     return data.getvalue()
 
 
-def _origin(value: Any) -> tuple[str, Path]:
-    """The module and the file that hold the code of a module, function or class."""
+def _home(value: Any) -> str:
+    """The module that holds the code of a module, function or class."""
     if inspect.ismodule(value):
-        return value.__name__, Path(getattr(value, "__file__", None) or "")
-    members = vars(value).values() if inspect.isclass(value) else [value]
-    function = next(filter(inspect.isfunction, members), None)
-    if function is None:
-        return "", Path()
-    return str(value.__module__), Path(function.__code__.co_filename)
+        return value.__name__
+    if inspect.isfunction(value):  # a wrapper claims the module of what it wraps
+        return str(value.__globals__.get("__name__"))
+    return value.__module__ if inspect.isclass(value) else ""
 
 
-def _is_given(assignment: Assignment, file: Path) -> bool:
-    """The worker has its own copy of such a file, whose classes the student's code uses too."""
-    return file.relative_to(assignment.folder / "solution").as_posix() in assignment.given
+def _given(assignment: Assignment) -> set[str]:
+    return {module_name(file) for file in assignment.given if file.endswith(".py")}

@@ -202,7 +202,7 @@ def _run_property(
     if keep is None:
         name = ("pickled", question.name, check.title)
         code = key.cache.get(name, lambda: pickled(key.assignment, check.run))
-        start = (student := Beside(worker, question, code)).run
+        start = (student := Beside(worker, key.assignment, question, code)).run
     else:
         solution = key.names(question, question.reference)
         student = StudentFunction(worker, question, keep, solution, check.run)
