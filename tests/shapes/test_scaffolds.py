@@ -84,8 +84,11 @@ def test_only_the_regions_are_blanked(marked, meant):
     assert "SECRET" not in text and "SOLUTION" not in text.upper()
 
 
-def test_a_marker_in_a_string_is_text():
-    assert read_scaffold('"""\n### BEGIN SOLUTION\n"""\n', Path("work.py")) is None
+@pytest.mark.parametrize(
+    "text", ['"""\n### BEGIN SOLUTION\n"""\n', "### MODEL SOLUTION", "# End solution of the dual"]
+)
+def test_a_string_or_an_ordinary_comment_is_no_marker(text):
+    assert read_scaffold(text, Path("work.py")) is None
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_a_target_can_read_what_a_script_writes_for_hidden_files(tmp_path, sandb
     target = """
 @main.target(points=4, zero=1, full=0.01)
 def error(student, rng):
-    data = input_file(__file__.replace("checks.py", "hidden/line.csv"))
+    data = input_file("hidden/line.csv")
     return np.abs(student(data, data, save_path=output_file("p.csv")) - [1, 3, 5]).max()
 
 @main.variant"""

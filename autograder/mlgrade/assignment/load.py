@@ -23,7 +23,7 @@ from mlgrade.assignment.solution import (
 )
 from mlgrade.assignment.variables import solution_modules
 from mlgrade.errors import StaffError, blame
-from mlgrade.files import module_name, read_data
+from mlgrade.files import module_name, read_data, working_in
 from mlgrade.sandbox.networks import is_network
 
 _ENGINE = Path(__file__).resolve().parents[1]
@@ -76,7 +76,7 @@ def load(folder: Path, *, variants: bool = True) -> Assignment:
         return assignment
     heard: list[Draft] = []
     workspace = make_workspace(assignment)
-    with _importing(folder, config, heard, workspace):
+    with _importing(folder, config, heard, workspace), working_in(workspace):
         with as_handed_in(folder / "solution", workspace):
             modules = _solution(folder, config)
         solution_modules.set(dict(modules))

@@ -13,8 +13,9 @@ from mlgrade.errors import StaffError
 
 BEGIN, END = "### BEGIN SOLUTION", "### END SOLUTION"
 PROMPT = "# YOUR CODE HERE"
-_MARKER = re.compile(r"#+\s*(BEGIN|END)[\s_-]+SOLUTIONS?\b", re.IGNORECASE)
-_MISSPELT = re.compile(r"###\s*((BEGIN|END|START|STOP)\W*SOL\w*|\w{3,6}\W+SOLUTION)\W*$")
+# In capitals a marker may have words after it. "# End solution of the dual" is a comment.
+_MARKER = re.compile(r"#+\s*(?:(?:BEGIN|END) SOLUTION\b|(?i:(?:BEGIN|END)[\s_-]+SOLUTIONS?)\W*$)")
+_CUT = "# (a note for staff)"  # holds the place of a line that is cut from a docstring
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 
@@ -115,12 +116,12 @@ def marked_spans(text: str, path: Path) -> list[tuple[int, int]]:
         if token.type != tokenize.COMMENT:
             continue
         number, where = token.start[0], f"{path}, line {token.start[0]}"
-        if not (marker := _MARKER.match(token.string)):
-            if _MISSPELT.match(token.string):
+        if not _MARKER.match(token.string):
+            if _is_misspelt(token.string):
                 raise StaffError(f"{where}: the markers are '{BEGIN}' and '{END}'.")
         elif token.line[: token.start[1]].strip():
             raise StaffError(f"{where}: a marker needs a line of its own.")
-        elif marker[1].upper() == "BEGIN":
+        elif token.string.lstrip("# \t")[0] in "Bb":
             if start:
                 raise StaffError(f"{where}: the '{BEGIN}' at line {start} has no '{END}'.")
             start = number
@@ -134,7 +135,13 @@ def marked_spans(text: str, path: Path) -> list[tuple[int, int]]:
     return spans
 
 
-_CUT = "# (a note for staff)"
+def _is_misspelt(comment: str) -> bool:
+    import difflib
+
+    words = comment.strip("# \t").replace("START", "BEGIN").replace("STOP", "END")
+    return comment[:3] == "###" and bool(
+        difflib.get_close_matches(words, [BEGIN[4:], END[4:]], 1, 0.9)
+    )
 
 
 def _without_notes(lines: list[str], tree: ast.Module) -> list[str]:

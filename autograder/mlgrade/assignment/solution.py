@@ -22,7 +22,7 @@ from mlgrade.assignment.model import Assignment, Question
 from mlgrade.assignment.parts import blanked
 from mlgrade.assignment.scaffold import BEGIN, Scaffold, bound, marked_spans, read_scaffold
 from mlgrade.errors import StaffError
-from mlgrade.files import folder_files, module_name, working_in, write_atomic
+from mlgrade.files import folder_files, module_name, write_atomic
 from mlgrade.text import decode
 
 _PLOTS = re.compile(rb"(?m)^\s*(import|from)\s+(matplotlib|pylab|seaborn)\b")
@@ -127,23 +127,34 @@ def keeps_figures(assignment: Assignment, questions: Sequence[Question]) -> bool
 
 
 def make_workspace(assignment: Assignment) -> str:
-    """A copy of solution/ with data/ in it, as a student's code finds things. Empty if needless."""
+    """The folder in which the solution and the checks run. Empty if they have no use for files.
+
+    It is a copy of solution/ with data/ in it, as a student's code finds things, and hidden/ too.
+    """
     own = {} if assignment.config.reference else folder_files(assignment.folder / "solution")
     files = own | assignment.data
     code = b"".join(data for path, data in own.items() if path.endswith(".py"))
     writes = any(word in code for word in (b"save", b"open(", b"dump", b"write", b"to_csv"))
-    if not own or (all(path.endswith(".py") for path in files) and not writes):
+    hidden = assignment.folder / "hidden"
+    if not hidden.is_dir() and (
+        not own or (all(path.endswith(".py") for path in files) and not writes)
+    ):
         return ""
     workspace, owner = tempfile.mkdtemp(prefix="mlgrade-"), os.getpid()
     atexit.register(lambda: os.getpid() == owner and shutil.rmtree(workspace, ignore_errors=True))
     for path, data in files.items():
         write_atomic(Path(workspace, path), data)
+    if hidden.is_dir() and not Path(workspace, "hidden").exists():
+        try:
+            Path(workspace, "hidden").symlink_to(hidden, target_is_directory=True)
+        except OSError:  # Windows lets few users make links
+            shutil.copytree(hidden, Path(workspace, "hidden"))
     return workspace
 
 
 @contextlib.contextmanager
 def as_handed_in(solution: Path, workspace: str) -> Iterator[None]:
-    """While the solution is imported, its folder and `__file__` are in the workspace.
+    """While the solution is imported, its `__file__` is in the workspace.
 
     Tracebacks still name the author's files. What it prints or shows goes nowhere.
     """
@@ -157,7 +168,7 @@ def as_handed_in(solution: Path, workspace: str) -> Iterator[None]:
     sys.path_importer_cache.update({f: FileFinder(f, (Loader, [".py"])) for f in folders})
     os.environ["MPLBACKEND"] = "Agg"  # or `plt.show()` would wait for its window to be closed
     try:
-        with working_in(workspace), contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()):
             yield
     finally:
         for folder in folders:

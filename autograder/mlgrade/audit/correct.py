@@ -114,7 +114,7 @@ def _repeats(key: Key, question: Question, check: CaseCheck | PropertyCheck) -> 
 
     def asked() -> bytes:
         if isinstance(check, CaseCheck):
-            return digest(draw(check, key.rng(question, check)))
+            return digest(draw(check, key.rng(question, check), question.workspace))
         seen = []
 
         def note(args: tuple[Any, ...], right: Callable[[], Any]) -> Any:

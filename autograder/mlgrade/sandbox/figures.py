@@ -19,7 +19,7 @@ def watch() -> None:
     save, close = Figure.savefig, plt.close
 
     def keep(figure: Any) -> None:
-        if figure.axes and len(_drawn) <= MOST:
+        if getattr(figure, "axes", None) and len(_drawn) <= MOST:
             with contextlib.suppress(Exception):  # it may hold text that cannot be typeset
                 dpi = min(100, _PIXELS / max(figure.get_size_inches()))
                 save(figure, picture := io.BytesIO(), format="png", dpi=dpi)

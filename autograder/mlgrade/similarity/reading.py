@@ -65,7 +65,7 @@ def read_parts(files: Files, wanted: Wanted, given: Given) -> tuple[tuple[Part, 
 
 def _code(files: Files, asked: list[str], wanted: Wanted) -> Iterator[tuple[Cell, ...]]:
     """The files asked for, and those that they import. Any other may be last week's solution."""
-    paths = list(asked)
+    paths = list(dict.fromkeys(asked))  # one notebook may stand for several
     for path in paths:
         cells = read_document(path, files.contents[path]).cells
         yield cells

@@ -14,6 +14,7 @@ from mlgrade.assignment.model import CaseCheck, Check, PropertyCheck, Question
 from mlgrade.assignment.stages import split
 from mlgrade.expectations.call import Call
 from mlgrade.expectations.values import Mismatch, show
+from mlgrade.files import working_in
 from mlgrade.grading.trials import Trial
 from mlgrade.model.outcome import LIMITS, StudentError
 from mlgrade.model.report import LeaderboardEntry
@@ -212,7 +213,10 @@ def _run_property(
     summary = ""
     try:
         worker.shares_seed = question.torch
-        with torch_seeded(torch_seed(rng) if question.torch else None):
+        with (
+            torch_seeded(torch_seed(rng) if question.torch else None),
+            working_in(question.workspace),
+        ):
             verdict = start(rng)
         if scale := check.scale:
             figure = targets.measured(verdict)

@@ -24,6 +24,7 @@ from mlgrade.assignment.model import (
 from mlgrade.assignment.secret import seed
 from mlgrade.assignment.stages import Stage
 from mlgrade.errors import blame
+from mlgrade.files import working_in
 from mlgrade.grading.trials import Behaviour, Case, Change, behaviour
 from mlgrade.model.plan import Setup
 from mlgrade.runners.authored.calls import Attempt, attempt, attempt_case
@@ -113,7 +114,7 @@ class Key:
             return [pinned]
 
         def work_out() -> list[Case]:
-            inputs = draw(check, self.rng(question, check))
+            inputs = draw(check, self.rng(question, check), question.workspace)
             return [self.solve(question, check, args) for args in inputs]
 
         return self.answer(("cases", question.name, check.title), work_out)
@@ -235,9 +236,9 @@ def torch_seed(rng: np.random.Generator) -> int:
     return seed(repr(rng.bit_generator.state))
 
 
-def draw(check: CaseCheck, rng: np.random.Generator) -> list[tuple[Any, ...]]:
+def draw(check: CaseCheck, rng: np.random.Generator, workspace: str = "") -> list[tuple[Any, ...]]:
     """The arguments of each of the check's cases."""
-    with torch_seeded(torch_seed(rng)):
+    with torch_seeded(torch_seed(rng)), working_in(workspace):
         return _draw(check, rng)
 
 
