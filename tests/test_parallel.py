@@ -3,12 +3,13 @@ import multiprocessing
 import os
 import signal
 import time
+from functools import partial
 
 import pytest
 
 from mlgrade.audit.jobs import Job, run_all
 from mlgrade.errors import StaffError
-from mlgrade.parallel import Failed, run_jobs
+from mlgrade.parallel import Failed, forks, run_jobs
 from support.assignments import SECRET, make_key
 
 
@@ -45,6 +46,15 @@ def test_a_staff_error_ends_the_run_and_its_processes():
     with pytest.raises(StaffError, match="a bad setting"):
         list(run([1, "refuse", "hang"]))
     assert multiprocessing.active_children() == []
+
+
+@pytest.mark.skipif(not forks(), reason="a spawned process opens its own files")
+def test_processes_do_not_share_their_place_in_an_open_file(tmp_path):
+    (tmp_path / "data").write_bytes(b"abcdef")
+    with (tmp_path / "data").open("rb", buffering=0) as file:
+        file.read(1)
+        reading = partial(contextlib.nullcontext, lambda _: file.read(2))
+        assert [result for _, result in run_jobs(reading, [1, 2], lambda _: 60, 2)] == [b"bc"] * 2
 
 
 def spin(key, question):

@@ -156,6 +156,26 @@ def run_jobs(
         stop(started, patience)
 
 
+def _reopen_files() -> None:
+    """Forks share the position in an open file, such as an .npz that checks.py loads at its top.
+
+    Reading it at the same time, they would get each other's bytes.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        for path in Path("/proc/self/fd").glob("*"):
+            with contextlib.suppress(OSError):
+                shared = int(path.name)
+                if (
+                    path.is_file()
+                    and fcntl.fcntl(shared, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
+                ):
+                    with path.open("rb", buffering=0) as own:
+                        own.seek(os.lseek(shared, 0, os.SEEK_CUR))
+                        os.dup2(own.fileno(), shared, os.get_inheritable(shared))
+
+
 def _serve(setup: Setup[J, R], pipe: Any, inherited: list[Any]) -> None:
     working = False
 
@@ -170,6 +190,7 @@ def _serve(setup: Setup[J, R], pipe: Any, inherited: list[Any]) -> None:
     signal.signal(signal.SIGTERM, interrupt)
     for end in inherited:
         end.close()
+    _reopen_files()
     gc.freeze()  # a collection would copy every page that the fork shares
     with contextlib.suppress(KeyboardInterrupt, OSError), contextlib.ExitStack() as stack:
         try:

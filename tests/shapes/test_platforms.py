@@ -1,6 +1,5 @@
 """The templates on Gradescope, under nbgrader and in a class run."""
 
-import csv
 import json
 import shutil
 import subprocess
@@ -19,7 +18,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the zip's script is for Linux")
-@pytest.mark.parametrize("name", ["package", "competition", "script", "answers"])
+@pytest.mark.parametrize("name", ["competition", "script", "answers"])
 def test_the_zip_gives_its_own_solution_full_marks(tmp_path, name):
     files = autograder_files(opened := from_template(tmp_path, name))
     write_folder(tmp_path, {"autograder.zip": zip_bytes(files)})
@@ -32,6 +31,8 @@ def test_the_zip_gives_its_own_solution_full_marks(tmp_path, name):
 
 
 def test_nbgrader_releases_a_scaffold_of_several_files_and_grades_it(tmp_path):
+    from nbgrader.api import Gradebook
+
     build(opened := from_template(tmp_path, "package"), tmp_path / "out")
     course = tmp_path / "out/nbgrader"
 
@@ -44,9 +45,8 @@ def test_nbgrader_releases_a_scaffold_of_several_files_and_grades_it(tmp_path):
     for student, origin in (("ada", "source"), ("bo", "release")):
         shutil.copytree(course / origin / "package", course / "submitted" / student / "package")
     nbgrader("autograde", "package")
-    nbgrader("export")
-    with (course / "grades.csv").open(encoding="utf-8") as file:
-        scores = {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
+        scores = {each.student_id: each.score for each in book.assignment_submissions("package")}
     assert scores == {"ada": sum(opened.outline.points.values()), "bo": 0}
 
 

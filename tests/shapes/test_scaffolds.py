@@ -9,8 +9,10 @@ import pytest
 
 from mlgrade.assignment.scaffold import read_scaffold
 from mlgrade.audit import audit
+from mlgrade.audit.leaks import leaks
+from mlgrade.audit.products import stub_gains
 from mlgrade.build.kit import kit_files, visible_files
-from mlgrade.build.sources import stub_files
+from mlgrade.build.sources import solution_files, stub_files
 from mlgrade.classroom.exhibits import for_marking
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import wanted
@@ -19,7 +21,7 @@ from mlgrade.submission import gather
 from support.assignments import by_name
 from support.handin import notebook
 from support.kits import as_student, write_folder
-from support.templates import edited, from_template, graded, rules, scores, solved
+from support.templates import edited, from_template, graded, scores, solved
 
 BLANK = "raise NotImplementedError()"
 
@@ -261,39 +263,28 @@ def test_the_notebook_of_a_package_runs_and_leaves_the_files_alone(package, tmp_
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("template", "changes", "rule"),
-    [
-        (
-            "package",
-            {"assignment.toml": (', "net/base.py"]', "]", '.py"]', '.py", "net/base.py"]')},
-            "stub_fails",
-        ),
-        (
-            "scaffold",
-            {
-                "assignment.toml": ('given = ["util.py"]', ""),
-                "solution/ridge.py": (
-                    "import with_intercept",
-                    "import with_intercept\nfrom util import np",
-                ),
-            },
-            None,
-        ),
-        (
-            "scaffold",
-            {"solution/ridge.py": ("    ### BEGIN SOLUTION\n", "", "    ### END SOLUTION\n", "")},
-            "stub_scores",
-        ),
-        ("scaffold", {"handout.md": "`return X.T @ (X @ w - y) / n + penalty * w`"}, "leak"),
-    ],
-)
-def test_the_audit_refuses_a_kit_that_is_broken_or_gives_the_answer(
-    tmp_path, template, changes, rule
-):
-    opened = from_template(tmp_path, template, changes)
-    if rule is None:
-        with pytest.raises(StaffError, match=r"util\.py"):
-            audit(opened)
-    else:
-        assert not (result := audit(opened)).passed and rule in rules(result)
+def test_the_audit_fails_when_a_helper_with_a_base_class_would_ship_emptied(tmp_path):
+    moved = (', "net/base.py"]', "]", '.py"]', '.py", "net/base.py"]')
+    result = audit(from_template(tmp_path, "package", {"assignment.toml": moved}))
+    assert not result.passed and "stub_fails" in {finding.rule for finding in result.findings}
+
+
+def test_a_scaffold_that_imports_what_students_lack_is_refused(tmp_path):
+    opened = from_template(tmp_path, "scaffold", {"assignment.toml": ('given = ["util.py"]', "")})
+    with pytest.raises(StaffError, match=r"util\.py"):
+        visible_files(opened)
+
+
+def test_a_question_without_markers_in_a_marked_file_is_caught(tmp_path, sandbox):
+    unmarked = ("    ### BEGIN SOLUTION\n", "", "    ### END SOLUTION\n", "")
+    opened = from_template(tmp_path, "scaffold", {"solution/ridge.py": unmarked})
+    report = graded(opened, sandbox, stub_files(opened))
+    assert [finding.question for finding in stub_gains(report)] == ["gradient"]
+
+
+def test_a_blanked_line_in_the_handout_is_a_leak(tmp_path, ridge):
+    assert not list(leaks(ridge, visible_files(ridge), solution_files(ridge.assignment)))
+    told = {"handout.md": "`return X.T @ (X @ w - y) / n + penalty * w`"}
+    opened = from_template(tmp_path, "scaffold", told)
+    found = leaks(opened, visible_files(opened), solution_files(opened.assignment))
+    assert {finding.level for finding in found} == {"failure"}

@@ -45,7 +45,3 @@ def graded(opened, sandbox, files, **options):
 
 def scores(report):
     return {question.name: question.score for question in report.questions}
-
-
-def rules(result):
-    return {finding.rule for finding in result.findings}

@@ -9,7 +9,20 @@ from mlgrade.classroom.exhibits import Exhibits
 from mlgrade.model.report import WrittenAnswer
 from mlgrade.submission import Files
 from mlgrade.submission.answers import read_answers
-from support.marking import BLUE, GREEN, RED, answers, colour_of, encoded, picture
+from mlgrade.web.app import create_app
+from support.classes import RIGHT
+from support.marking import (
+    BLUE,
+    GREEN,
+    RED,
+    TOKEN,
+    Class,
+    Marker,
+    answers,
+    colour_of,
+    encoded,
+    picture,
+)
 
 
 def test_a_pdf_is_shown_by_page_and_a_marker_says_which_page_answers_what(maya):
@@ -75,3 +88,19 @@ def test_a_large_pasted_image_is_shown_and_a_damaged_pdf_is_offered(course, maya
         b"cut"
     )
     assert maya.answer("ada", "how").text("#typeset") == "After it."
+
+
+@pytest.mark.slow
+def test_what_a_function_draws_is_shown_under_its_written_question(tmp_path):
+    course = Class(tmp_path / "course", {})
+    draws = "\ndef draw(n):\n    import matplotlib.pyplot as plt\n"
+    draws += "    plt.figure(figsize=(1, 1), facecolor={!r}).add_axes((0, 0, 0.1, 0.1))\n"
+    with (course.assignment / "solution/work.py").open("a", encoding="utf-8") as file:
+        file.write(draws.format("white"))
+    with (course.assignment / "checks.py").open("a", encoding="utf-8") as file:
+        file.write("from mlgrade import figure\nfigure(work.draw, [3], written='how')\n")
+    course.hand_in("ada", {"work.py": RIGHT + draws.format(tuple(c / 255 for c in GREEN))})
+    course.grade()
+    maya = Marker(create_app(course.out, TOKEN), "Maya")
+    assert maya.answer("ada", "how").pictures("#work img") == [GREEN]
+    assert maya.answer("ada", "why").pictures("#figures img") == []

@@ -32,7 +32,7 @@ def read_given(folder: Path, config: Config) -> dict[str, bytes]:
     """The files that `given` names, by path. A folder stands for all that students do not write."""
     if not (config.given or config.artifacts):
         return {}
-    files, given = folder_files(folder / "solution"), {}
+    files, given = folder_files(folder / "solution"), dict[str, bytes]()
     handed_in = {*config.files, *config.artifacts}
     for name in (*config.given, *config.artifacts):
         where = f"{setting_place(folder, name)}: {name}"
@@ -141,7 +141,7 @@ def make_workspace(assignment: Assignment) -> str:
     ):
         return ""
     workspace, owner = tempfile.mkdtemp(prefix="mlgrade-"), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(workspace, ignore_errors=True))
+    atexit.register(lambda: shutil.rmtree(workspace, True) if os.getpid() == owner else None)
     for path, data in files.items():
         write_atomic(Path(workspace, path), data)
     if hidden.is_dir() and not Path(workspace, "hidden").exists():

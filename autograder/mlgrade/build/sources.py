@@ -135,7 +135,7 @@ def _definition(question: Question) -> str:
 
 def lengths(assignment: Assignment) -> dict[str, int]:
     """How many lines of code the reference takes for each question, its own helpers included."""
-    solution, found = solution_files(assignment), {}
+    solution, found = solution_files(assignment), dict[str, int]()
     asked = {q.name for q in (*assignment.questions, *assignment.dropped)}
     marked = scaffolds(assignment)
     for file in code_files(assignment):

@@ -37,7 +37,7 @@ class Cells:
         if any(own.partition(".")[0] == parts[0] for own in self._texts):
             return True
         homes = (self._kit.joinpath(*parts, "__init__.py"), self._kit / f"{'/'.join(parts)}.py")
-        return parts[0] != "_checker" and names.get("__file__") in map(str, homes)
+        return parts[0] != "_checker" and str(names.get("__file__")) in map(str, homes)
 
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         """For Python's import system."""

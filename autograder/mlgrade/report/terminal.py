@@ -22,6 +22,7 @@ def render(
     notes = list(report.notes)
     for question in report.questions:
         score = f"{points(question.score):>5} / {points(question.max_score)}"
+        score += "  passed" * (question.status == "passed" and not question.max_score)
         score = f"\x1b[{_COLOURS[question.status]}m{score}\x1b[0m" if colour else score
         mark = "  (beside)" if any(check.beside for check in question.checks) else ""
         lines.append(f"{question.name:<{width}}  {score}{mark}")

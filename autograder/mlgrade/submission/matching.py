@@ -336,10 +336,10 @@ def _hint(code: Module, name: str, parameters: tuple[str, ...], is_variable: boo
     kin = [
         other
         for other in spare.values()
-        if isinstance(node := code.definition(other), ast.FunctionDef)
-        and len(node.args.args) == len(parameters) > 0
+        if isinstance(own := code.definition(other), ast.FunctionDef)
+        and len(own.args.args) == len(parameters) > 0
         and (
-            (len(parameters) > 1 and tuple(a.arg for a in node.args.args) == parameters)
+            (len(parameters) > 1 and tuple(a.arg for a in own.args.args) == parameters)
             or other.casefold().split("_")[-1] == name.casefold().split("_")[-1]
         )
     ]
