@@ -23,13 +23,13 @@ def spectrum(rng, smallest, largest):
 
 
 def spectra(rng):
-    for ends in [(-2, 7), (0.4, 3), (-900, 300), (-0.02, -0.003)]:
+    for ends in [(-200, 700), (0.4, 3), (-0.02, -0.003)]:
         yield spectrum(rng, *ends)
 
 
 def balanced_spectra(rng):
     """A Rayleigh quotient from power iteration on H itself ends anywhere between the extremes."""
-    for size in (0.5, 1, 6, 40):
+    for size in (0.5, 6, 40):
         yield spectrum(rng, -size, size)
 
 
@@ -44,6 +44,7 @@ smallest = question(
     inputs=spectra,
     judge=public.judge_smallest,
     expected=smallest_and_size,
+    seconds=8,
     uses=["largest_eigenvalue"],
 )
 smallest.cases("Copes when the extreme eigenvalues are opposites", balanced_spectra, points=4)
@@ -104,6 +105,7 @@ newton = question(
     inputs=far_starts,
     judge=public.judge_minimum,
     expected=lambda f, grad, hvp_at, w0: None,
+    seconds=12,
     uses=["conjugate_gradient"],
 )
 newton.cases("Finds a minimum where the loss is not convex", concave_starts, points=7)

@@ -282,9 +282,7 @@ def signs(rng, n):
 
 def unsettled(rng):
     """Runs that one pass more or less would change, starting from each label in turn."""
-    for k, (n, d, epochs) in enumerate(
-        [(5, 2, 3), (7, 2, 1), (6, 3, 2), (11, 3, 5), (23, 4, 7), (7, 1, 260)]
-    ):
+    for k, (n, d, epochs) in enumerate([(5, 2, 3), (7, 2, 1), (6, 3, 2), (11, 3, 5), (23, 4, 7)]):
         while True:
             K, y = exact_gram(rng, n, d), signs(rng, n)
             y *= y[0] * (-1) ** k
@@ -306,6 +304,15 @@ def tied_or_settled(rng):
 
 kernel_perceptron = question(kernels.kernel_perceptron, points=11, inputs=unsettled)
 kernel_perceptron.cases("Counts a score of 0 as a mistake", tied_or_settled, points=2)
+
+
+def inseparable(rng):
+    """Two equal rows have opposite labels, so every pass makes a mistake."""
+    rows = [0, 0, 1, 2, 3]
+    yield exact_gram(rng, 4, 2)[np.ix_(rows, rows)], np.append([1.0, -1], signs(rng, 3)), 260
+
+
+kernel_perceptron.cases("Makes every pass that is asked for", inseparable, points=1)
 
 
 # In each pattern the classes barely meet, so any sound non-linear method clears the target. The

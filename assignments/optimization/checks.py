@@ -279,7 +279,10 @@ def partitioned(rng):
     yield quadratic(rng, [[1], [2], [0]], 1, d=3)
     yield quadratic(rng, [[4, 1], [5, 0, 3], [2]], 2, d=6)
     yield quadratic(rng, np.split(rng.permutation(7), [3, 5]), 5, d=7)
-    # So narrow a valley that the last of many sweeps still moves x.
+
+
+def narrow_valley(rng):
+    """The last of many sweeps still moves x."""
     _, b, x0, blocks, sweeps = quadratic(rng, [[1], [0]], 210, d=2)
     yield np.array([[2, 2.99], [2.99, 4.5]]), b, x0, blocks, sweeps
 
@@ -297,3 +300,4 @@ block_coordinate_descent = question(
 block_coordinate_descent.cases(
     "Handles blocks that overlap, leave coordinates out or hold them all", unusual_blocks, points=2
 )
+block_coordinate_descent.cases("Keeps going when progress is slow", narrow_valley, points=2)

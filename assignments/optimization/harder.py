@@ -31,6 +31,7 @@ accelerated = question(
     inputs=quadratics,
     judge=public.judge_acceleration,
     expected=minimiser,
+    seconds=8,
 )
 
 
@@ -110,6 +111,7 @@ lasso = question(
     points=16,
     inputs=sparse_fits,
     judge=public.judge_lasso,
+    seconds=12,
     expected=lambda *problem: public.lasso_objective(optimization.lasso(*problem), *problem),
 )
 lasso.cases("Copes with a zero column and with slow progress", awkward_columns, points=5)

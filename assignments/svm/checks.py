@@ -65,7 +65,10 @@ def unsettled(rng):
             if b and w.all() and np.any(w != before[0]) and np.any(w != after[0]):
                 yield X, y, epochs
                 break
-    # Two close points far from the origin take hundreds of passes to separate.
+
+
+def nearly_touching(rng):
+    """Two close points far from the origin take hundreds of passes to separate."""
     x = rng.integers(44, 60) / 4
     yield np.array([[x, 1], [x + 0.25, 1], [-1, 0.5]]), np.array([1.0, -1, 1]), 260
 
@@ -83,6 +86,7 @@ def tied_or_settled(rng):
 
 perceptron = question(svm.perceptron, points=9, inputs=unsettled, uses=["functional_margin"])
 perceptron.cases("Updates at a margin of 0, and not above it", tied_or_settled, points=2)
+perceptron.cases("Makes every pass that is asked for", nearly_touching, points=1)
 
 
 def worst_example(rng):

@@ -62,9 +62,9 @@ def backtracking_line_search(
     """
     start, t = f(w), t0
     while not f(w - t * g) <= start - c * t * (g @ g):
-        t *= shrink
-        if t < 1e-300:
+        if not 1e-300 < t * shrink < t:
             raise ValueError("g must be the gradient of f at w: no step against it lowers f")
+        t *= shrink
     return t
 
 

@@ -132,7 +132,7 @@ def test_the_audit_passes_and_warns_only_of_surviving_mutants(name, tmp_path):
 @pytest.mark.parametrize("name", PROBLEMS)
 @pytest.mark.slow
 def test_the_new_experiments_print_what_the_model_answers_say(name, tmp_path):
-    key, kit = harder(name, tmp_path), tmp_path / "kit"
+    key, kit = harder(name, tmp_path, only_new=True), tmp_path / "kit"
     for path, data in (kit_files(key) | {f"{name}.py": plain_solution(name).encode()}).items():
         (kit / path).parent.mkdir(parents=True, exist_ok=True)
         (kit / path).write_bytes(data)
