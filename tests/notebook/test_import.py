@@ -102,6 +102,7 @@ def test_a_line_that_is_marked_as_a_solution_is_blanked(tmp_path, line, blank):
         ([PAIR[0], n.graded("t", 1, "# BEGIN HIDEN TESTS\nassert x\n# END HIDDEN TESTS")], 2),
         ([PAIR[0], n.graded("t", "many", "assert x")], 2),
         ([*PAIR, PAIR[1]], 3),
+        ([n.marked(n.code("raise NotImplementedError()"), "x", solution=True, checksum="0")], 1),
         (n.question("name: q", "?", [])[:-1], 1),
         (n.question("points: 1", "?", []), 1),
         (n.question("name: [", "?", []), 1),

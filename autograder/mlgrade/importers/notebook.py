@@ -49,7 +49,7 @@ def import_notebook(path: Path) -> Imported:
     is_otter = otter.is_otter(notebook)
     # nbgrader's own layout is source/ASSIGNMENT/NOTEBOOK, and it releases that whole folder.
     in_course = not is_otter and path.parent.parent.name == "source"
-    homes = [path.parent, *path.parents[2:3] * in_course, Path.cwd()]
+    homes = [path.parent, *(path.parents[2:3] if in_course else ()), Path.cwd()]
     config = next((h / nbgrader.CONFIG for h in homes if (h / nbgrader.CONFIG).is_file()), None)
     source, written = read_source(path, config)
     if not is_otter:

@@ -60,7 +60,7 @@ def with_notebook(assignment: Assignment) -> Assignment:
 
 def named_files(folder: Path, names: Iterable[str]) -> dict[str, bytes]:
     """These files of the folder, and all that is in these folders of it, by path."""
-    files = {}
+    files: dict[str, bytes] = {}
     for name in names:
         path, prefix = folder / name, Path(name).as_posix()
         if Path(name).is_absolute() or ".." in Path(name).parts or prefix == ".":

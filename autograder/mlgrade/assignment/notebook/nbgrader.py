@@ -105,12 +105,13 @@ class _Reader:
 
     def add(self, cell: RawCell) -> None:
         flags, is_code = _flags(cell), cell.cell_type == "code"
-        if "checksum" in flags and flags.get("solution") and self._stub(cell) in cell.text:
-            refuse(cell, "this is the students' version. Give the notebook with the solutions")
         scheme = self._split(cell, cell.text, "ClearMarkScheme.{}_mark_scheme_delimeter")
         hidden = self._split(cell, scheme.without, "ClearHiddenTests.{}_test_delimeter")
         marker = "ClearSolutions.{}_solution_delimeter"
         solution = self._split(cell, hidden.without, marker, self._stub(cell))
+        is_blank = is_code and not solution.found and self._stub(cell).split("\n")[-1] in cell.text
+        if is_blank and "checksum" in flags and not flags.get("grade"):
+            refuse(cell, "this is the students' version. Give the notebook with the solutions")
         is_answer = flags.get("solution") or solution.found
         text = self._stub(cell) if is_answer and not solution.found else solution.without
         if slip := _MISSPELT.search(text):
@@ -174,6 +175,8 @@ class _Reader:
             elif end in line:
                 if not is_open and stub is None:
                     refuse(cell, f"{end} has no {begin}, so students would see what is above it")
+                if not is_open:
+                    self._remark(cell, f"{end} has no {begin}, so students get what is above it")
                 is_open = False
             else:
                 whole.append(line)

@@ -24,6 +24,7 @@ from mlgrade.text import decode
 
 RESPONSE = "_Type your answer here, replacing this text._"
 _BOUNDARY = re.compile(r"\s*#\s*(begin|end)\s+(question|prompt|solution|tests)\b", re.IGNORECASE)
+_QUESTION = re.compile(r"\s*#\s*begin\s+question", re.IGNORECASE)
 _CONFIG = re.compile(r"\s*#\s*assignment\s+config", re.IGNORECASE)
 _IGNORED = re.compile(r"##\s*ignore\s*##|#\s*ignore", re.IGNORECASE)
 _FENCE = re.compile(r"^[ \t]*```otter[ \t]*\n(.*?)^[ \t]*```[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -41,7 +42,7 @@ _USED = (
 def is_otter(notebook: RawNotebook) -> bool:
     """Whether some cell begins a question, in today's format or the one before it."""
     return any(
-        _OLD_FORMAT.search(cell.text) or (cell.cell_type == "raw" and _BOUNDARY.match(cell.text))
+        _OLD_FORMAT.search(cell.text) or (cell.cell_type == "raw" and _QUESTION.match(cell.text))
         for cell in _cells(notebook)
     )
 
@@ -101,6 +102,12 @@ def _names(value: object) -> tuple[str, ...]:
     return tuple(map(str, value if isinstance(value, list) else filter(None, [value])))
 
 
+def _is_only_boundary(rest: str, block: str) -> bool:
+    """Whether a cell that starts like a boundary is one, and not a heading or a comment."""
+    has_name = block.lower() == "question" and re.search(r"(?m)^name:", rest)
+    return bool(has_name) or not rest.strip()
+
+
 def _is_config(cell: RawCell) -> bool:
     return cell.cell_type == "raw" and bool(_CONFIG.match(cell.text))
 
@@ -148,10 +155,10 @@ class _Reader:
     def add(self, cell: RawCell) -> None:
         boundary = _BOUNDARY.match(cell.text)
         if _OLD_FORMAT.search(cell.text):
-            refuse(cell, "this is the format of otter 3. Convert it with otter.assign.v0.convert")
+            refuse(cell, "this is the format of otter 3. Convert it to that of otter 4 first")
         if boundary and cell.cell_type == "raw":
             self._cross(cell, boundary[1].lower() == "begin", boundary[2].lower())
-        elif boundary and (boundary[2].lower() != "solution" or not cell.text[boundary.end() :]):
+        elif boundary and _is_only_boundary(cell.text[boundary.end() :], boundary[2]):
             refuse(cell, f"'{boundary[0].strip()}' must be in a raw cell")
         elif self._question and self._block == "tests":
             self._question.tests += [cell] if cell.text.strip() else []

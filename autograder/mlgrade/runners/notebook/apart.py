@@ -7,7 +7,7 @@ import importlib
 import marshal
 import sys
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from mlgrade.assignment.config import Limits
@@ -138,7 +138,7 @@ def run_apart(
     return kernel.Result(Failure("exception", type(error).__name__)) if error else result
 
 
-def _execute(worker: Worker, nodes: list[ast.stmt]) -> None:
+def _execute(worker: Worker, nodes: Sequence[ast.stmt]) -> None:
     for node in nodes:
         host(worker, "execute", marshal.dumps(compile_statement(node, kernel.TEST_FILE)))
 

@@ -108,7 +108,7 @@ def _assertions(line: re.Match[str], templates: dict[str, Any], run: Callable[[s
     import jinja2
 
     def render(template: str, snippet: str, **fields: str) -> str:
-        return jinja2.Template(template).render(snippet=snippet, **fields)
+        return str(jinja2.Template(template).render(snippet=snippet, **fields))
 
     run(setup := templates.get("setup") or "")
     lines = [setup]

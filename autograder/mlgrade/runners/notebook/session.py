@@ -102,7 +102,7 @@ class Session:
                         accidents += self._run_cell(index, step)
                 return accidents
             except _Died:
-                pass
+                reached += time.monotonic() > self._deadline  # starting over takes time too
             finally:
                 self.worker.close()
 

@@ -156,7 +156,8 @@ class Grading:
 
     def _verdict(self, id: CaseId) -> tuple[Verdict, list[tuple[str, str]]]:
         case, judged = self._case(id), self._judged[id]
-        verdict, doubts = Verdict(share=1.0, detail=Detail(case.success_message)), []
+        verdict = Verdict(share=1.0, detail=Detail(case.success_message))
+        doubts: list[tuple[str, str]] = []
         if judged.fault:
             may_show = self._selection.in_full or self._position(id) < self._exposed
             verdict = self._failed(id, self._whole, may_show=may_show)
