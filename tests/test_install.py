@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import venv
 import zipfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -46,7 +47,8 @@ def install(folder):
 @pytest.mark.slow
 def test_the_installed_commands_work_and_keep_the_installed_answers_from_students(tmp_path):
     mlgrade, packages = install(tmp_path)
-    assert call(mlgrade, "list", cwd=tmp_path).count(", 100 points") == 6
+    listing = call(mlgrade, "list", cwd=tmp_path)
+    assert listing.count(", 100 points") == (7 if find_spec("torch") else 6)
 
     call(mlgrade, "new", "hw", cwd=tmp_path)
     call(mlgrade, "build", "hw", "--out", "built", cwd=tmp_path)

@@ -7,6 +7,10 @@ class StaffError(Exception):
     """A bad path, setting or authoring file. Commands print its one line and exit with 2."""
 
 
+class NotInstalled(StaffError):
+    """An assignment needs a package that this Python lacks."""
+
+
 def blame(error: BaseException, folder: Path) -> str:
     """'checks.py, line 3: NameError: ...', at the innermost line in the assignment's own files."""
     import traceback

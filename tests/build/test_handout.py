@@ -9,6 +9,7 @@ from mlgrade.build.pages import handout_page, rubric_page
 from mlgrade.errors import StaffError
 from mlgrade.report.html.maths import mathml
 from mlgrade.runners.open_assignment import open_folder
+from support.assignments import course
 from support.kits import small_key
 
 
@@ -16,7 +17,7 @@ def page(key):
     return handout_page(key.assignment, read_handout(key))
 
 
-@pytest.mark.parametrize("name", built_in())
+@pytest.mark.parametrize("name", course())
 def test_a_built_in_handout_is_whole_and_offline(name):
     key = open_folder(built_in()[name], None, variants=False)
     html = page(key)

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pytest
 
+from mlgrade.assignment.config import read_config
 from mlgrade.assignment.load import built_in
 from mlgrade.build.sources import lengths, solution_files, stub_files
 from mlgrade.build.standalone import standalone
 from mlgrade.build.templates import template_files
 from mlgrade.errors import StaffError
 from mlgrade.runners.open_assignment import open_folder
+from support.assignments import course
 from support.kits import small_key, write_folder
 
 SUITE = "import unittest\nclass It(unittest.TestCase):\n    def test_it(self): pass\n"
@@ -17,11 +19,12 @@ AS_SUITE = {"checks.py": None, "tests/test_it.py": SUITE}
 TEMPLATES = Path(__file__).parents[2] / "student_template"
 
 
-def test_the_committed_stubs_are_fresh():
+@pytest.mark.parametrize("name", course())
+def test_the_committed_stubs_are_fresh(name):
     """If not, run `make stubs`."""
-    paths = [path for path in TEMPLATES.glob("*/*") if path.suffix in (".py", ".md")]
+    paths = [path for path in TEMPLATES.glob(f"{name}/*") if path.suffix in (".py", ".md")]
     found = {p.relative_to(TEMPLATES).as_posix(): p.read_text(encoding="utf-8") for p in paths}
-    assert found == template_files()
+    assert found == template_files([str(built_in()[name])])
 
 
 def test_a_stub_keeps_the_interface_and_nothing_else(tmp_path):
@@ -83,7 +86,7 @@ def test_a_length_counts_private_helpers_but_not_other_questions(tmp_path):
     assert lengths(small_key(tmp_path).assignment) == {"centred": 1, "spread": 2}
 
 
-@pytest.mark.parametrize("name", built_in())
+@pytest.mark.parametrize("name", [n for n, at in built_in().items() if read_config(at).reference])
 def test_a_built_in_solution_stands_alone(name):
     assignment = open_folder(built_in()[name], None, variants=False).assignment
     (source,) = solution_files(assignment).values()

@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+from importlib.util import find_spec
 from textwrap import dedent
 
 import pytest
@@ -40,7 +41,7 @@ def test_the_terminal_names_the_mistake_in_any_locale(work):
 
 def test_list_shows_each_assignment_with_its_questions():
     listing = run("list").stdout
-    assert listing.count(", 100 points") == 6
+    assert listing.count(", 100 points") == (7 if find_spec("torch") else 6)
     assert "squared_error_gradient" in listing
 
 

@@ -9,7 +9,7 @@ from mlgrade.cli.new import new, templates
 from mlgrade.errors import StaffError
 from mlgrade.runners.open_assignment import open_folder
 from mlgrade.sandbox.processes import Sandbox
-from support.assignments import SECRET, by_name, grade_source, run, write_assignment
+from support.assignments import SECRET, by_name, course, grade_source, run, write_assignment
 
 
 def names(folder):
@@ -62,7 +62,7 @@ def test_an_unknown_source_leaves_no_folder(tmp_path):
     assert not (tmp_path / "copy").exists()
 
 
-@pytest.mark.parametrize("name", built_in())
+@pytest.mark.parametrize("name", course())
 def test_a_copy_of_a_built_in_asks_the_same_from_its_own_solution(tmp_path, name):
     new(tmp_path, name)
     copy, original = load(tmp_path), load(built_in()[name])

@@ -1,4 +1,4 @@
-"""The six assignments, as an instructor would set them."""
+"""The built-in assignments, as an instructor would set them."""
 
 import re
 import subprocess
@@ -13,7 +13,7 @@ from mlgrade.build.handout import experiments, read_handout
 from mlgrade.build.kit import kit_files
 from mlgrade.build.sources import stub_files
 from mlgrade.runners.open_assignment import open_folder
-from support.assignments import SECRET, by_name, grade_source
+from support.assignments import SECRET, by_name, course, grade_source
 
 SOLUTIONS = Path(__file__).parent / "solutions"
 QUESTIONS = {
@@ -23,6 +23,7 @@ QUESTIONS = {
     "svm": 12,
     "kernels": 10,
     "learning_theory": 19,
+    "networks": 12,
 }
 
 
@@ -30,7 +31,7 @@ def course_key(name):
     return open_folder(built_in()[name], SECRET)
 
 
-@pytest.mark.parametrize("name", QUESTIONS)
+@pytest.mark.parametrize("name", course())
 @pytest.mark.slow
 def test_the_audit_passes_and_warns_only_of_surviving_mutants(name):
     result = audit(course_key(name))
@@ -40,14 +41,14 @@ def test_the_audit_passes_and_warns_only_of_surviving_mutants(name):
     assert all(row.mistakes.tried > 0 for row in result.questions)
 
 
-@pytest.mark.parametrize("name", QUESTIONS)
+@pytest.mark.parametrize("name", course())
 def test_a_plain_solution_with_loops_earns_full_marks(name, sandbox):
     report = grade_source(course_key(name), sandbox, (SOLUTIONS / f"{name}.py").read_text("utf-8"))
     assert (report.score, report.notes, report.review) == (100, (), ())
     assert 2 <= len(report.written) <= 3
 
 
-@pytest.mark.parametrize("name", QUESTIONS)
+@pytest.mark.parametrize("name", course())
 @pytest.mark.slow
 def test_every_experiment_of_the_kit_draws_its_figure_from_that_solution(name, tmp_path):
     key = course_key(name)
@@ -62,12 +63,12 @@ def test_every_experiment_of_the_kit_draws_its_figure_from_that_solution(name, t
     assert drawn == {part.name for part in read_handout(key) if part.kind == "experiment"} != set()
 
 
-@pytest.mark.parametrize("name", QUESTIONS)
+@pytest.mark.parametrize("name", course())
 def test_the_kit_and_the_handout_keep_one_order(name):
     key = course_key(name)
     parts, stub = read_handout(key), stub_files(key)[f"{name}.py"]
     for kind, names in [
-        ("problem", re.findall(r"(?m)^def (\w+)", stub)),
+        ("problem", re.findall(r"(?m)^(?:def|class) (\w+)", stub)),
         ("written", [question.id for question in key.assignment.written]),
         ("experiment", list(experiments(key.assignment))),
     ]:

@@ -1,4 +1,4 @@
-"""The six assignments, copied and with their harder parts turned on."""
+"""The assignments that have a harder part, copied and with it turned on."""
 
 import re
 import subprocess

@@ -106,6 +106,17 @@ def test_a_forward_pass_without_a_cache_is_named_and_charged_once(key, sandbox):
     assert results["backward"].score == 10
 
 
+def test_a_wrong_backward_pass_on_its_own_cache_is_not_charged_to_its_caller(tmp_path, sandbox):
+    caller = "def slopes(x, w): return backward(x, forward(x, w)[1])"
+    checks = f"""{HEAD}
+backward = question(work.backward, points=10, inputs=vectors(3), after=forward)
+question(work.slopes, points=10, inputs=vectors(2), uses=[forward, backward])
+"""
+    key = make_key(tmp_path, f"{SOLUTION}\n{caller}", checks, public="")
+    swapped = with_cache("{'x': x, 'w': w}", "cache['w'], cache['x']")
+    assert [q.score for q in grade_source(key, sandbox, swapped, caller).questions] == [10, 0, 10]
+
+
 def test_a_default_and_a_keyword_each_reach_the_constructor(key, sandbox):
     other_default = SOLUTION.replace("factor=2.0", "factor=1.0")
     assert "Scales" not in (

@@ -12,7 +12,7 @@ from mlgrade.grading.work import InProcess
 from mlgrade.model.report import from_json, to_json
 from mlgrade.report import terminal
 from mlgrade.runners.open_assignment import open_folder
-from support.assignments import PAIR, grade_source, make_key
+from support.assignments import PAIR, course, grade_source, make_key
 
 answers = st.recursive(
     st.one_of(
@@ -33,7 +33,7 @@ answers = st.recursive(
 )
 
 
-@pytest.mark.parametrize("name", built_in())
+@pytest.mark.parametrize("name", course())
 def test_no_answer_breaks_a_check_of_the_course(name):
     key = open_folder(built_in()[name], None)
     questions = [question.name for question in key.assignment.questions]

@@ -2,8 +2,13 @@
 
 import subprocess
 import sys
+from importlib.util import find_spec
 from textwrap import dedent
 
+import pytest
+
+from mlgrade.assignment.config import read_config
+from mlgrade.assignment.load import built_in
 from mlgrade.grading.grade import grade
 from mlgrade.runners.open_assignment import open_folder
 from mlgrade.submission import gather
@@ -47,6 +52,15 @@ def write_assignment(folder, solution=PAIR, checks=PAIR_CHECKS, toml="", **files
 
 def make_key(folder, *args, **kwargs):
     return open_folder(write_assignment(folder, *args, **kwargs), SECRET)
+
+
+def course():
+    """The built-in assignments' names, as a test's parameters. One that needs torch is slow."""
+    with_torch = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="no torch")]
+    return [
+        pytest.param(name, marks=with_torch if read_config(folder).needs("torch") else ())
+        for name, folder in built_in().items()
+    ]
 
 
 def grade_source(key, sandbox, *parts, **options):

@@ -22,7 +22,7 @@ from mlgrade.assignment.solution import (
     with_scaffolds,
 )
 from mlgrade.assignment.variables import solution_modules
-from mlgrade.errors import StaffError, blame
+from mlgrade.errors import NotInstalled, StaffError, blame
 from mlgrade.files import module_name, read_data, working_in
 from mlgrade.sandbox.networks import is_network
 
@@ -121,6 +121,11 @@ def _importing(folder: Path, config: Config, heard: list[Draft], workspace: str)
     except StaffError:
         raise
     except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and error.name and config.needs(error.name):
+            raise NotInstalled(
+                f"'{config.title}' needs {error.name}, which is not installed. "
+                f"Run: python -m pip install {' '.join(map(_quoted, config.requirements))}"
+            ) from None
         message = blame(error, folder)
         raise StaffError(f"{folder}{os.sep if ', line ' in message else ': '}{message}") from None
     finally:
@@ -133,6 +138,11 @@ def _importing(folder: Path, config: Config, heard: list[Draft], workspace: str)
             if name.partition(".")[0] in names and _is_under(module, folder, workspace):
                 del sys.modules[name]
         sys.modules.update(shadowed)
+
+
+def _quoted(requirement: str) -> str:
+    """For any shell, Windows' too."""
+    return '"' + requirement.replace('"', "'") + '"'
 
 
 def _is_under(module: ModuleType, folder: Path, workspace: str) -> bool:

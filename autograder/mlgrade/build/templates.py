@@ -3,17 +3,17 @@
 import sys
 from pathlib import Path
 
-from mlgrade.assignment.load import built_in
 from mlgrade.build.kit import work_files
 from mlgrade.files import write_atomic
-from mlgrade.runners.open_assignment import open_folder
+from mlgrade.runners.open_assignment import open_each
 
 
-def template_files() -> dict[str, str]:
+def template_files(names: list[str] | None = None) -> dict[str, str]:
+    """By path: these assignments' stubs, or those of every built-in one that can be loaded."""
     return {
-        f"{name}/{path}": text
-        for name, folder in built_in().items()
-        for path, text in work_files(open_folder(folder, None, variants=False)).items()
+        f"{opened.assignment.name}/{path}": text
+        for opened in open_each(names, print)
+        for path, text in work_files(opened).items()
     }
 
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from mlgrade.cli.common import warn
+
 
 def audit(
     assignment: Annotated[
@@ -18,18 +20,19 @@ def audit(
     """Test an assignment's checks with right and wrong solutions."""
     import msgspec
 
-    from mlgrade.assignment.load import built_in
     from mlgrade.audit import audit
     from mlgrade.audit.table import show
-    from mlgrade.runners.open_assignment import open_assignment
+    from mlgrade.runners.open_assignment import open_each
 
+    names, stdout = None if assignment is None else [assignment], sys.stdout
     results = []
-    for name in map(str, built_in().values()) if assignment is None else [assignment]:
-        with contextlib.redirect_stdout(sys.stderr), open_assignment(name, variants=True) as opened:
+    with contextlib.redirect_stdout(sys.stderr):  # whatever an author's code prints
+        for opened in open_each(names, warn, variants=True):
             results.append(audit(opened, deep=deep))
-        if not json:
-            print(end="\n" * (len(results) > 1))
-            show(results[-1])
+            if not json:
+                with contextlib.redirect_stdout(stdout):
+                    print(end="\n" * (len(results) > 1))
+                    show(results[-1])
     if json:
         data = msgspec.json.encode(results if assignment is None else results[0])
         sys.stdout.buffer.write(msgspec.json.format(data, indent=2) + b"\n")

@@ -14,13 +14,11 @@ def list_assignments(
     names: Annotated[list[str] | None, typer.Argument(metavar="[ASSIGNMENT]...")] = None,
 ) -> None:
     """Show the assignments, their questions and their points."""
-    from mlgrade.assignment.load import built_in
     from mlgrade.model.report import total
-    from mlgrade.runners.open_assignment import open_assignment
+    from mlgrade.runners.open_assignment import open_each
 
-    for name in names or map(str, built_in().values()):
-        with open_assignment(name) as opened:
-            assignment, questions = opened.assignment, opened.outline.points
+    for opened in open_each(names, warn):
+        assignment, questions = opened.assignment, opened.outline.points
         rows = [*questions.items(), *((f"{w.id} (written)", w.points) for w in assignment.written)]
         print(f"{assignment.name}: {assignment.config.title}, {total(questions.values()):g} points")
         for question, points in rows:

@@ -87,6 +87,7 @@ def _template(name: str) -> dict[str, bytes]:
 
 def _copy(source: str) -> dict[str, bytes]:
     """The assignment's files, with its reference moved into solution/."""
+    from mlgrade.assignment.config import read_config
     from mlgrade.assignment.load import load, locate
     from mlgrade.build.sources import code_files, solution_files
     from mlgrade.files import folder_files, module_name
@@ -96,10 +97,10 @@ def _copy(source: str) -> dict[str, bytes]:
         raise StaffError(
             f"--from takes a built-in name, a folder or a .ipynb, and {source} is another file."
         )
-    assignment = load(path)
     files = _without_builds(folder_files(path))
-    if not (reference := assignment.config.reference):
+    if not (reference := read_config(path).reference):
         return files
+    assignment = load(path)
     own = module_name(code_files(assignment)[0])
     for name in [name for name in files if name.endswith(".py")]:
         files[name] = _redirected(decode(files[name]), reference, own).encode()

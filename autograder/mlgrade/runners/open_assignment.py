@@ -2,7 +2,7 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from mlgrade.assignment.load import built_in, load, locate
 from mlgrade.assignment.model import Assignment, Question
 from mlgrade.assignment.secret import SECRET_FILE, find_secret, read_secret
-from mlgrade.errors import StaffError
+from mlgrade.errors import NotInstalled, StaffError
 from mlgrade.grading.runner import Opened, Runner
 from mlgrade.runners.authored import recording
 from mlgrade.runners.authored.key import Key
@@ -59,6 +59,20 @@ def open_assignment(name: str, *, variants: bool = False) -> Iterator[Opened]:
     with tempfile.TemporaryDirectory(prefix="mlgrade-") as folder:
         _unzip(path, folder)
         yield open_packed(Path(folder, PACKED), variants=variants)
+
+
+def open_each(
+    names: list[str] | None, skipped: Callable[[str], None], *, variants: bool = False
+) -> Iterator[Opened]:
+    """These assignments, or else every built-in one. `skipped` hears why one of those cannot be."""
+    for name in names or map(str, built_in().values()):
+        try:
+            with open_assignment(name, variants=variants) as opened:
+                yield opened
+        except NotInstalled as error:
+            if names:
+                raise
+            skipped(f"{Path(name).name} is left out. {error}")
 
 
 def open_folder(folder: Path, secret: str | None, *, variants: bool = True) -> Opened:

@@ -84,7 +84,8 @@ class AuthoredRunner:
         shown = {name: in_turn(name, run_visible) for name in needed if work.visible_first}
         done = {name: in_turn(name, grade_question, shown=shown.get(name)) for name in needed}
         for name in needed:
-            helpers = [questions[h] for h in questions[name].uses if done[h].run.status == "failed"]
+            used = [questions[helper] for helper in questions[name].uses]
+            helpers = _with_partners([q for q in used if done[q.name].run.status == "failed"], used)
             if (
                 helpers
                 and done[name].run.status == "failed"
@@ -212,11 +213,21 @@ def _with_helpers(questions: Mapping[str, Question], names: Iterable[str]) -> li
     return list(dict.fromkeys(ordered))
 
 
+def _with_partners(failed: list[Question], used: list[Question]) -> list[Question]:
+    """A forward and a backward pass are replaced together, since they share the form of a cache."""
+    forwards = {q.after or q.name for q in failed if q.reference}  # a kit replaces nothing
+    names = {q.name for q in failed}
+    return [q for q in used if q.name in names or (q.after or q.name) in forwards]
+
+
 def _correct(key: Key, helpers: list[Question], called: dict[str, None]) -> Overrides:
     """The reference for each of these helpers. `called` collects the names of those that are."""
 
     def correct(helper: Question) -> Callable[..., Any] | bytes:
-        if is_network(helper.reference):  # it cannot answer from the grader
+        # Neither a network nor a helper that differentiates its argument can answer from here.
+        through = any(getattr(check, "through", None) for check in helper.checks)
+        allowed = helper.reference and helper.torch and key.assignment.config.reference_beside
+        if is_network(helper.reference) or (through and allowed):
             called[helper.name] = None
             return pickled(key.assignment, helper.reference)
 
