@@ -14,7 +14,7 @@ from mlgrade.build.kit import kit_files
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import grade
 from mlgrade.submission import gather, read_files
-from support.kits import (
+from support.kits import FILES, (
     HALF_RIGHT,
     SECRET,
     SOLUTION,
@@ -197,3 +197,14 @@ def test_a_suite_gets_stubs_and_a_kit_that_says_it_has_no_checks(tmp_path):
     assert not {"stats.ipynb", "test_stats.py"} & files.keys()
     done = as_student("check.py", cwd=tmp_path / "kit")
     assert done.returncode == 0 and "no public checks" in done.stdout
+
+
+def test_an_experiment_may_import_given_code(tmp_path):
+    changes = {
+        "assignment.toml": FILES["assignment.toml"] + 'given = ["units.py"]',
+        "solution/units.py": "UNIT = 'furlongs'",
+        "experiments.py": FILES["experiments.py"] + "import units\n        print(units.UNIT)\n",
+    }
+    files = kit_files(small_key(tmp_path, changes)) | {"stats.py": SOLUTION}
+    done = as_student("experiments.py", cwd=write_folder(tmp_path / "kit", files))
+    assert (done.returncode, "furlongs" in done.stdout) == (0, True), done.stderr

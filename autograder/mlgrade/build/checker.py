@@ -63,6 +63,8 @@ def check_imports(assignment: Assignment, file: str, tree: ast.Module) -> None:
     """An author's file that goes to students cannot lean on what stays with staff."""
     folder = assignment.folder
     staff = {path.stem for path in [*folder.glob("*.py"), *folder.glob("solution/*")]}
+    if file == "experiments.py":  # public.py also runs where the kit's folder is not on the path
+        staff -= {path.partition("/")[0].removesuffix(".py") for path in assignment.given}
     staff.add((assignment.config.reference or "").partition(".")[0])
     for module, line in imports(tree):
         top, _, rest = module.partition(".")
