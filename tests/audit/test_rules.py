@@ -197,7 +197,7 @@ def test_a_hidden_input_in_the_kit_is_a_leak(tmp_path):
     key.runner.key.cases(question, question.checks[-1])[0].args[0].tofile(
         tmp_path / "data" / "sample.bin"
     )
-    (finding,) = audit(key).findings
+    (finding,) = audit(open_folder(tmp_path, SECRET)).findings  # data/ is read on opening
     assert finding.rule == "leak" and "data/sample.bin holds an input" in finding.message
 
 

@@ -5,6 +5,7 @@ import inspect
 import io
 import sys
 from collections.abc import Iterator
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
@@ -84,8 +85,7 @@ def _importable(modules: dict[str, ModuleType]) -> Iterator[None]:
 
 def pickled(assignment: Assignment, function: Any) -> bytes:
     """A check or a helper, with the functions and data that it names. Raises Fault."""
-    import cloudpickle
-
+    cloudpickle = import_module("cloudpickle")  # a kit has no such check, and does not need it
     config = assignment.config
     others = {
         id(other.run)
@@ -97,7 +97,7 @@ def pickled(assignment: Assignment, function: Any) -> bytes:
     solution = {module_name(path.relative_to(root).as_posix()) for path in root.rglob("*.py")}
     package = (config.reference or "").partition(".")[0]
 
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc, name-defined]
         def persistent_id(self, value: Any) -> tuple[str, str] | None:
             if type(value).__module__ in _RECORDS:
                 raise Fault("it runs beside the student's code, so it cannot use a question")
