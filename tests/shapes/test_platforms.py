@@ -10,6 +10,8 @@ import pytest
 from mlgrade.build import build
 from mlgrade.build.archive import zip_bytes
 from mlgrade.build.autograder import autograder_files
+from mlgrade.grading.grade import grade
+from mlgrade.submission import read_files
 from support.assignments import run
 from support.kits import write_folder
 from support.templates import from_template, solved
@@ -30,7 +32,7 @@ def test_the_zip_gives_its_own_solution_full_marks(tmp_path, name):
     assert len(pictures) == 2 * (name == "answers")
 
 
-def test_nbgrader_releases_a_scaffold_of_several_files_and_grades_it(tmp_path):
+def test_nbgrader_releases_a_scaffold_of_several_files_and_grades_it(tmp_path, sandbox):
     from nbgrader.api import Gradebook
 
     build(opened := from_template(tmp_path, "package"), tmp_path / "out")
@@ -42,12 +44,12 @@ def test_nbgrader_releases_a_scaffold_of_several_files_and_grades_it(tmp_path):
     nbgrader("generate_assignment", "package")
     assert b"X @ W" not in (course / "release/package/package.ipynb").read_bytes()
     assert (course / "release/package/net/base.py").is_file()
-    for student, origin in (("ada", "source"), ("bo", "release")):
-        shutil.copytree(course / origin / "package", course / "submitted" / student / "package")
+    assert grade(opened, read_files(course / "release/package"), sandbox).score == 0
+    shutil.copytree(course / "source/package", course / "submitted/ada/package")
     nbgrader("autograde", "package")
     with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
         scores = {each.student_id: each.score for each in book.assignment_submissions("package")}
-    assert scores == {"ada": sum(opened.outline.points.values()), "bo": 0}
+    assert scores == {"ada": sum(opened.outline.points.values())}
 
 
 def test_a_class_run_finds_each_students_artifact_in_a_canvas_download(tmp_path):

@@ -266,7 +266,9 @@ def test_the_notebook_of_a_package_runs_and_leaves_the_files_alone(package, tmp_
 def test_the_audit_fails_when_a_helper_with_a_base_class_would_ship_emptied(tmp_path):
     moved = (', "net/base.py"]', "]", '.py"]', '.py", "net/base.py"]')
     result = audit(from_template(tmp_path, "package", {"assignment.toml": moved}))
-    assert not result.passed and "stub_fails" in {finding.rule for finding in result.findings}
+    assert not result.passed and {"stub_fails", "stub_is_empty"} == {
+        finding.rule for finding in result.findings
+    }
 
 
 def test_a_scaffold_that_imports_what_students_lack_is_refused(tmp_path):

@@ -9,7 +9,7 @@ from mlgrade.audit.leaks import leaked_files, leaked_inputs, leaks
 from mlgrade.audit.names import missing_names
 from mlgrade.audit.questions import audit_questions, try_reference
 from mlgrade.audit.record import Audit, Finding, Row, warning
-from mlgrade.audit.stubs import stub_problems
+from mlgrade.audit.stubs import emptied_files, stub_problems
 from mlgrade.build.libraries import unlisted_libraries
 from mlgrade.build.sources import solution_files
 from mlgrade.grading.runner import Opened
@@ -53,6 +53,7 @@ def _audit_checks(opened: Opened, key: Key, deep: bool) -> Audit:
             *(warning("unlisted_library", "", note) for note in unlisted_libraries(assignment)),
             *leaked_files(opened, built.kit),
             *misplaced_files(opened),
+            *emptied_files(opened, built.solution),
             *products.kit_disagreements(built, sandbox),
         ]
     if not any(finding.level == "failure" for finding in findings):

@@ -4,7 +4,9 @@ import ast
 from collections.abc import Iterator, Mapping
 
 from mlgrade.assignment.solution import scaffolds
-from mlgrade.audit.record import Finding, failure
+from mlgrade.audit.record import Finding, failure, warning
+from mlgrade.build.sources import code_files
+from mlgrade.files import module_name
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.grade import wanted
 from mlgrade.grading.runner import Opened
@@ -41,6 +43,16 @@ def stub_problems(opened: Opened, stub: Mapping[str, str], sandbox: Sandbox) -> 
             advice = f"\n{_ADVICE}" * bool(statement.imports or "ImportError" in step.reason)
             yield failure("stub_fails", "", message, step.reason + advice)
             return  # later failures tend to follow from it
+
+
+def emptied_files(opened: Opened, solution: Mapping[str, str]) -> Iterator[Finding]:
+    """Each file that students get without any of the functions and classes that it has."""
+    marked = scaffolds(opened.assignment)
+    for file in code_files(opened.assignment):
+        lost = [n.name for n in ast.parse(solution[file]).body if isinstance(n, DEFINITIONS)]
+        if lost and file not in marked and not opened.outline.definitions[module_name(file)]:
+            message = f"{file} has no question, so students get it without {', '.join(lost[:5])}."
+            yield warning("stub_is_empty", "", message, "To ship it whole, move it to `given`.")
 
 
 def _unfinished(submission: Submission) -> set[str]:

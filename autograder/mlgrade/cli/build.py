@@ -51,7 +51,7 @@ def build(
         for note in notes:
             print(f"Note: {note}")
         for finding in result.findings:
-            if finding.rule in ("data_ships", "hidden_shown"):
+            if finding.rule in ("data_ships", "hidden_shown", "stub_is_empty"):
                 print(f"Warning: {finding.message} {finding.detail}")
         _show_outline(opened)
         for name in ("percent_per_day", "max_percent"):
