@@ -120,6 +120,8 @@ def _blocks(opened: Opened) -> dict[Kind, dict[str, Part]]:
             if any(name == dropped.name for dropped in assignment.dropped):
                 facts.append("Not graded")
             facts += _rules(question) if question else []
+            if question and question.variable and not all(map(in_kit, question.checks)):
+                facts.append("the public check says only whether it is set")
             if size := sizes.get(name):
                 facts.append(f"{_OURS} {size} line{'' if size == 1 else 's'}")
             checked = bool(question and any(map(in_kit, question.checks)))
