@@ -14,7 +14,8 @@ from mlgrade.build.kit import kit_files
 from mlgrade.errors import StaffError
 from mlgrade.grading.grade import grade
 from mlgrade.submission import gather, read_files
-from support.kits import FILES, (
+from support.kits import (
+    FILES,
     HALF_RIGHT,
     SECRET,
     SOLUTION,
