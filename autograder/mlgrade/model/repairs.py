@@ -56,6 +56,7 @@ KINDS = {
         "check how this updates the value: what is kept, and what is replaced.",
         "A value is updated in the wrong way.",
     ),
+    "repair_start": Kind("check the value that this starts from.", "A starting value is wrong."),
     "repair_placement": Kind(
         "check when this runs: its indentation, and what comes before it.",
         "A statement runs at the wrong time.",

@@ -22,7 +22,7 @@ from mlgrade.sandbox.tracing import Trace, Tracer, WriteWatch
 from mlgrade.values import wire
 
 _LOOP = re.compile(r"(?m)^( *)(?:while|for) .*:$")
-_SECONDS = 1.0  # only for a single operation that runs away: loops are stopped by their turns
+_SECONDS = 0.3  # only for a single operation that runs away: loops are stopped by their turns
 _REPLY_BYTES = 8 << 20
 
 

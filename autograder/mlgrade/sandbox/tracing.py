@@ -22,7 +22,7 @@ _SCALARS |= {np.bool_: "bool", np.int64: "int", np.float64: "float", np.float32:
 _KINDS = {"ndarray": "array", "Tensor": "tensor", "Parameter": "tensor"}
 _KINDS |= {"Series": "frame", "DataFrame": "frame"}
 # Roughly the microseconds that one operation takes. The search counts in these, and not by a clock.
-_COSTS = {"array": 2.0, "tensor": 6.0, "frame": 100.0, "pandas": 60.0, "callback": 300.0}
+_COSTS = {"array": 2.0, "tensor": 6.0, "frame": 100.0, "pandas": 60.0, "callback": 400.0}
 
 
 class Seen(Struct, frozen=True, array_like=True):

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from mlgrade.diagnosis.lines.facts import ARRAYS, NUMERIC, SCALARS, Change, Facts
-from mlgrade.diagnosis.lines.listing import Spot, called, variable
+from mlgrade.diagnosis.lines.listing import LOOPS, Spot, called, variable
 
 _PRODUCTS = (ast.Mult, ast.MatMult)
 # For each kind of value: what could be missing around it, `{0}`, with how rare that is.
@@ -33,6 +33,8 @@ def changes(facts: Facts, spot: Spot) -> Iterator[Change]:
     """The expression, with something more around it."""
     seen, text = facts.seen(spot.node), facts.text(spot.node)
     parent = spot.parent.node if spot.parent else None
+    if isinstance(spot.node, ast.Constant) and seen.scale and isinstance(parent, ast.stmt):
+        yield from (Change("factor", 2, f"{text} / {size}") for size in facts.sizes(spot))
     if isinstance(spot.node, ast.Constant) or isinstance(parent, ast.Expr):
         return
     if getattr(parent, "attr", "") in ("shape", "size", "ndim", "dtype"):
@@ -48,6 +50,12 @@ def changes(facts: Facts, spot: Spot) -> Iterator[Change]:
     inner = int(not isinstance(parent, ast.stmt | ast.Tuple))
     for form, rarity in _STEPS.get(seen.kind, {}).items():
         yield Change("missing_step", min(rarity + inner * (rarity > 1), 3), form.format(text))
+    if (
+        seen.kind in ARRAYS
+        and isinstance(parent, ast.Assign)
+        and _is_updated(facts, parent.targets[0], spot)
+    ):
+        yield from (Change("start", 1, f"{text} * 0{more}") for more in ("", " + 1"))
     if seen.kind in ARRAYS:
         yield from _reshaped(text, seen.kind, len(seen.shape), inner)
     if seen.kind == "int":
@@ -66,6 +74,15 @@ def changes(facts: Facts, spot: Spot) -> Iterator[Change]:
             yield from _factors(facts, spot, text, inner)
         if not isinstance(operator, ast.Add | ast.Sub):
             yield from _terms(facts, spot, text, inner)
+
+
+def _is_updated(facts: Facts, target: ast.expr, value: Spot) -> bool:
+    """Whether a loop further down sets the variable that is assigned this value."""
+    name = variable(target)
+    later = (s for s in facts.reached if s.function == value.function and s.start > value.end)
+    stores = (s for s in later if isinstance(getattr(s.node, "ctx", None), ast.Store))
+    own = (s for s in stores if name and variable(s.node) == name)
+    return any(isinstance(outer.node, LOOPS) for s in own for outer in s.ancestors())
 
 
 def _is_filter(spot: Spot) -> bool:
@@ -117,6 +134,7 @@ def _factors(facts: Facts, spot: Spot, text: str, inner: int) -> Iterator[Change
             rarity = 1 if unused else 2 + (inner or seen.kind in ARRAYS)
             yield from (Change("factor", rarity, f"{text} {sign} {name}") for sign in "*/")
             yield Change("factor", min(rarity + 1, 3), f"{text} * (1 - {name})")
+    yield from (Change("factor", 1 + inner, f"{text} * {entry}") for entry in facts.missing(spot))
     for constant in facts.constants[:8]:
         if isinstance(constant, int | float) and constant not in (0, 1, 2, 0.5):
             yield from (Change("factor", 3, f"{text} {sign} {constant!r}") for sign in "*/")
@@ -129,6 +147,7 @@ def _terms(facts: Facts, spot: Spot, text: str, inner: int) -> Iterator[Change]:
         if seen.kind in (*NUMERIC, "unknown"):
             rarity = 1 if unused else 2 + inner
             yield from (Change("term", rarity, f"{text} {sign} {name}") for sign in "+-")
+    yield from (Change("term", 1 + inner, f"{text} + {entry}") for entry in facts.missing(spot))
     for constant in facts.constants[:8]:
         if isinstance(constant, float) and 0 < constant < 0.01:
             yield Change("term", 2, f"{text} + {constant!r}")

@@ -143,7 +143,8 @@ class Bench:
 
     def price(self, probe: Probe) -> float:
         """What one candidate costs on this probe."""
-        cost = self._traces[probe].cost if probe in self._traces else _OVERHEAD
+        known = [self._traces[probe]] if probe in self._traces else self._traces.values()
+        cost = max((trace.cost for trace in known), default=0.0)
         calls = self._calls.get(probe, [None])
         return _OVERHEAD + cost + (0 if self._message(probe) else _ROUND_TRIP * (len(calls) + 1))
 

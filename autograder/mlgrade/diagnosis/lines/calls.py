@@ -110,7 +110,7 @@ def changes(facts: Facts, spot: Spot) -> Iterator[Change]:
     for key in keywords:
         kind = "axis" if key in ("axis", "dim") else "shape" if "keepdim" in str(key) else "option"
         yield Change(kind, 0, call(without=key), name)
-    for unused in [v.name for v in facts.variables(spot) if v.unused][:3]:
+    for unused in [v.name for v in facts.variables(spot) if v.unused][:2]:
         yield Change("option", 1, call([*args, unused]), name)
     if len(args) > 1:
         yield Change("index" if "range" in name else "option", 1, call(args[:-1]), name)

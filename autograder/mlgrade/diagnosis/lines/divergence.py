@@ -13,6 +13,7 @@ from mlgrade.diagnosis.evidence import alike, is_coarse
 from mlgrade.diagnosis.lines.bench import Bench
 from mlgrade.diagnosis.lines.facts import SCALARS, Edit, Facts
 from mlgrade.diagnosis.lines.flow import Flow
+from mlgrade.diagnosis.lines.forms import strangeness
 from mlgrade.diagnosis.lines.listing import Spot, called, variable
 from mlgrade.diagnosis.lines.solutions import Solution
 from mlgrade.diagnosis.lines.values import Offer, Values, agreeing, is_step
@@ -27,16 +28,11 @@ class Divergence(Struct, frozen=True):
     """A value of the student's that is wrong."""
 
     at: Spot
-    suspects: dict[Spot, int]  # the statements that it comes from, each with how much it does
-    right: set[int]  # the expressions whose values are right
+    suspects: Collection[Spot]  # the statements that it comes from
+    working: list[Spot]  # those of them that do any work, the likeliest to be faulty first
+    finished: set[int]  # the steps whose values are right
     only: bool  # whether all that comes after it was seen to be right
     kind: str = ""  # of the slip in the reference that gives the same answers
-
-    @property
-    def working(self) -> list[Spot]:
-        """The suspects that do any work, the busiest first."""
-        busy = [spot for spot, work in self.suspects.items() if work] or [self.at.statement]
-        return sorted(busy, key=lambda spot: (-self.suspects.get(spot, 0), spot.number))
 
 
 class Comparer:
@@ -68,6 +64,11 @@ class Comparer:
             if left:
                 bench.supply([offer.values[n] for offer in offers])
                 left = [edit for edit, r in bench.screen(probe, left).items() if r.passed]
+        steps = [
+            e for e in left if is_step(e.at) and not isinstance(e.at.statement.node, ast.Return)
+        ]
+        # A variable that a step reads can often be given a value that makes up for the step.
+        left = [e for e in left if not steps or is_step(e.at) or not variable(e.at.node)]
         if first := min(left, key=lambda edit: values.moment(edit.at), default=None):
             self._keep(first.at, self._exchanged(first.at, edits[first]), only=True)
 
@@ -94,7 +95,9 @@ class Comparer:
         """The first value that the student shares with a wrong solution, and with no right one."""
         values = self._values
         shared = agreeing(values.own, traces).keys() - values.right()
-        spots = (spot for spot in self._spots() if spot.number in shared)
+        spots = (
+            spot for spot in self._spots() if spot.number in shared and not variable(spot.node)
+        )
         if first := min(spots, key=values.moment, default=None):
             self._keep(first, values.own, kind=kind)
 
@@ -115,13 +118,11 @@ class Comparer:
 
     def _spots(self) -> Iterator[Spot]:
         """The expressions that could be the first wrong one."""
-        values, right = self._values, self._values.right()
+        values = self._values
         finished, found = values.finished(), self.found
-        called_here = {called(spot.node) for spot in self._facts.reached}
         for spot in self._facts.reached:
             seen, parent = self._facts.seen(spot.node), spot.parent and spot.parent.node
-            # A starting value, such as 0, could be exchanged for the very answer.
-            computed = spot.is_value and seen.scale and not isinstance(spot.node, ast.Constant)
+            computed = spot.is_value and seen.scale and self._has_variables(spot)
             idle = getattr(parent, "attr", "") in ("shape", "size") or isinstance(parent, ast.Expr)
             if not computed or idle or seen.kind in _OPAQUE or spot.statement not in self._editable:
                 continue
@@ -131,17 +132,19 @@ class Comparer:
             ):
                 continue
             whole = self._bench.listing.get(getattr(spot.statement.node, "value", None))
-            in_helper = self._bench.listing.sources[spot.function].name in called_here
-            # What is missing after a right step is missing from the line that uses it.
-            done = (
-                right
-                if in_helper
-                else finished
-                if isinstance(spot.statement.node, ast.Assign)
-                else ()
-            )
-            if not (whole and whole.number in done and (in_helper or not variable(whole.node))):
+            # What is missing after a finished step is missing from the line that uses it.
+            stored = isinstance(spot.statement.node, ast.Assign | ast.Return)
+            if not (stored and whole and whole.number in finished and self._is_computed(whole)):
                 yield spot
+
+    def _is_computed(self, value: Spot) -> bool:
+        """Whether it is more than another name for something. A function's result always is."""
+        return isinstance(value.statement.node, ast.Return) or not variable(value.node)
+
+    def _has_variables(self, spot: Spot) -> bool:
+        """A starting value, such as 0, has none. It could be exchanged for the very answer."""
+        names = {each.name for each in self._facts.variables(spot)}
+        return any(variable(part.node) in names for part in self._bench.listing.within(spot))
 
     def _pairs(
         self, solution: Solution, spots: Sequence[Spot], offers: list[Offer]
@@ -171,7 +174,15 @@ class Comparer:
         right = (values.right() | before) - {at.number}
         suspects = Flow(self._facts, right).suspects(at)
         kept = {spot: work for spot, work in suspects.items() if spot in self._editable}
-        self.found = Divergence(at, kept, right, only, kind)
+        for spot in list(kept) if only else ():  # in a loop, later lines lead to it too
+            if spot.function == at.function and spot.start > at.end:
+                del kept[spot]
+        busy = [spot for spot, work in kept.items() if work] or [at.statement]
+        known = [solution.listing for solution in values.solutions]
+        strange = {spot: strangeness(spot, self._bench.listing, known) for spot in busy}
+        busy.sort(key=lambda spot: (-strange[spot], -kept.get(spot, 0), spot.number))
+        if not self.found or len(busy) < len(self.found.working):
+            self.found = Divergence(at, kept, busy, values.finished(), only, kind)
 
 
 def _fits(spot: Spot, own: Seen, theirs: Seen) -> bool:

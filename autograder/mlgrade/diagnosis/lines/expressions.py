@@ -118,16 +118,23 @@ def _arithmetic(facts: Facts, node: ast.BinOp) -> Iterator[Change]:
     for rank, other in enumerate(OPERATORS[symbol].split()):
         if other != "@" or arrays:
             kind = "sign" if {symbol, other} == {"+", "-"} else "operator"
+            if other == "/" and isinstance(getattr(node.left, "op", None), ast.Div):
+                kind = "grouping"  # a / 2 * h
             yield Change(kind, min(rank, 2) * (other not in ("@", "//")), f"{left} {other} {right}")
     if symbol not in "*&|" and (symbol != "+" or facts.seen(node).kind not in NUMERIC):
-        yield Change("order", 0, f"{right} {symbol} {left}")
+        yield Change(
+            {"-": "sign", "@": "transpose"}.get(symbol, "order"), 0, f"{right} {symbol} {left}"
+        )
+    if symbol == "*" and isinstance(node.left, ast.List) and len(node.left.elts) == 1:
+        yield Change("copy", 0, f"[{facts.text(node.left.elts[0])} for _ in range({right})]")
     if arrays and symbol in "*@":
         yield Change("operator", 1, f"{left}[:, None] * {right}")
         yield Change("transpose", 1, f"{left}.T @ {right}.T")
         yield Change("transpose", 0, f"{left}.T @ {right}".replace(".T.T", "").removesuffix(".T"))
         yield Change("transpose", 0, f"{left.removesuffix('.T')} @ {right}.T")
-    yield Change("extra_step", 0, left)
-    yield Change("extra_step", int(symbol not in "+*"), right)
+    dropped = "factor" if symbol in "*/" else "extra_step"
+    yield Change(dropped, 0, left)
+    yield Change(dropped, int(symbol not in "+*"), right)
     if isinstance(inner := node.left, ast.BinOp):
         a, first, b = facts.text(inner.left), SYMBOLS[type(inner.op)], facts.text(inner.right)
         yield Change("grouping", 0, f"{a} {first} ({b} {symbol} {right})")
@@ -248,7 +255,7 @@ def _names(facts: Facts, spot: Spot) -> Iterator[Change]:
     for other in fitting[:10]:
         same = other.seen.shape == own.shape
         rarity = (0 if same else 1) if name else 2 if same or sized else 3
-        yield Change("name" if name else "expression", max(rarity - other.unused, 0), other.name)
+        yield Change("name" if name else "expression", rarity - other.unused, other.name)
     if own.kind in SCALARS and (name or sized):
         yield from (Change("name", 1, size) for size in facts.sizes(spot))
         numbers = [c for c in facts.constants if type(c) in (int, float)]

@@ -22,7 +22,7 @@ class Edit(Struct, frozen=True, eq=False):
     """One candidate repair."""
 
     kind: str  # a key of `model.repairs.KINDS`, without its "repair_"
-    rarity: int  # from 0, for the commonest slips, to 3
+    rarity: int  # from 0 for the commonest slips to 3; -1 if it puts an unused variable to use
     at: Spot
     splices: tuple[Splice, ...]
     subject: str = ""  # the function that the advice names
@@ -98,7 +98,17 @@ class Facts:
         for name, seen, _ in variables:
             for axis, length in enumerate(seen.shape if seen.kind != "tuple" else ()):
                 found.setdefault(length, f"{name}.shape[{axis}]" if axis else f"len({name})")
-        return [text for size, text in found.items() if size > 1][:5]
+        loops = (outer.node.iter for outer in spot.ancestors() if isinstance(outer.node, ast.For))
+        own = [f"len({self.text(each)})" for each in loops if isinstance(each, ast.Subscript)]
+        return [*own[:1], *(text for size, text in found.items() if size > 1)][:5]
+
+    def missing(self, spot: Spot) -> list[str]:
+        """The entries of unused variables that a loop around this spot may have left out."""
+        variables = self.variables(spot)
+        loops = (outer.node.target for outer in spot.ancestors() if isinstance(outer.node, ast.For))
+        counters = [variable(getattr(target, "elts", [target])[0]) for target in loops]
+        unused = [v.name for v in variables if v.unused and v.name not in counters]
+        return [f"{name}[{counter}]" for name in unused[:2] for counter in counters[:2] if counter]
 
     @cached_property
     def _bindings(self) -> list[tuple[str, Spot]]:
@@ -131,7 +141,15 @@ class Facts:
             if binder.parent and isinstance(binder.parent.node, ast.Assign)
         )
         values = map(self.seen, (*(read.node for read in nearest), *known))
-        return Variable(name, next((v for v in values if v is not UNKNOWN), UNKNOWN), not reads)
+        unused = all(map(_is_only_filled, reads))
+        return Variable(name, next((v for v in values if v is not UNKNOWN), UNKNOWN), unused)
+
+
+def _is_only_filled(read: Spot) -> bool:
+    """As `x` is in `x[i] = ...`."""
+    outer = read.parent.node if read.parent else None
+    stored = isinstance(outer, ast.Subscript) and isinstance(outer.ctx, ast.Store)
+    return stored and getattr(outer, "value", None) is read.node
 
 
 def _is_set(name: str, binder: Spot, spot: Spot) -> bool:

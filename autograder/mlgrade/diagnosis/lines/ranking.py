@@ -10,8 +10,8 @@ from mlgrade.diagnosis.lines.listing import Spot
 from mlgrade.diagnosis.lines.values import Values, is_step
 
 # An edit of these kinds can make up for a mistake on an earlier line, by undoing it.
-_ADDING = ("factor", "term", "missing_step")
-_UNDOING = (*_ADDING, "shape", "transpose", "sign", "order", "index", "name", "expression", "copy")
+ADDING = ("factor", "term", "missing_step")
+_UNDOING = (*ADDING, "shape", "transpose", "sign", "order", "index", "name", "expression", "copy")
 _TRACED = 6  # how many lines are told apart by their values
 
 
@@ -31,7 +31,7 @@ class Ranking:
         sources -= {edit.at.statement for edit in passing}
 
         def is_rival(edit: Edit) -> bool:
-            if edit.kind in _ADDING:
+            if edit.kind in ADDING:
                 return edit.kind in kinds and is_step(edit.at)
             return edit.rarity < 2
 
@@ -58,7 +58,8 @@ class Ranking:
             "transpose",
             "sign",
         )
-        if edit.also or not (added or edit.kind in _ADDING):
+        shorter = len(edit.splices[0].text) < len(edit.at.text)
+        if edit.also or shorter or not (added or edit.kind in ADDING):
             return edit.rarity
         statement = edit.at.statement
         parts = (s for s in self._bench.listing.within(statement) if s.statement is statement)

@@ -39,6 +39,7 @@ class Repairer:
         passing = [probe for probe in probes if probe.passed and probe.answer is not None]
         self._screens = [*leading[1:_SCREENS], *passing[:_SCREENS]]
         self._results: dict[Edit, Result] = {}  # on the first probe, of each single edit so far
+        self._changing = sum(probe.changed for probe in probes)  # an edit may not add to these
         self._examinations = _EXAMINATIONS
         self.best: Repair | None = None
 
@@ -53,7 +54,9 @@ class Repairer:
 
         Then try the commonest edits in twos.
         """
-        common = [] if self.best else [e for e in edits if not e.rarity and e in self._results]
+        raises = self._bench.result(self._leading[0]).raised
+        tried = (e for e in edits if e.rarity <= 0 and e in self._results and not self.best)
+        common = [edit for edit in tried if raises or not self._results[edit].raised]
         rounds: list[tuple[Edit, Sequence[Edit]]] = [
             *((first, common) for first in common if first.at.statement in faulty),
             *((first, edits) for first in ([self.best.edit] if self.best else self._nearer())),
@@ -90,7 +93,8 @@ class Repairer:
         while edits and self._examinations:
             self._examinations -= 1
             edit, *edits = edits
-            if (probes := self._bench.examine(edit)) is None:
+            probes = self._bench.examine(edit)
+            if probes is None or sum(probe.changed for probe in probes) > self._changing:
                 continue
             failing = [probe for probe in probes if not probe.passed]
             still = {probe.check for probe in failing}

@@ -15,7 +15,7 @@ from mlgrade.diagnosis.lines.edits import all_edits
 from mlgrade.diagnosis.lines.facts import Edit, Facts
 from mlgrade.diagnosis.lines.flow import Flow
 from mlgrade.diagnosis.lines.listing import Listing
-from mlgrade.diagnosis.lines.ranking import Ranking
+from mlgrade.diagnosis.lines.ranking import ADDING, Ranking
 from mlgrade.diagnosis.lines.repairs import Repairer
 from mlgrade.diagnosis.lines.solutions import Solution
 from mlgrade.diagnosis.lines.values import Values
@@ -24,10 +24,10 @@ from mlgrade.grading.locating import Finding
 from mlgrade.submission import Submission
 
 # In the units of `Trace.cost`. Slow code gets more, up to the second figure, for a few candidates.
-_BUDGET, _MOST, _CANDIDATES = 500_000.0, 2_000_000.0, 500
-_TRACED = 3  # on how many failed probes values are compared
+_BUDGET, _MOST, _CANDIDATES = 500_000.0, 1_200_000.0, 500
+_TRACED = 3  # on how many failed probes values are compared; twice as many for small integers
 _VARIANTS = 3
-_FEW_PROBES, _FEW_NUMBERS = 12, 3
+_ENOUGH_BITS = 16
 
 
 class Case(Struct, frozen=True, kw_only=True):
@@ -75,7 +75,8 @@ def search(case: Case) -> list[Finding]:
 def _wrong_answer(
     case: Case, bench: Bench, probes: list[Probe], leading: list[Probe]
 ) -> Finding | None:
-    listing, values = bench.listing, Values(bench, leading[:_TRACED])
+    coarse = all(probe.answer is not None and is_coarse(probe.answer) for probe in leading)
+    listing, values = bench.listing, Values(bench, leading[: _TRACED * (1 + coarse)])
     if case.reference:
         values.add(case.reference)
     facts = Facts(listing, values.own[0], case.reference.constants if case.reference else ())
@@ -86,7 +87,9 @@ def _wrong_answer(
     def level(edit: Edit) -> int:
         return edit.rarity + (edit.at.statement in cleared)
 
-    edits = sorted(all_edits(facts, case.trusted), key=level)
+    edits = sorted(
+        all_edits(facts, case.trusted), key=lambda edit: (level(edit), edit.kind in ADDING)
+    )
     edits = [edit for edit in edits if edit.rarity < 2 or not lucky]
     repairer = Repairer(bench, probes, leading, Ranking(bench, facts, values, edits))
     repairer.try_each((edit for edit in edits if level(edit) <= 1), 0.5 * budget)
@@ -115,10 +118,14 @@ def _wrong_answer(
 
 def _could_be_luck(probes: list[Probe]) -> bool:
     """Whether the answers are so few and so round that a rare edit could match them by chance."""
-    telling = [numbers(probe.answer) for probe in probes if not is_coarse(probe.answer)]
-    count = sum(_FEW_NUMBERS if each is None else len(np.unique(each)) for each in telling)
-    unknown = any(probe.answer is None for probe in probes)  # an author's own check, on many inputs
-    return len(probes) < _FEW_PROBES and count < _FEW_NUMBERS and not unknown
+
+    def bits(answer: object) -> int:
+        if is_coarse(answer) and answer is not None:
+            return 1 if isinstance(answer, bool | np.bool_) else 2
+        values = None if answer is None else numbers(answer)
+        return _ENOUGH_BITS if values is None else 6 * len(np.unique(values))
+
+    return sum(bits(probe.answer) for probe in probes) < _ENOUGH_BITS
 
 
 def _first_wrong(
@@ -130,6 +137,8 @@ def _first_wrong(
     for variant in () if comparer.is_sharp else case.variants()[:_VARIANTS]:
         if not comparer.is_sharp and values.add(variant):
             comparer.by_outcome(variant, 0.05 * budget)
+    if values.probes[0].answer is None:  # a property can be met in ways that are nothing like ours
+        return comparer.found
     if not comparer.is_sharp:
         comparer.by_next_step(reference)
     for mistake in () if comparer.is_sharp else case.mistake():

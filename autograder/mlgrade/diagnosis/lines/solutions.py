@@ -70,7 +70,7 @@ class Solution:
     def mutants(self, probe: Probe) -> list[Edit]:
         """The commonest slips that could be made in it: as many as the budget allows."""
         trace = self.watch(probe).trace
-        edits = [edit for edit in all_edits(Facts(self.listing, trace)) if edit.rarity == 0]
+        edits = [edit for edit in all_edits(Facts(self.listing, trace)) if edit.rarity <= 0]
         return edits[: int(_MUTANT_BUDGET / (trace.cost + 400))]
 
     def result(self, probe: Probe, mutant: Edit) -> Result:

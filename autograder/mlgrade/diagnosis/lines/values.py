@@ -4,6 +4,8 @@ import ast
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from mlgrade.diagnosis.lines.bench import Bench, Probe
 from mlgrade.diagnosis.lines.listing import Spot
 from mlgrade.diagnosis.lines.solutions import Solution
@@ -66,7 +68,7 @@ class Values:
         return seen.clock if seen else 1 << 60
 
     def offers(self, solution: Solution) -> list[Offer]:
-        """Each distinct value of the solution's, and each array a row at a time."""
+        """Each distinct value of the solution's, and each array a part at a time."""
         return list(_offers(self.of(solution), [solution.watch(p).values for p in self.probes]))
 
 
@@ -127,9 +129,17 @@ def _offers(traces: list[Trace], kept: list[dict[int, list[bytes]]]) -> Iterator
         room -= sum(map(len, values[0]))
         yield Offer(number, seen, values)
         if all(map(_has_rows, seen)):
-            rows = [list(wire.decode(value[0], admit=wire.trusted)) for value in values]
-            encoded = [list(map(wire.encode, each)) for each in rows]
-            yield Offer(number, list(map(_by_rows, rows)), encoded)
+            wholes = [wire.decode(value[0], admit=wire.trusted) for value in values]
+            for parts in zip(*map(_in_parts, wholes), strict=False):
+                encoded = [list(map(wire.encode, each)) for each in parts]
+                yield Offer(number, list(map(_by_rows, parts)), encoded)
+
+
+def _in_parts(whole: Any) -> Iterator[list[Any]]:
+    """As a loop would compute it: by rows, by columns, or an entry at a time."""
+    yield list(whole)
+    if isinstance(whole, np.ndarray) and whole.ndim == 2 and 0 < whole.size <= 4 * _MAX_ROWS:
+        yield from (list(whole.T), list(whole.flat))
 
 
 def _has_rows(seen: Seen) -> bool:

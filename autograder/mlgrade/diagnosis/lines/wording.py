@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable, Mapping
 
 from mlgrade.diagnosis.lines.divergence import Divergence
+from mlgrade.diagnosis.lines.flow import does_work
 from mlgrade.diagnosis.lines.listing import Listing, Spot, variable
 from mlgrade.diagnosis.lines.repairs import Repair
 from mlgrade.grading.locating import Finding
@@ -89,7 +90,7 @@ def _last_right(wrong: Divergence, listing: Listing) -> tuple[str, Spot] | None:
     for spot in reversed(listing.spots[: start.number]):
         if spot.function == start.function and isinstance(node := spot.node, ast.Assign):
             value, name = listing.get(node.value), variable(node.targets[0])
-            if name and value and value.number in wrong.right:
+            if name and value and value.number in wrong.finished and does_work(value):
                 return name, spot
     return None
 
