@@ -188,7 +188,7 @@ _REQUESTS: dict[str, Any] = {
 
 
 def _compiled(source: Source, splices: Sequence[Splice]) -> CodeType:
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for splice in splices:
         parts += source.text[done : splice.start], splice.text
         done = splice.end

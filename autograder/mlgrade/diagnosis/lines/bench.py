@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import msgspec
 import numpy as np
@@ -17,7 +17,6 @@ from mlgrade.sandbox.peer import Reply
 from mlgrade.sandbox.tracing import Trace
 from mlgrade.sandbox.worker import Worker
 
-T = TypeVar("T")
 _TURNS = 50_000  # of its loops, for a call whose needs are not known
 _TURNS_IF_STUCK = 2_000
 _PER_VARIANT, _PER_REQUEST = 30, 40
@@ -129,7 +128,8 @@ class Bench:
         if not self._request(bool, "apply", variant, 0, self._turns):
             raise Stopped
         self.spent += 10 * self.price(probe)
-        result, trace = self._run(probe), self._request(Trace, "trace")
+        result = self._run(probe)
+        trace: Trace = self._request(Trace, "trace")
         if splices is None:
             self._results[probe], self._traces[probe] = result, trace
         return trace
@@ -161,9 +161,9 @@ class Bench:
         self.close()
         self._request(None, "watch_arguments")
         self._run(probe)
-        found: Any = self._request(tuple[str, int] | None, "first_write")  # type: ignore[arg-type]
+        found: tuple[str, int] | None = self._request(tuple[str, int] | None, "first_write")
         self.close()
-        return found  # type: ignore[no-any-return]
+        return found
 
     def screen(
         self, probe: Probe, edits: Sequence[Edit], base: Edit | None = None
@@ -239,7 +239,7 @@ class Bench:
         self._worker.allow(_SECONDS, self._deadline)
         return self._worker
 
-    def _request(self, shape: type[T] | None, name: str, *arguments: Any) -> T:
+    def _request(self, shape: Any, name: str, *arguments: Any) -> Any:
         worker = self._open()
         try:
             return self._ask(worker, shape, name, *arguments)
@@ -247,12 +247,12 @@ class Bench:
             self._open()
             raise
 
-    def _ask(self, worker: Worker, shape: type[T] | None, name: str, *arguments: Any) -> T:
+    def _ask(self, worker: Worker, shape: Any, name: str, *arguments: Any) -> Any:
         """The student's code could have written the reply, so only its form is certain."""
         worker.allow(_SECONDS, self._deadline)
         outcome = worker.request("edit", name, "", (msgspec.msgpack.encode(arguments),))
         try:
-            return msgspec.msgpack.decode(outcome.value, type=shape)  # type: ignore[return-value]
+            return msgspec.msgpack.decode(outcome.value, type=shape)
         except (TypeError, msgspec.DecodeError):
             raise Stopped(outcome.failure) from None
 

@@ -33,6 +33,7 @@ class Divergence(Struct, frozen=True):
     finished: set[int]  # the steps whose values are right
     only: bool  # whether all that comes after it was seen to be right
     kind: str = ""  # of the slip in the reference that gives the same answers
+    guess: bool = False  # whether the faulty line may well be none of the suspects
 
 
 class Comparer:
@@ -181,8 +182,10 @@ class Comparer:
         known = [solution.listing for solution in values.solutions]
         strange = {spot: strangeness(spot, self._bench.listing, known) for spot in busy}
         busy.sort(key=lambda spot: (-strange[spot], -kept.get(spot, 0), spot.number))
+        # Any result can be exchanged for ours. That says little of code that takes another way.
+        guess = isinstance(at.statement.node, ast.Return) and sum(map(bool, strange.values())) > 1
         if not self.found or len(busy) < len(self.found.working):
-            self.found = Divergence(at, kept, busy, values.finished(), only, kind)
+            self.found = Divergence(at, kept, busy, values.finished(), only, kind, guess)
 
 
 def _fits(spot: Spot, own: Seen, theirs: Seen) -> bool:

@@ -148,7 +148,9 @@ def _arithmetic(facts: Facts, node: ast.BinOp) -> Iterator[Change]:
     if isinstance(call := node.left, ast.Call) and symbol in ("**", "*", "/", "-", "+"):
         # sum(x) ** 2, where sum(x ** 2) was meant.
         receiver = getattr(call.func, "value", None)
-        for part in [receiver] if facts.seen(receiver).kind in ARRAYS else call.args[:1]:
+        for part in (
+            [receiver] if receiver and facts.seen(receiver).kind in ARRAYS else call.args[:1]
+        ):
             moved = with_part(facts, call, part, f"({facts.text(part)} {symbol} {right})")
             yield Change("grouping", 1, moved)
 
@@ -193,8 +195,8 @@ def _constants(facts: Facts, spot: Spot, value: object) -> Iterator[Change]:
     elif isinstance(value, int | float):
         near = [value + 1, value - 1, 0, 1] if isinstance(value, int) else [0.0, 1.0, 1 - value]
         far = [-value, 2, -1, value * 2] + ([value / 2, float(value)] if kind == "constant" else [])
-        known = [c for c in facts.constants if type(c) in (int, float) and kind != "axis"]
-        others = dict.fromkeys(map(repr, (*far, *known[:10])), 1)
+        used = [c for c in facts.constants if type(c) in (int, float) and kind != "axis"]
+        others = dict.fromkeys(map(repr, (*far, *used[:10])), 1)
         others |= dict.fromkeys(map(repr, near), 0)
         if kind == "constant" and spot.parent and isinstance(spot.parent.node, ast.Assign):
             others |= {"__np__.inf": 1, "-__np__.inf": 1}
@@ -260,11 +262,11 @@ def _names(facts: Facts, spot: Spot) -> Iterator[Change]:
         yield from (Change("name", 1, size) for size in facts.sizes(spot))
         numbers = [c for c in facts.constants if type(c) in (int, float)]
         yield from (Change("name", 2, repr(c)) for c in dict.fromkeys([1, 0, 2, *numbers[:4]]))
-        for other, seen, _ in facts.variables(spot)[:8]:
+        for held, seen, _ in facts.variables(spot)[:8]:
             if seen.kind in ("array", "tensor", "list", "dict"):
-                whole = f"{other}.values()" if seen.kind == "dict" else other
-                total = f"{other}.sum()" if seen.kind in ARRAYS else f"sum({whole})"
-                yield from (Change("name", 2, text) for text in (total, f"len({other})"))
+                whole = f"{held}.values()" if seen.kind == "dict" else held
+                total = f"{held}.sum()" if seen.kind in ARRAYS else f"sum({whole})"
+                yield from (Change("name", 2, text) for text in (total, f"len({held})"))
 
 
 def _could_replace(other: Seen, own: Seen) -> bool:

@@ -81,7 +81,8 @@ class Facts:
 
     def variables(self, spot: Spot) -> list[Variable]:
         """Those that can have a value at this spot, the latest to be set first."""
-        scope = next((s for s in spot.ancestors() if isinstance(s.node, COMPREHENSIONS)), None)
+        inner = (s for s in spot.ancestors() if isinstance(s.node, (*COMPREHENSIONS, ast.Lambda)))
+        scope = next(inner, None)
         scope = scope or spot.statement
         if scope not in self._variables:
             names = [name for name, binder in self._bindings if _is_set(name, binder, spot)]

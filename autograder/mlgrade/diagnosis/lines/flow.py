@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from mlgrade.diagnosis.lines.facts import Facts
 from mlgrade.diagnosis.lines.listing import LOOPS, Spot, called, variable
 
+_JUMPS = (ast.Break, ast.Continue)
 _MUTATORS = ("append", "extend", "add", "update", "insert", "pop", "remove", "sort", "reverse")
 # These only measure, convert or make room, and are seldom where an idea goes wrong.
 _PLUMBING = {
@@ -53,6 +54,7 @@ class Flow:
                 if not (value and value.number in stop and _is_assigned(value)):
                     work[spot] += 0
                 pending += [s for s in spot.ancestors() if s.parent and s not in around]
+                pending += self._jumps(spot)
             pending += self._parts(spot)
             if variable(node) and spot.number not in stop:
                 pending += self._writers(spot, variable(node))
@@ -91,13 +93,20 @@ class Flow:
                 if writer.parent in around and _replaces(writer.node, name):
                     break
         else:
-            writer = None  # type: ignore[assignment]
+            writer = None
             if "." not in name:  # a parameter, which is whatever the callers pass
                 yield from self._arguments(read, name)
         loops = [
             s for s in around if isinstance(s.node, LOOPS) and not (writer and s.holds(writer))
         ]
         yield from (s for s in own if s.end > read.start and any(x.holds(s) for x in loops))
+
+    def _jumps(self, statement: Spot) -> Iterator[Spot]:
+        """Each `break` or `continue` that could pass over a statement."""
+        loop = next((s for s in statement.ancestors() if isinstance(s.node, LOOPS)), None)
+        for spot in self._statements if loop else ():
+            if isinstance(spot.node, _JUMPS) and loop and loop.holds(spot):
+                yield spot
 
     def _arguments(self, read: Spot, name: str) -> Iterator[Spot]:
         function = [*read.ancestors()][-1].node
@@ -120,7 +129,7 @@ def does_work(spot: Spot) -> bool:
     """Whether it computes something, and does not just name, measure or convert a value."""
     if isinstance(spot.node, ast.Subscript):
         return ".shape[" not in spot.text
-    return isinstance(spot.node, _WORKING) or called(spot.node) not in {"", *_PLUMBING}
+    return isinstance(spot.node, _WORKING + _JUMPS) or called(spot.node) not in {"", *_PLUMBING}
 
 
 def _is_assigned(value: Spot) -> bool:

@@ -111,7 +111,7 @@ class Listing:
     def _add(self, file: str, owner: str, original: ast.FunctionDef) -> None:
         text = ast.unparse(original)
         number, lines = len(self.sources), text.split("\n")
-        first = min(node.lineno for node in (original, *original.decorator_list))
+        first = min([original.lineno, *(node.lineno for node in original.decorator_list)])
         self.sources.append(Source(file, first, original.name, owner, text))
         starts = [0, *itertools.accumulate(len(line) + 1 for line in lines)]
 

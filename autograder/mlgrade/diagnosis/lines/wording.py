@@ -55,7 +55,7 @@ def of_not_finite(at: Spot, listing: Listing, checks: frozenset[str]) -> Finding
 def of_divergence(wrong: Divergence, listing: Listing, checks: frozenset[str]) -> Finding | None:
     """The line at which the values stop being right, unless too many lines are in question."""
     first, *others = wrong.working
-    if len(others) >= _MOST_SUSPECTS:
+    if wrong.guess or len(others) >= _MOST_SUSPECTS:
         return None
     at = wrong.at if first is wrong.at.statement else first
     source = _source(at, listing)
