@@ -21,7 +21,9 @@ KIT = (
     *(f"runners.suite.{name}" for name in ("interpreter", "session", "frameworks", "settings")),
     *(f"runners.suite.{name}" for name in ("with_unittest", "with_pytest")),
     "assignment.stages",
-    "runners.notebook",
+    *(f"runners.notebook.{name}" for name in ("runner", "runs", "session", "schedule", "kernel")),
+    *(f"runners.notebook.{name}" for name in ("compiling", "placement", "apart", "judging")),
+    *(f"runners.notebook.{name}" for name in ("verdicts", "feedback", "live")),
     "report.terminal",
     "kit",
 )

@@ -169,6 +169,7 @@ def grade_class(
         f"Return:    {folder.feedback_zip if folder.feedback_zip.exists() else folder.mail_merge}"
     )
     print(f"Report:    {folder.overview}")
+    lines = lines and not config.notebook  # whose runner has no search
     if lines and _find_lines(assignment, handins, folder, results, jobs or usable_cores()):
         publish(folder, graded, results, tally(folder, graded, results), engine)
 

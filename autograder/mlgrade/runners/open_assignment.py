@@ -36,9 +36,10 @@ def with_runner(
         key = Key(assignment, secret, recorded, find_antiderivative)
         runner = AuthoredRunner(key, lambda: _with_variants(assignment))
     elif assignment.notebook:
+        from mlgrade.runners.notebook.autotest import expand, has_autotests
         from mlgrade.runners.notebook.runner import NotebookRunner
 
-        runner = NotebookRunner(assignment)
+        runner = NotebookRunner(assignment, expand if has_autotests(assignment.notebook) else None)
     elif any(folder.glob("tests/**/*.py")):
         from mlgrade.runners.suite.runner import SuiteRunner
 

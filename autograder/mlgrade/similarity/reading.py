@@ -14,6 +14,7 @@ from mlgrade.similarity.parts import Part
 from mlgrade.similarity.prose import answer_part, given_prose
 from mlgrade.submission import Files, Wanted, find
 from mlgrade.submission.document import Cell, read_document
+from mlgrade.submission.notebook import NO_CELL
 from mlgrade.text import decode
 
 _FENCED = re.compile(r"^ *(?:```|~~~)[^\n]*\n(.*?)^ *(?:```|~~~)", re.DOTALL | re.MULTILINE)
@@ -38,6 +39,7 @@ def read_given(opened: Opened) -> Given:
     pages += [decode(data) for path, data in kit.items() if path.endswith(".md")]
     source = opened.assignment.notebook
     pages += [cell.text for cell in source.cells if cell.kind != "code"] if source else []
+    pages.append(NO_CELL)
     # An example leans on the imports of the stubs, into which students paste it.
     imports = [Cell("", line) for cells in code for c in cells for line in _IMPORT.findall(c.text)]
     examples = [Cell("", example) for page in pages for example in _FENCED.findall(page)]

@@ -1,7 +1,9 @@
 """The runner of an assignment whose source is a notebook."""
 
 import time
+from collections.abc import Callable
 from functools import cached_property
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -15,7 +17,7 @@ from mlgrade.grading.work import Submitted, Work
 from mlgrade.model.notebook import Source, Test, notebook_text
 from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
 from mlgrade.model.report import Diagnosis, total
-from mlgrade.runners.notebook import apart, autotest
+from mlgrade.runners.notebook import apart
 from mlgrade.runners.notebook.compiling import compile_test, read_cell
 from mlgrade.runners.notebook.kernel import Result
 from mlgrade.runners.notebook.placement import CaseId, Placement, place_all
@@ -25,14 +27,18 @@ from mlgrade.runners.notebook.verdicts import Grading
 from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import find, gather
 
+Expand = Callable[[Source, Path, Session], Source]
+
 
 class NotebookRunner:
     """The `Runner` of an nbgrader or otter notebook, and of the kit that is built from one."""
 
-    def __init__(self, assignment: Assignment, *, in_kit: bool = False) -> None:
-        """A kit has no solution to ask, and nothing to keep apart from the student's own code."""
+    def __init__(
+        self, assignment: Assignment, expand: Expand | None = None, *, in_kit: bool = False
+    ) -> None:
+        """`expand` fills in AUTOTEST lines. A kit has no solution to ask, and nothing to keep apart."""
         assert assignment.notebook
-        self._assignment, self._in_kit = assignment, in_kit
+        self._assignment, self._expand, self._in_kit = assignment, expand, in_kit
         self._as_written = assignment.notebook
         self._reference: dict[bool, Run] = {}  # the solution's runs, by whether they are apart
         self._outline = self._make_outline(self._prepare(assignment.notebook))
@@ -40,11 +46,11 @@ class NotebookRunner:
     @cached_property
     def source(self) -> Source:
         """The notebook, with the values that its AUTOTEST lines expect."""
-        if not autotest.has_autotests(self._as_written):
+        if not self._expand:
             return self._as_written
         with Sandbox() as sandbox:
             solution = self._solution(self._as_written, sandbox, NEVER)
-            return autotest.expand(self._as_written, self._assignment.folder, solution)
+            return self._expand(self._as_written, self._assignment.folder, solution)
 
     def outline(self) -> Outline:
         """See `Runner`."""
