@@ -165,3 +165,15 @@ def test_a_file_that_is_no_source_notebook_makes_no_folder(tmp_path, content):
     done = run("new", "hw", "--from", "odd.ipynb", cwd=tmp_path)
     assert (done.returncode, "odd.ipynb" in done.stderr) == (2, True)
     assert not (tmp_path / "hw").exists()
+
+
+def test_the_other_files_that_otters_students_hand_in_are_their_own(course):
+    config = n.raw("# ASSIGNMENT CONFIG\nstudent_files: [mine.py, weight.txt]")
+    solution = n.code("import mine\nx = mine.K * int(open('weight.txt').read()) # SOLUTION")
+    cells = [config, *n.question("name: q", "?", [solution], [n.code("x", "6")])]
+    made = course(cells, **{"mine.py": "K = 2", "weight.txt": "3"})
+    assert made.opened.runner.kit_files() == {}
+    work = made.text(n.write("x = ", solution["source"]))
+    for weight, score in ((b"6", 1), (b"3", 0)):
+        report = made.hand_in({"hw 1.ipynb": work, "mine.py": b"K = 1", "weight.txt": weight})
+        assert (report.score, report.flags) == (score, ())

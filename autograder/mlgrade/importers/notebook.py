@@ -155,9 +155,12 @@ def _settings(
     title = heading[1].strip() if heading else settings.get("name") or Path(source.file).stem
     timeout = settings.get("Execute.timeout", settings.get("ExecutePreprocessor.timeout"))
     seconds = min(timeout, 86_400) if isinstance(timeout, int) and timeout > 0 else _SECONDS
+    theirs = [str(name) for name in settings.get("student_files") or ()]
+    artifacts = [name for name in theirs if not name.endswith((".py", ".ipynb"))]
     lines = [
         f"title = {toml(str(title))}",
-        f"files = {toml([source.file, *map(str, settings.get('student_files') or ())])}",
+        f"files = {toml([source.file, *(name for name in theirs if name not in artifacts)])}",
+        *[f"artifacts = {toml(artifacts)}"] * bool(artifacts),
         *[f"requirements = {toml(packages)}"] * bool(packages),
         "",
         "[notebook]",

@@ -54,7 +54,7 @@ def with_notebook(assignment: Assignment) -> Assignment:
     )
     questions = {question.id: question for question in (*written, *assignment.written)}
     data = assignment.data | named_files(folder, (*source.files, *source.grader_files))
-    data.pop(source.file, None)
+    data = {path: data[path] for path in data if path not in (*config.files, *config.artifacts)}
     return replace(assignment, notebook=source, written=tuple(questions.values()), data=data)
 
 

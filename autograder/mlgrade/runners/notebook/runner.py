@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from mlgrade.assignment.config import Adjustment, suggestion
 from mlgrade.assignment.model import Assignment
 from mlgrade.errors import StaffError
+from mlgrade.files import folder_files
 from mlgrade.grading.deadlines import NEVER
 from mlgrade.grading.grade import wanted
 from mlgrade.grading.runner import QuestionRun, Selection, Verdict
@@ -36,7 +37,7 @@ class NotebookRunner:
     def __init__(
         self, assignment: Assignment, expand: Expand | None = None, *, in_kit: bool = False
     ) -> None:
-        """`expand` fills in AUTOTEST lines. A kit has no solution to ask, and nothing to keep apart."""
+        """`expand` fills in AUTOTEST lines. A kit has no solution to ask, nor a run apart."""
         assert assignment.notebook
         self._assignment, self._expand, self._in_kit = assignment, expand, in_kit
         self._as_written = assignment.notebook
@@ -147,7 +148,9 @@ class NotebookRunner:
         return QuestionOutline(name=test.name, points=worth, checks=tuple(checks))
 
     def _solution(self, source: Source, sandbox: Sandbox, end: float) -> Session:
-        files = gather({source.file: notebook_text(source, solved=True).encode()})
+        own = folder_files(self._assignment.folder / "solution")  # what else students hand in
+        own[source.file] = notebook_text(source, solved=True).encode()
+        files = gather(own, self._assignment.config.limits.artifact_bytes)
         submission = find(files, wanted(replace(self._assignment, notebook=source)))
         return Session(source, self._assignment.config, submission, sandbox, end)
 
