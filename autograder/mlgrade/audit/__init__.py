@@ -68,6 +68,9 @@ def _audit_tests(opened: Opened, deep: bool) -> Audit:
         built = products.build_and_grade(opened, sandbox)
         losses = list(products.solution_losses(built.full))
         findings = [*leaks(opened, built.kit, built.solution), *losses]
+        findings += [warning("unused", "", note) for note in opened.outline.notes]
+        if not opened.assignment.notebook and not losses:
+            findings += suite.kit_findings(opened, built)
         if opened.assignment.notebook:
             findings += notebook.notebook_findings(opened, built)
         if not losses and opened.assignment.notebook:

@@ -33,12 +33,12 @@ _ENGINE = Path(mlgrade.__file__).parent
 
 
 def leaks(
-    opened: Opened, kit: Mapping[str, bytes], solution: Mapping[str, str]
+    opened: Opened, kit: Mapping[str, bytes], solution: Mapping[str, str], more: Iterable[str] = ()
 ) -> Iterator[Finding]:
-    """Staff's code, answers or secret in any file of the kit."""
+    """Staff's code, answers or secret in any file of the kit. `more` names are asked for too."""
     texts = {path: _squeezed(_text(path, data)) for path, data in kit.items()}
     texts = {path: text for path, text in texts.items() if not _is_engine(path, kit[path])}
-    for question, what, lines, least in _private(opened.assignment, solution):
+    for question, what, lines, least in _private(opened.assignment, solution, more):
         telling = [line for line in lines if len(_squeezed(line)) >= _SHORT_LINE]
         for path, text in texts.items():
             found = [line for line in telling if _squeezed(line) in text]
@@ -90,7 +90,7 @@ def _size(lines: Iterable[str]) -> int:
 
 
 def _private(
-    assignment: Assignment, solution: Mapping[str, str]
+    assignment: Assignment, solution: Mapping[str, str], more: Iterable[str]
 ) -> Iterator[tuple[str, str, list[str], int]]:
     """Each private text: its question, a name for it, its lines, and how much of it is a leak."""
     marked = scaffolds(assignment)
@@ -100,7 +100,7 @@ def _private(
         if f.endswith(".py") and f not in {*marked, *assignment.given}
     )
     trees = [(text, ast.parse(text)) for text in whole]
-    asked = {question.name for question in (*assignment.questions, *assignment.dropped)}
+    asked = {question.name for question in (*assignment.questions, *assignment.dropped)} | {*more}
     # What a scaffold ships may resemble a blank, a mistake or a variant, and is meant to be seen.
     shipped = _squeezed("".join(scaffold.text() for scaffold in marked.values()))
 

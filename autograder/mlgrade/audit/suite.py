@@ -1,4 +1,4 @@
-"""Audits a gradescope-utils suite. It must build as it stands, so a weakness is only a warning."""
+"""Audits a pytest or unittest suite. It must build as it stands, so a weakness is only a warning."""
 
 import ast
 from collections.abc import Iterator, Mapping
@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from msgspec.structs import replace
 
 from mlgrade.audit import mutation
+from mlgrade.audit.leaks import leaks
 from mlgrade.audit.mutants import survivor
-from mlgrade.audit.products import hand_in, stub_gains
+from mlgrade.audit.products import Built, hand_in, kit_failures, stub_gains
 from mlgrade.audit.record import Finding, Row, Tally, failure
 from mlgrade.build.sources import artifact_files
 from mlgrade.grading.runner import Opened
@@ -17,13 +18,25 @@ from mlgrade.sandbox.processes import Sandbox
 
 
 def stub_findings(solution: Report, stub: Report) -> Iterator[Finding]:
-    if _marks(solution) == _marks(stub):
+    if marks(solution) == marks(stub):
         yield failure("catches_nothing", "", "The suite cannot tell the stub from the solution.")
     else:
         yield from (replace(finding, level="warning") for finding in stub_gains(stub))
 
 
-def _marks(report: Report) -> list[tuple[str, float, str]]:
+def kit_findings(opened: Opened, built: Built) -> Iterator[Finding]:
+    """The public tests must pass the solution in the kit, and must not hold a copy of it."""
+    if not any(check.in_kit for question in opened.outline.questions for check in question.checks):
+        return
+    yield from kit_failures(built)
+    tests = {path: data for path, data in built.kit.items() if path.startswith("tests/")}
+    asked = [name for names in opened.outline.definitions.values() for name in names]
+    found = leaks(opened, tests, built.solution, asked)
+    yield from (replace(finding, level="warning") for finding in found)
+
+
+def marks(report: Report) -> list[tuple[str, float, str]]:
+    """Equal for two submissions that the tests do not tell apart."""
     return [(result.name, result.score, result.status) for result in report.questions]
 
 
@@ -52,9 +65,9 @@ def try_mutants(
         survivors = []
         for mutant in chosen:
             changed = {**files, file: ast.unparse(mutant.apply(statements))}
-            if _marks(
-                hand_in(hasty, changed, sandbox, artifact_files(opened.assignment))
-            ) == _marks(full):
+            if marks(hand_in(hasty, changed, sandbox, artifact_files(opened.assignment))) == marks(
+                full
+            ):
                 survivors.append(survivor("", file, mutant))
         tally = Tally(len(chosen) - len(survivors), len(chosen))
         rows.append(Row(name=file, mutants=tally, possible_mutants=len(possible)))

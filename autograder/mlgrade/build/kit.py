@@ -30,11 +30,15 @@ def visible_files(opened: Opened) -> dict[str, bytes]:
     if assignment.notebook:
         return source_notebook.visible_files(opened)
     parts = read_handout(opened)
+    own = opened.runner.kit_files()
     checked = [q.name for q in assignment.questions if any(map(in_kit, q.checks))]
+    tested = [q.name for q in opened.outline.questions if any(check.in_kit for check in q.checks)]
     notebook = None if why_no_notebook(assignment) else f"{assignment.name}.ipynb"
-    needs = [*requirements(assignment), 'tomli>=2; python_version < "3.11"', "pytest>=7"]
+    needs = [*requirements(assignment), 'tomli>=2; python_version < "3.11"', "pytest>=8.3"]
+    if any(b"gradescope_utils" in data for path, data in own.items() if path.endswith(".py")):
+        needs.append("gradescope-utils>=0.5")
     texts = {
-        "README.md": _readme(assignment, notebook, checked),
+        "README.md": _readme(assignment, notebook, checked or tested),
         "handout.html": handout_page(assignment, parts),
         "check.py": fill("check.py"),
         "requirements.txt": "".join(f"{line}\n" for line in needs),
@@ -52,7 +56,7 @@ def visible_files(opened: Opened) -> dict[str, bytes]:
             "student's file needs another name."
         )
     files = {path: text.encode() for path, text in (texts | work).items()}
-    files = opened.runner.kit_files() | assignment.given | files
+    files = own | assignment.given | files
     if notebook:
         files[notebook] = student_notebook(opened, parts)
     return files

@@ -82,7 +82,8 @@ def _size(count: int) -> str:
 
 def _suite_notes(opened: Opened) -> list[str]:
     """Nothing in an existing suite says which files are the students', so staff should look."""
-    assignment, given = opened.assignment, opened.runner.kit_files().keys()
+    assignment = opened.assignment
+    given = {path for path in opened.runner.kit_files() if not path.startswith("_checker/")}
     withheld = sorted(assignment.data.keys() - given)
     unlisted = sorted(
         solution_files(assignment).keys() - {*assignment.config.files, *given, *assignment.given}

@@ -48,7 +48,7 @@ def build(
         for name, purpose in _OUTPUTS.items():
             if (out / name).exists():
                 print(f"  {out / name}: {purpose}")
-        for note in notes:
+        for note in (*opened.outline.notes, *notes):
             print(f"Note: {note}")
         for finding in result.findings:
             if finding.rule in ("data_ships", "hidden_shown", "stub_is_empty"):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mlgrade.cli.common import AssignmentName, warn, warn_if_unconfined
+from mlgrade.cli.common import AssignmentName, vet, warn, warn_if_unconfined
 from mlgrade.errors import StaffError
 
 if TYPE_CHECKING:
@@ -91,6 +91,7 @@ def grade_class(
             canvas_ids=canvas_ids,
             zone=zone_of(config.late),
         )
+        vet(opened, assignment)
         enrolment = enrol(download, listed, config.late, missing_zero=missing_zero)
         handins = enrolment.submitted
         scope = run.choose(opened, handins, student or (), question or (), force)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mlgrade.cli.common import AssignmentName, warn, warn_if_unconfined
+from mlgrade.cli.common import AssignmentName, vet, warn, warn_if_unconfined
 
 
 def list_assignments(
@@ -55,6 +55,7 @@ def grade(
 
         with open_assignment(assignment) as opened:
             files = read_files(submission, opened.assignment.config.limits.artifact_bytes)
+            vet(opened, assignment, sandbox)
             report = grade(opened, files, sandbox, only=question, lines=lines)
     report = with_hints(report, opened.assignment.config.hints if as_student else "line")
     warn_if_unconfined(report.confinement)

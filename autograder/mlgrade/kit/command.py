@@ -60,6 +60,17 @@ def main(kit: Path) -> int:
     return run(sandboxed)
 
 
+def _debug_tests(kit: Path, path: Path, names: list[str]) -> int:
+    """pytest has prints, tracebacks and `breakpoint()` already."""
+    import subprocess
+
+    if path != kit:
+        raise StaffError("--debug runs the files in this folder, and takes no --file.")
+    chosen = " or ".join(name.rpartition(".")[2] for name in names)
+    command = [sys.executable, "-m", "pytest", "-x", "-s", "-k", chosen]
+    return int(subprocess.run(command, cwd=kit, check=False).returncode != 0)
+
+
 def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -> int:
 
     from mlgrade.grading.grade import grade
@@ -78,6 +89,8 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
         raise StaffError(
             "--debug is for Python files. Run the notebook's cells in Jupyter instead."
         )
+    if contents.has_suite(kit) and not sandbox:
+        return _debug_tests(kit, path, only or [])
     if only:
         opened = contents.with_written(opened, ())
     report: Report

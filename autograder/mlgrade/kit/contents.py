@@ -50,9 +50,18 @@ def open_kit(kit: Path) -> Opened:
     written = manifest(kit).written
     if (kit / CHECKER / NOTEBOOK).is_file():
         return with_written(_open_notebook(kit), written)
+    if has_suite(kit):
+        from mlgrade.runners.suite.in_kit import open_tests
+
+        return with_written(open_tests(kit), written)
     _read(kit / CHECKER / recording.FILE)
     opened = open_checker(kit / CHECKER, kit)
     return with_written(opened, written)
+
+
+def has_suite(kit: Path) -> bool:
+    """Whether its public checks are pytest or unittest tests."""
+    return (kit / CHECKER / "suite.json").is_file()
 
 
 def _open_notebook(kit: Path) -> Opened:
