@@ -22,7 +22,7 @@ def child(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
 
 def shell():
-    return subprocess.check_output("echo 'print(6 * 7)' | python3", shell=True, text=True)
+    return subprocess.check_output("python3 -c 'print(6 * 7)'", shell=True, text=True)
 
 def pid(_):
     return os.getpid()
@@ -32,15 +32,11 @@ def pools():
         return os.getpid() not in [*pool.map(pid, range(4)), *other.map(pid, range(4))]
 
 def sleepers(count):
-    started = []
-    try:
-        for _ in range(count):
-            started.append(subprocess.Popen(["sleep", "20"], start_new_session=True))
-    except BlockingIOError:
-        pass
+    started = [subprocess.Popen(["sleep", "20"], start_new_session=True) for _ in range(count)]
     started[0].kill()
     started[0].wait()
-    return os.getpid(), len(started)
+    time.sleep(0.2)
+    return os.getpid()
 
 def exists(pid):
     os.kill(pid, 0)
@@ -84,8 +80,8 @@ def test_a_child_is_confined_as_its_parent_is(work, tmp_path):
 
 
 def test_children_are_few_and_end_with_the_worker(work):
-    group, started = call(work, "sleepers", family.MAX_PROCESSES + 8).value
-    assert started == family.MAX_PROCESSES - 1
+    assert call(work, "sleepers", family.MAX_PROCESSES + 4).failure
+    group = call(work, "sleepers", 3).value
     ordinary = work.load({}, NEVER)  # which waits until the last worker has gone
     assert family.members(group) == []
     assert ordinary.call("work", "shell", ()).failure.id == "sandbox"

@@ -276,6 +276,40 @@ def test_a_failure_that_is_the_wires_earns_a_flag_and_no_points(tmp_path, sandbo
     assert graded(key, sandbox, table.format("list")).flags == ()
 
 
+def test_a_library_that_another_student_used_is_not_held_against_the_next(tmp_path, sandbox):
+    pytest.importorskip("scipy")
+    suite = """
+        import sys, work
+        class Tests(unittest.TestCase):
+            @weight(1)
+            def test_unaided(self):
+                work.f()
+                self.assertNotIn("scipy", sys.modules)
+    """
+    key = assignment(tmp_path, suite, right := "def f(): pass")
+    works = [f"import scipy\n{right}", "def f(): import scipy", right]
+    assert [graded(key, sandbox, work).score for work in works] == [0, 0, 1]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
+def test_pools_and_a_script_that_runs_on_import_work(tmp_path, sandbox):
+    suite = """
+        import multiprocessing
+        def test_script(monkeypatch, capsys):
+            monkeypatch.setattr("builtins.input", lambda: "3")
+            import work
+            assert capsys.readouterr().out == "6\\n"
+        def test_pool(monkeypatch):
+            monkeypatch.setattr("builtins.input", lambda: "0")
+            import work
+            with multiprocessing.get_context("fork").Pool(2) as pool:
+                assert pool.map(work.f, [1, 2]) == [2, 4]
+    """
+    right = "def f(x): return 2 * x\nprint(f(int(input())))"
+    key = assignment(tmp_path, suite, right)
+    assert [graded(key, sandbox, work).score for work in (right, right.replace("2", "3"))] == [2, 0]
+
+
 class Marks:
     """Unpickling it makes a folder."""
 

@@ -25,8 +25,8 @@ def refuse_if_blind(opened: Opened, sandbox: Sandbox) -> list[str]:
             lost = ((q.name, c) for q in full.questions for c in q.checks if c.status != "passed")
             said = next((f"The solution fails {name}: {check.message}" for name, check in lost), "")
             raise StaffError(
-                f"{assignment.folder}: the tests cannot tell the stub from the solution, so nothing "
-                f"was graded. Both earn {full.score:g} of {full.max_score:g} points. "
+                f"{assignment.folder}: the tests cannot tell the stub from the solution, so "
+                f"nothing was graded. Both earn {full.score:g} of {full.max_score:g} points. "
                 + (" ".join(said.split())[:300] or _advice(opened))
             )
     gains = [f"{q.name} ({earned(q)})" for q in empty.questions if q.score > 0]

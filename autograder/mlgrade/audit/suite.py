@@ -1,4 +1,4 @@
-"""Audits a pytest or unittest suite. It must build as it stands, so a weakness is only a warning."""
+"""Audits an existing suite. It must build as it stands, so a weakness is only a warning."""
 
 import ast
 from collections.abc import Iterator, Mapping

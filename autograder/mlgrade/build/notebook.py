@@ -30,7 +30,7 @@ def why_no_notebook(assignment: Assignment) -> str | None:
     if assignment.notebook:
         return "the kit has the students' version of your own"
     if assignment.outline.tests_are_questions:
-        return "a gradescope-utils suite's tests do not belong to single functions, as cells do"
+        return "a suite's tests do not belong to single functions, as cells do"
     return None
 
 

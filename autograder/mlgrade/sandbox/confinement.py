@@ -84,7 +84,10 @@ class Confinement:
         for name, step in self._steps.items():
             chosen = self._family_steps.get(name, step) if self.family else step
             if name == "seccomp" and template and self.gate:
-                self.gate.install(template)
+                # A signal can make a fork that waits at the gate fail, as it does in a shell's
+                # pipeline. So a family's are bounded by a limit, unless root's power lifts that.
+                bounded = self.family and "rlimits" in self._steps and os.geteuid() != 0
+                self.gate.install(template, forks=not bounded)
                 chosen = chosen if self.family else self._gated
             elif name == "seccomp" and not {"uid", "rlimits"} <= self._steps.keys():
                 chosen = step  # nothing would bound a family's forks and signals
@@ -129,6 +132,8 @@ class Confinement:
             limits |= {resource.RLIMIT_AS: self._memory, resource.RLIMIT_NOFILE: 256}
             if "uid" in self._steps:  # the count is for a whole user, so only ours can be capped
                 limits[resource.RLIMIT_NPROC] = 64
+            elif self.family:
+                limits[resource.RLIMIT_NPROC] = family.tasks_running() + 256
         for kind, limit in limits.items():
             hard = resource.getrlimit(kind)[1]
             limit = limit if hard == resource.RLIM_INFINITY else min(limit, hard)

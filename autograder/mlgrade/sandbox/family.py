@@ -8,7 +8,7 @@ import io
 import os
 import sys
 
-MAX_PROCESSES = 32
+MAX_PROCESSES = 48
 _CORES = 4  # what a pool sizes itself by
 
 
@@ -28,6 +28,12 @@ def cpu_seconds(processes: list[list[bytes]]) -> float:
     """The time that these `members` and their finished children have used."""
     ticks = sum(int(each) for fields in processes for each in fields[11:15])
     return ticks / os.sysconf("SC_CLK_TCK") if processes else 0.0
+
+
+def tasks_running() -> int:
+    """How many threads this machine has, in any container. Linux only."""
+    with open("/proc/loadavg", "rb") as load:
+        return int(load.read().split()[3].partition(b"/")[2])
 
 
 def programs() -> list[str]:
@@ -67,8 +73,8 @@ def _wrap_python(prefix: str) -> None:
     folder = os.path.join(os.environ["HOME"], f".bin-{os.getpid()}")
     os.mkdir(folder)
     for name in (version, "python3", "python"):
-        sys.executable = f"{folder}/{name}".replace("/proc/self/", f"/proc/{os.getpid()}/")
-        with open(os.open(f"{folder}/{name}", os.O_WRONLY | os.O_CREAT, 0o755), "wb") as file:
+        sys.executable = f"{folder}/{name}"
+        with open(os.open(sys.executable, os.O_WRONLY | os.O_CREAT, 0o755), "wb") as file:
             file.write(script.encode())
 
 

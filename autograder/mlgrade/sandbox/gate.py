@@ -29,16 +29,19 @@ class Gate:
 
     def __init__(self) -> None:
         rules = pyseccomp.SyscallFilter(ALLOW)
-        rules.add_rule(NOTIFY, "clone", Arg(0, MASKED_EQ, syscalls.CLONE_THREAD, 0))
         self._seccomp, *self._signals = map(_number, ("seccomp", "kill", "tgkill"))
-        for number in (*self._signals, _number("fork"), _number("vfork")):
+        for number in self._signals:
+            rules.add_rule(NOTIFY, number)
+        self._signals_only = syscalls.export(rules)
+        rules.add_rule(NOTIFY, "clone", Arg(0, MASKED_EQ, syscalls.CLONE_THREAD, 0))
+        for number in (_number("fork"), _number("vfork")):
             if number >= 0:  # each architecture lacks a few
                 rules.add_rule(NOTIFY, number)
         self._program = syscalls.export(rules)
 
-    def install(self, template: socket.socket) -> None:
+    def install(self, template: socket.socket, *, forks: bool = True) -> None:
         """Put this process behind the gate, and send the template the listener."""
-        with syscalls.loadable(self._program) as address:
+        with syscalls.loadable(self._program if forks else self._signals_only) as address:
             arguments = (self._seccomp, _SET_MODE_FILTER, _NEW_LISTENER, address)
             listener = _libc.syscall(*map(ctypes.c_long, arguments))
         if listener < 0:

@@ -138,7 +138,7 @@ class Importer:
 
     def get_code(self, name: str) -> CodeType:
         """For `runpy`, which runs the file as it is."""
-        path = os.path.join(self._root, *self._program.modules[name].path.split("/"))
+        path = os.path.join(self._home, *name.split(".")) + ".py"
         with open(path, "rb") as file:
             return compile(file.read(), path, "exec")
 

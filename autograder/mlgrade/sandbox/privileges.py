@@ -4,8 +4,9 @@ import contextlib
 import ctypes
 import os
 import signal
-import stat
 import sys
+
+from mlgrade.sandbox.scratch import is_reachable
 
 PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 1, 4, 36
 _libc = ctypes.CDLL(None, use_errno=True)
@@ -48,14 +49,9 @@ def reachable(folder: str) -> str:
 
     The path goes through a descriptor, so the folders above stay closed.
     """
-    if not os.path.isdir(folder):
+    if not os.path.isdir(folder) or is_reachable(folder):
         return folder
-    above = os.path.realpath(folder)
-    while above != "/":
-        above = os.path.dirname(above)
-        if not os.stat(above).st_mode & stat.S_IXOTH:
-            return f"/proc/self/fd/{os.open(folder, os.O_PATH)}"
-    return folder
+    return f"/proc/self/fd/{os.open(folder, os.O_PATH)}"
 
 
 def reach_imports() -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import stat
 import sys
 from itertools import chain
 
@@ -11,6 +12,25 @@ _SHARED = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 def worker_uid(pid: int) -> int:
     """A user id for the workers of one template, from the range kept for transient users."""
     return 61_184 + pid % 4_336
+
+
+def is_reachable(folder: str) -> bool:
+    """Whether any user can follow the path to this folder."""
+    above = os.path.realpath(folder)
+    while above != (above := os.path.dirname(above)):
+        if not os.stat(above).st_mode & stat.S_IXOTH:
+            return False
+    return True
+
+
+def open_folder(folder: str) -> str | None:
+    """A new folder in place of one that root's workers could not name to a program, if need be."""
+    import tempfile
+
+    if sys.platform != "linux" or os.geteuid() != 0 or is_reachable(folder):
+        return None
+    usable = (each for each in _SHARED if os.access(each, os.W_OK) and is_reachable(f"{each}/x"))
+    return next((tempfile.mkdtemp(prefix="mlgrade-", dir=each) for each in usable), None)
 
 
 def remove(path: str) -> None:

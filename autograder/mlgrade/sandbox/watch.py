@@ -75,6 +75,8 @@ class Watch:
         now = time.monotonic()
         if self._cpu() - self._cpu_before + self._served > self.seconds:
             return f"it ran for more than {self.seconds:g} s of CPU time"
+        if self._has_family and len(family.members(self._pid)) > family.MAX_PROCESSES:
+            return f"it started more than {family.MAX_PROCESSES} processes"
         if not self._waiting:
             return ""
         if self._asleep > self.seconds:

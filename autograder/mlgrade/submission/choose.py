@@ -129,7 +129,7 @@ def _by_name(paths: list[str], file: str, preferred: Collection[str]) -> Choice:
 
 def _has_code(module: Module, names: Collection[str]) -> bool:
     if not names:
-        return bool(module.binders or module.lost)
+        return bool(module.statements or module.lost)  # a script need not define anything
     bound = {*module.binders, *module.lost, *module.set_indirectly}
     return not bound.isdisjoint([*names, "*"]) or any(map(module.definition, module.binders))
 

@@ -21,6 +21,7 @@ from mlgrade.runners.suite.records import Catalogue, Outcomes, TestOutcome
 from mlgrade.runners.suite.state import TestState
 from mlgrade.runners.suite.student import StudentModules
 from mlgrade.runners.suite.suite_code import SuiteCode
+from mlgrade.runners.suite.waker import Waker
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit, memory_limit
 
 _GRADER_MB = 4096  # a student's value can make a test's own arithmetic huge
@@ -63,7 +64,8 @@ def _run_session(
         link.on_bytes = guard.taint
         if listener := progress.listener:
             link.listener = lambda *request: listener(progress.current, *request)
-        session = open_session(catalogue.layout, importer, _Pace(progress, link, guard))
+        pace = _Pace(progress, link, guard, stack.enter_context(Waker(state)))
+        session = open_session(catalogue.layout, importer, pace)
         stack.enter_context(memory_limit(_GRADER_MB))
         stack.enter_context(importer.installed())
         stack.enter_context(fresh_interpreter(code.folder))
@@ -73,8 +75,8 @@ def _run_session(
 
 
 class _Pace:
-    def __init__(self, progress: Progress, link: Link, guard: Guard) -> None:
-        self._progress, self._link, self._guard = progress, link, guard
+    def __init__(self, progress: Progress, link: Link, guard: Guard, waker: Waker) -> None:
+        self._progress, self._link, self._guard, self._waker = progress, link, guard, waker
         self._forks = 0
         # If the work cannot even be loaded, another worker would fare no better.
         self._hopeless = link.worker.dead and time.monotonic() < progress.deadline
@@ -92,7 +94,7 @@ class _Pace:
         limit = max(min(seconds + 1 + extra, deadline - time.monotonic()), 0.1)
         start, self._forks = time.thread_time(), self._guard.forks
         try:
-            with cpu_limit(limit):
+            with cpu_limit(limit), self._waker.until(min(deadline, time.monotonic() + 15 * limit)):
                 yield
             if time.thread_time() - start > limit:  # it swallowed the interruption
                 raise OutOfTime(f"it ran for more than {limit:g} s")

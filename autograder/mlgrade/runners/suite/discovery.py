@@ -8,6 +8,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
+from pathlib import PurePosixPath
 from types import ModuleType
 from typing import Any, get_args
 
@@ -32,7 +33,6 @@ from mlgrade.sandbox.limits import OutOfTime, cpu_limit
 from mlgrade.text import decode
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_PATTERNS = "test*.py *_test.py"  # unittest's and pytest's together
 
 
 class _Pace:
@@ -51,21 +51,22 @@ class _Pace:
 def discover(folder: SuiteFolder) -> Catalogue:
     """Its tests have their names and weights, but no points or places yet."""
     settings, notes = read_settings(folder.path)
-    patterns = settings.setdefault("python_files", _PATTERNS).split()
     texts = {path: text for path, text in folder.sources.texts.items() if path[:6] == "tests/"}
-    files = [path for path in texts if any(map((folder.path / path).match, patterns))]
-    files.sort(key=lambda path: path.split("/"))
     called = {name for text in texts.values() for name in _called(text)}
-    if _needs_pytest(folder.sources, files, called):
-        layout = Layout(
-            "pytest",
-            folder.graded,
-            folder.given,
-            settings,
-            plugins(folder.assignment.config.requirements),
-        )
+
+    def matching(patterns: str) -> list[str]:
+        found = (path for path in texts if any(map(PurePosixPath(path).match, patterns.split())))
+        return sorted(found, key=lambda path: path.split("/"))
+
+    patterns, files = settings.get("python_files", "test_*.py *_test.py"), matching("test*.py")
+    if _needs_pytest(folder.sources, matching(patterns) or files, called):
+        cases = [file for file in files if "TestCase" in texts[file]]
+        files = matching(" ".join([patterns, *cases])) or files
+        used = plugins(folder.assignment.config.requirements)
+        layout = Layout("pytest", folder.graded, folder.given, settings, used)
     else:
         layout, notes = Layout("unittest", folder.graded, folder.given), []
+        files = files or matching(patterns)
     try:
         catalogue = _import(folder, layout, files, called)
     except (Exception, SystemExit, OutOfTime) as error:
@@ -149,7 +150,11 @@ def _top_level(module: str, importer: Importer) -> dict[str, str]:
         is_one = isinstance(value, ModuleType) and value.__name__ not in importer.modules
         return value.__name__ if is_one else ""
 
-    scope = vars(importlib.import_module(module))
+    try:
+        scope = vars(importlib.import_module(module))
+    except (EOFError, SystemExit):  # it is a script, and wants input or arguments
+        importer.error = None
+        return {}
     return {name: installed(value) for name, value in scope.items() if name[:2] != "__"}
 
 
@@ -203,7 +208,7 @@ def _has_tests(node: ast.AST) -> bool:
 def _needs_pytest(sources: Sources, files: list[str], called: set[str]) -> bool:
     texts = sources.texts
     return (
-        "pytest" in sources.imports()
+        any(re.search(r"pytest\.(mark|fixture)|from pytest ", text) for text in texts.values())
         or any(path.rpartition("/")[2] == "conftest.py" for path in texts)
         or any(any(_loose_tests(texts[file], called)) for file in files)
         or not any("TestCase" in text for text in texts.values())

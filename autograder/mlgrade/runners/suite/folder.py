@@ -24,6 +24,9 @@ _PRIVATE = re.compile(
 )
 
 
+_STRING = re.compile(r"\"[^\"\n]*\"|'[^'\n]*'")
+
+
 class SuiteFolder:
     """Paths are from the assignment's folder."""
 
@@ -85,7 +88,11 @@ class SuiteFolder:
         mentioned, new = {"conftest"}, dict(files)
         while new:
             text = " ".join(decode(data) for path, data in new.items() if path.endswith(".py"))
-            mentioned.update(re.findall(r"\w+", text), re.findall(r"[\w.-]*\w", text))
+            imports = " ".join(re.findall(r"(?m)^\s*(?:from|import) .*", text))
+            paths = re.findall(
+                r"""(?<=['"/ ])[\w.-]*\w(?=['"/ ])""", " ".join(_STRING.findall(text))
+            )
+            mentioned.update(re.findall(r"\w+", imports), paths, (p.split(".")[0] for p in paths))
             found = [p for p in others if p.name.removesuffix(".py") in mentioned]
             others = [other for other in others if other not in found]
             new = {path: data for p in found for path, data in self._under(p.name).items()}

@@ -7,12 +7,14 @@ import os
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import msgspec
 
+from mlgrade.model.libraries import PRELOADABLE
 from mlgrade.model.outcome import Failure
 from mlgrade.runners.suite.frameworks import open_session
 from mlgrade.runners.suite.importer import Importer
@@ -39,6 +41,8 @@ def main(loaded: Loaded, packed: bytes, tell: Tell) -> None:
     student = _Student(loaded, code)
     for name in loaded.program.graded if job.fresh else ():
         sys.modules.pop(name, None)
+    if any(b"sys.modules" in (folder / path).read_bytes() for path in job.modules):
+        sys.meta_path.insert(0, _Preloaded(loaded))
     if job.recording:
         _record_reading(folder, pace.read)
     importer = Importer(code, job.layout, state, student)
@@ -89,6 +93,32 @@ class _Student:
         except NameError as error:
             return Failure(*self._loaded.explain(error) or ("missing", str(error)))
         return None
+
+
+class _Preloaded:
+    """Hides the template's libraries until they are imported, from a test that asks which are."""
+
+    def __init__(self, loaded: Loaded) -> None:
+        values = (value for module in loaded.modules.values() for value in vars(module).values())
+        homes = (
+            value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+            for value in values
+        )
+        hidden = PRELOADABLE - {str(home).partition(".")[0] for home in homes}
+        self._hidden: dict[str, dict[str, ModuleType]] = {}
+        for name in list(sys.modules):
+            if (top := name.partition(".")[0]) in hidden:
+                self._hidden.setdefault(top, {})[name] = sys.modules.pop(name)
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        loader: Any = self
+        return ModuleSpec(name, loader) if name in self._hidden else None
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules.update(self._hidden.pop(module.__name__))
 
 
 class _Pace:

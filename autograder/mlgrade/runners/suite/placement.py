@@ -75,7 +75,9 @@ class _Placer:
         ]
         words = {word for test in tests[:1] for word in self._suite.folder.sources.words(test)}
         unseen = [f"it {outcome.unseen}" for outcome in outcomes if outcome.unseen]
-        sign = reason_to_be_beside(words, self._suite.folder.classes) or "".join(unseen[:1])
+        torch = "torch" in self._suite.catalogue.libraries
+        sign = reason_to_be_beside(words, self._suite.folder.classes, torch=torch)
+        sign = sign or "".join(unseen[:1])
         if refusals:
             return f"it needs {refusals[0]}"
         if self._fails(part):
@@ -131,17 +133,25 @@ class _Placer:
     def _trimmed(
         self, passed: dict[str, Placement], read: dict[str, set[str]]
     ) -> dict[str, Placement]:
-        """With only the files that were opened; or, if that will not do, with their folders."""
-        least = {
-            part: replace(placement, files=tuple(f for f in placement.files if f in read[part]))
-            for part, placement in passed.items()
-        }
-        doubtful = {part: least[part] for part in passed if least[part] != passed[part]}
-        found = self._beside(doubtful, None)
-        for part in (part for part in doubtful if not self._passes(part, found)):
-            words = self._suite.excerpt(self._parts[part]).withheld
-            files = (f for f in passed[part].files if f"/{f.rpartition('/')[2]}" not in words)
-            least[part] = replace(passed[part], files=tuple(files))
+        """With the fewest files that will do. What a program or a library opens is not seen."""
+
+        def wanted(part: str, file: str, level: int) -> bool:
+            excerpt = self._suite.excerpt(self._parts[part])
+            *_, folder, name = (f"/{each}" for each in f"/{file}".split("/"))
+            in_named_folder = folder != "/tests" and folder in excerpt.words
+            unclaimed = excerpt.withheld.isdisjoint((folder, name))
+            return any((file in read[part], in_named_folder, unclaimed)[: level + 1])
+
+        least, doubtful = dict(passed), list(passed)
+        for level in range(3):
+            tried = {}
+            for part in doubtful:
+                files = tuple(file for file in passed[part].files if wanted(part, file, level))
+                tried[part] = replace(passed[part], files=files)
+            tried = {part: each for part, each in tried.items() if each != passed[part]}
+            found = self._beside(tried, None)
+            doubtful = [part for part in tried if not self._passes(part, found)]
+            least |= {part: tried[part] for part in tried if part not in doubtful}
         return least
 
     def _adopt(self, part: str, placement: Placement, found: Outcomes) -> None:

@@ -23,7 +23,7 @@ class Unit(Struct, eq=False):
     file: str
     node: ast.stmt
     binds: frozenset[str]
-    words: frozenset[str]  # the names in it, also as "owner.name", and the words of its strings
+    words: frozenset[str]  # the names in it, also as "owner.name"; and its strings' as "/word"
     modules: frozenset[str]  # the parts of the names that it imports, or could
     owner: "Unit | None" = None
     automatic: bool = False  # whether it is used though nothing names it
@@ -49,7 +49,7 @@ class Sources:
     def __init__(self, texts: Mapping[str, str]) -> None:
         self.texts = texts
         self._units = {file: list(_units(file, text)) for file, text in texts.items()}
-        self._by_origin = {unit.origin: unit for unit in self._all()}
+        self._by_origin = {u.origin: u for u in self._all() if hasattr(u.node, "name")}
         self._binders: dict[str, list[Unit]] = {}
         for unit in self._all():
             for name in unit.binds:
@@ -222,7 +222,7 @@ def _words(tree: ast.AST) -> Iterator[str]:
             yield node.id
         elif isinstance(node, ast.Attribute):
             owner = getattr(node.value, "id", None) or getattr(node.value, "attr", "")
-            yield from (node.attr, f"{owner}.{node.attr}")
+            yield from (node.attr, f".{node.attr}", f"{owner}.{node.attr}")
         elif isinstance(node, ast.arg | ast.keyword):
             yield node.arg or ""
         elif isinstance(node, ast.alias):

@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import math
 import os
+import re
 import sys
 import tempfile
 import unittest
@@ -34,6 +35,9 @@ from mlgrade.sandbox.proxy import tie
 
 # They write files, install handlers or collect garbage, and have no say in whether a test passes.
 _UNUSED = "cacheprovider doctest faulthandler junitxml pastebin stepwise unraisableexception"
+_NOISE = re.compile(
+    r"^ \+ +(where|and) +<(function|module|bound method) [^(]* = [\w.]+$|^ +Use -v "
+)
 _Hook = Generator[None, Any, None]
 
 
@@ -117,7 +121,7 @@ class PytestSession(Session):
         if near and name not in known:
             raise ValueError(f"there is no mark '{name}'. Did you mean '{near[0]}'?")
         if name not in known or near or name in ("weight", "score", "grade", "max_score"):
-            note = f"The mark '{name}' has no effect. Points come from @pytest.mark.points(n)."
+            note = f"The mark '{name}' has no effect on grading."
             self.notes += [note] * (note not in self.notes)
 
     def _run(self, test: Test, case: Any, following: Any) -> TestOutcome:
@@ -157,7 +161,8 @@ class PytestSession(Session):
         if error is None or (isinstance(error, pytest.fail.Exception) and not self.state.failure):
             said = str(error or report.longrepr)
             return EXPECTED_TO_FAIL if "nexpected success" in said else Failure(FAILED, said)
-        return self.explain(error)
+        failure = self.explain(error)
+        return Failure(FAILED, _tidied(failure.message)) if failure.id == FAILED else failure
 
     def _file(self, node: Any) -> str:
         return str(node.path.relative_to(self.importer.code.folder).as_posix())
@@ -252,6 +257,12 @@ class PytestSession(Session):
             self._reports.append((report := result.get_result(), error))
             if error and report.failed:
                 self.explain(error)  # before a teardown makes further calls
+
+
+def _tidied(message: str) -> str:
+    """Without addresses, which differ from run to run, and advice on pytest's own flags."""
+    lines = (line for line in message.split("\n") if line.strip() and not _NOISE.search(line))
+    return re.sub(r"<function ([\w.<>]+) at 0x\w+>| at 0x\w+(?=>)", r"\1", "\n".join(lines))
 
 
 def _points(mark: pytest.Mark, item: pytest.Item) -> float:
