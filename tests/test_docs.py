@@ -77,3 +77,8 @@ def test_every_command_option_and_link_that_a_page_names_exists(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", linked.read_text(encoding="utf-8").lower())
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.slow
+def test_the_example_of_a_suite_builds(tmp_path):
+    assert "Total: 10 / 10" in follow("suites.md", tmp_path)[1]

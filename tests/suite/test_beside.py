@@ -88,12 +88,14 @@ TESTS = {
         self.assertEqual(x[0], 1)""",
     "no_file": "work.tidy(); self.assertFalse(os.path.exists('litter.txt'))",
     "no_shortcut": "with mock.patch('utils.add', side_effect=AssertionError): work.total([1])",
+    "few_calls": "work.total([1]); self.assertLess(utils.calls, 1)",
+    "no_method": "with mock.patch.object(logging.Logger, 'error', None): work.note()",
     "course_class": "self.assertEqual((utils.Point(0, 0), work.origin()), (work.origin(),) * 2)",
     "course_error": "self.assertRaises(utils.Negative, work.check, -1)",
     "plain": "self.assertEqual(work.total([1, 2]), 3)",
 }
 SUITE = """
-import importlib.util, os, pickle, runpy, subprocess, sys, utils, work
+import importlib.util, logging, os, pickle, runpy, subprocess, sys, utils, work
 from unittest import mock
 HOME = "/autograder/submission" if os.path.isdir("/autograder/submission") else "."
 
@@ -113,7 +115,12 @@ UTILS = """
     class Negative(ValueError):
         pass
 
-    add = sum
+    calls = 0
+
+    def add(x):
+        global calls
+        calls += 1
+        return sum(x)
 """
 
 

@@ -56,7 +56,7 @@ def _run_session(
     with contextlib.ExitStack() as stack:
         worker = work.load({}, progress.deadline)
         stack.callback(worker.close)
-        patches = Patches(state, is_suites)
+        patches = Patches(state, is_suites, provided)
         link = Link(worker, state, is_suites, patches.current, provided, lambda: code.seeds)
         student = StudentModules(link, work.submission, catalogue.expected)
         importer: Importer = Importer(code, catalogue.layout, state, student)

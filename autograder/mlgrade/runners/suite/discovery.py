@@ -26,7 +26,7 @@ from mlgrade.runners.suite.paths import Paths, mirrored
 from mlgrade.runners.suite.records import Address, Catalogue, Layout, Test, TestOutcome
 from mlgrade.runners.suite.session import IMPORT_SECONDS, Cases
 from mlgrade.runners.suite.settings import plugins, read_settings
-from mlgrade.runners.suite.sources import Sources
+from mlgrade.runners.suite.sources import Sources, parse
 from mlgrade.runners.suite.state import SKIPPED, TestState
 from mlgrade.runners.suite.suite_code import SuiteCode
 from mlgrade.sandbox.limits import OutOfTime, cpu_limit
@@ -174,16 +174,9 @@ def _lacks_fixtures(item: Any) -> bool:
     return any(name not in (*info.name2fixturedefs, "request") for name in info.argnames)
 
 
-def _parse(text: str) -> ast.Module:
-    try:
-        return ast.parse(text)
-    except (SyntaxError, ValueError):  # reported if the suite imports it
-        return ast.Module([], [])
-
-
 def _called(text: str) -> Iterator[str]:
     """The names that are called or derived from, other than by a script's closing block."""
-    body = (n for n in _parse(text).body if not isinstance(n, ast.If))
+    body = (n for n in parse(text).body if not isinstance(n, ast.If))
     for node in (node for statement in body for node in ast.walk(statement)):
         used = [node.func] if isinstance(node, ast.Call) else getattr(node, "bases", [])
         yield from (getattr(each, "id", None) or getattr(each, "attr", "") for each in used)
@@ -191,7 +184,7 @@ def _called(text: str) -> Iterator[str]:
 
 def _loose_tests(text: str, called: set[str]) -> Iterator[str]:
     """The tests that only pytest would find."""
-    for node in _parse(text).body:
+    for node in parse(text).body:
         if isinstance(node, _FUNCTIONS) and node.name.startswith("test"):
             if node.name not in called or not node.args.args:
                 yield node.name
@@ -219,7 +212,7 @@ def _unused(texts: dict[str, str], tests: tuple[Test, ...], called: set[str]) ->
     """A note for whatever looks like a test, and is not run."""
     found = {test.origin for test in tests} | {(t.file, t.address[1]) for t in tests}
     for file, text in texts.items():
-        body, missed = _parse(text).body, []
+        body, missed = parse(text).body, []
         members = [(node, "") for node in body]
         members += [(m, f"{n.name}.") for n in body if isinstance(n, ast.ClassDef) for m in n.body]
         names = [f"{at}{n.name}" for n, at in members if isinstance(n, _FUNCTIONS)]

@@ -3,8 +3,14 @@
 Apart from the student's code it would see nothing, and so might pass whatever that code did.
 """
 
+import ast
+import re
 from collections.abc import Collection
 
+# A log or a counter, as it starts out.
+_EMPTY = re.compile(
+    r"\[0?\]|\{('\w+': 0,? ?)*\}|[\w.]*(list|dict|set|Counter|deque)\((int|list)?\)"
+)
 _SIGNS = {
     "runs a program": "subprocess os.system os.popen runpy",
     "loads a pickle": "pickle.loads",
@@ -33,10 +39,30 @@ _WITH_TORCH = {
 }
 
 
-def reason_to_be_beside(words: Collection[str], classes: Collection[str], *, torch: bool) -> str:
-    """Why a test with these words belongs there, if it does. The course gives out `classes`."""
+def reason_to_be_beside(words: Collection[str], shared: Collection[str], *, torch: bool) -> str:
+    """Why a test with these words belongs there, if it does. See also `shared_names`."""
     for reason, signs in (_WITH_TORCH | _SIGNS if torch else _SIGNS).items():
         if found := next((sign for sign in signs.split() if sign in words), None):
             return f"it {reason} ({found.lstrip('.')})"
-    shared = min((name for name in classes if name in words), default=None)
-    return f"it shares the class {shared} with the student's code" if shared else ""
+    name = min((name for name in shared if name in words), default=None)
+    return f"it shares the course's {name} with the student's code" if name else ""
+
+
+def shared_names(module: ast.Module) -> set[str]:
+    """Its classes, the variables that change as it is used, and the functions that use those."""
+    state = {n for node in ast.walk(module) if isinstance(node, ast.Global) for n in node.names}
+    for node in module.body:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            state.update(
+                map(ast.unparse, targets if _EMPTY.fullmatch(ast.unparse(node.value)) else ())
+            )
+    users = (
+        node.name
+        for node in module.body
+        if isinstance(node, ast.ClassDef | ast.FunctionDef)
+        and (
+            type(node) is ast.ClassDef or any(getattr(n, "id", "") in state for n in ast.walk(node))
+        )
+    )
+    return state.union(users)

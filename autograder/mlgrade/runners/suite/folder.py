@@ -1,7 +1,6 @@
 """The files of an assignment whose tests are a suite, sorted by who may have them."""
 
 import ast
-import contextlib
 import hashlib
 import re
 from functools import cached_property
@@ -11,8 +10,9 @@ from mlgrade.assignment.config import Limits
 from mlgrade.assignment.model import Assignment
 from mlgrade.errors import StaffError
 from mlgrade.files import folder_files, module_name
+from mlgrade.runners.suite.evidence import shared_names
 from mlgrade.runners.suite.provided import provided_files
-from mlgrade.runners.suite.sources import Sources
+from mlgrade.runners.suite.sources import Sources, parse
 from mlgrade.runners.suite.suite_code import definitions
 from mlgrade.text import decode
 
@@ -64,14 +64,14 @@ class SuiteFolder:
             for path, text in self.sources.texts.items()
             if not re.fullmatch(r"(.*/)?(test.*|.*_test|conftest)\.py", path)
         )
-        return frozenset(path for path, text in helpers if asked & _defined(text, functions=True))
+        return frozenset(path for path, text in helpers if asked & _defined(text))
 
     @cached_property
-    def classes(self) -> frozenset[str]:
-        """Those of the modules that the course gives to students."""
+    def shared(self) -> frozenset[str]:
+        """The classes and the state in the course's modules, of which each process has its own."""
         given = self.provided | self.assignment.given
-        modules = (decode(data) for path, data in given.items() if path.endswith(".py"))
-        return frozenset(name for text in modules for name in _defined(text, functions=False))
+        modules = (parse(decode(data)) for path, data in given.items() if path.endswith(".py"))
+        return frozenset(name for tree in modules for name in shared_names(tree))
 
     def digest(self) -> str:
         """It changes with the settings and with any code."""
@@ -109,11 +109,9 @@ class SuiteFolder:
         return {f"{name}/{inner}": data for inner, data in folder_files(path).items()}
 
 
-def _defined(text: str, *, functions: bool) -> set[str]:
-    kinds = (ast.ClassDef, ast.FunctionDef) if functions else (ast.ClassDef,)
-    with contextlib.suppress(SyntaxError, ValueError):
-        return {getattr(node, "name", "") for node in ast.parse(text).body if type(node) in kinds}
-    return set()
+def _defined(text: str) -> set[str]:
+    kinds = (ast.ClassDef, ast.FunctionDef)
+    return {node.name for node in parse(text).body if isinstance(node, kinds)}
 
 
 def _seconds(assignment: Assignment) -> float:

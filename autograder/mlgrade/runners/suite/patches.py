@@ -5,7 +5,7 @@ import contextlib
 import dataclasses
 import inspect
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from types import ModuleType
 from typing import Any
 
@@ -28,9 +28,12 @@ _WATCHED = ((builtins, "input"), (builtins, "print"), (builtins, "open"), (sys, 
 class Patches:
     """Watches `mock.patch`, pytest's `monkeypatch` and plain assignments."""
 
-    def __init__(self, state: TestState, is_suites: Callable[[str], bool]) -> None:
-        """`is_suites` tells the suite's modules by name."""
-        self._state, self._is_suites = state, is_suites
+    def __init__(
+        self, state: TestState, is_suites: Callable[[str], bool], provided: Collection[str]
+    ) -> None:
+        """`is_suites` tells the suite's modules by name. The worker has its own `provided`."""
+        self._state, self._is_suites, self._provided = state, is_suites, provided
+        self._unsent: dict[tuple[int, str], tuple[Any, Any]] = {}  # those that it cannot be told of
         self._watched: dict[tuple[ModuleType, str], Any] = {}
 
     @contextlib.contextmanager
@@ -52,6 +55,9 @@ class Patches:
 
     def current(self) -> tuple[tuple[str, str, Any], ...]:
         """Each module's name, an attribute's, and what stands in its place."""
+        for (_, name), (owner, before) in self._unsent.items():
+            if inspect.getattr_static(owner, name, None) is not before:
+                self._state.unseen = f"patches {name}, of which the student's process has its own"
         return tuple(
             (module.__name__, name, now)
             for (module, name), before in self._watched.items()
@@ -66,7 +72,8 @@ class Patches:
             owner = scope.get(first)
             for part in rest:
                 owner = getattr(owner, part, None) if type(owner) is ModuleType else None
-            self._watch(owner, name)
+            if issubclass(type(owner), ModuleType | type):
+                self._patching(owner, name)
 
     def _watch(self, owner: Any, name: str) -> None:
         if type(owner) is not ModuleType or (owner is sys and name in ("stdout", "stderr", "path")):
@@ -79,13 +86,14 @@ class Patches:
         if tie(owner) or type(owner) is StudentModule:
             return
         if isinstance(owner, ModuleType):
-            unsent = type(owner) is not ModuleType or self._is_suites(owner.__name__)
+            unsent = type(owner) is not ModuleType or owner.__name__ in self._provided
         else:
-            kind = owner if isinstance(owner, type) else type(owner)
-            home = kind.__module__
-            unsent = not (self._is_suites(home) or home.startswith(("unittest", "_pytest")))
+            home = (owner if isinstance(owner, type) else type(owner)).__module__
+            ours = self._is_suites(home) or home.startswith(("unittest", "_pytest"))
+            unsent = home in self._provided or not ours
         if unsent:
-            self._state.unseen = f"patches {name}, of which the student's process has its own"
+            before = inspect.getattr_static(owner, name, None)
+            self._unsent.setdefault((id(owner), name), (owner, before))
 
     def _mocking(self, enter: Callable[[Any], Any]) -> Callable[[Any], Any]:
         def watching(patch: Any) -> Any:

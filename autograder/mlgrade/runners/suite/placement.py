@@ -76,7 +76,7 @@ class _Placer:
         words = {word for test in tests[:1] for word in self._suite.folder.sources.words(test)}
         unseen = [f"it {outcome.unseen}" for outcome in outcomes if outcome.unseen]
         torch = "torch" in self._suite.catalogue.libraries
-        sign = reason_to_be_beside(words, self._suite.folder.classes, torch=torch)
+        sign = reason_to_be_beside(words, self._suite.folder.shared, torch=torch)
         sign = sign or "".join(unseen[:1])
         if refusals:
             return f"it needs {refusals[0]}"

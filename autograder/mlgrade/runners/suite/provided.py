@@ -10,6 +10,7 @@ import posixpath
 from collections.abc import Iterator
 
 from mlgrade.assignment.model import Assignment
+from mlgrade.runners.suite.sources import parse
 from mlgrade.runners.suite.suite_code import definitions
 from mlgrade.text import decode
 
@@ -20,7 +21,7 @@ def provided_files(assignment: Assignment) -> dict[str, bytes]:
     """Those files by path. A module that defines one of the answers is never among them."""
     folder = assignment.folder
     asked = {name for names in definitions(assignment).values() for name in names}
-    trees = [_parse(path.read_bytes()) for path in sorted(folder.glob("solution/**/*.py"))]
+    trees = [parse(decode(path.read_bytes())) for path in sorted(folder.glob("solution/**/*.py"))]
     found: dict[str, bytes] = {}
     for tree in trees if asked else ():
         for name in {*_imported(tree), *_named(tree)} - {*found, *assignment.config.files}:
@@ -29,19 +30,12 @@ def provided_files(assignment: Assignment) -> dict[str, bytes]:
             with contextlib.suppress(OSError, ValueError):
                 data = (folder / name).read_bytes()
                 if name.endswith(".py"):
-                    module = _parse(data)
+                    module = parse(decode(data))
                     if any(getattr(node, "name", "") in asked for node in module.body):
                         continue  # it holds an answer
                     trees.append(_absolute(module, posixpath.dirname(name)))
                 found[name] = data
     return dict(sorted(found.items()))
-
-
-def _parse(data: bytes) -> ast.Module:
-    try:
-        return ast.parse(decode(data))
-    except (SyntaxError, ValueError):  # reported when the suite is imported
-        return ast.Module([], [])
 
 
 def _absolute(tree: ast.Module, package: str) -> ast.Module:

@@ -161,16 +161,20 @@ class Sources:
         return found
 
 
+def parse(text: str) -> ast.Module:
+    """An empty module if it has a syntax error, which is reported if the suite imports it."""
+    try:
+        return ast.parse(text)
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
 def _module(file: str) -> str:
     return posixpath.basename(file.removesuffix(".py").removesuffix("/__init__"))
 
 
 def _units(file: str, text: str) -> Iterator[Unit]:
-    try:
-        body = ast.parse(text).body
-    except (SyntaxError, ValueError):  # reported if the suite imports it
-        return
-    for node in body:
+    for node in parse(text).body:
         if not (isinstance(node, ast.ClassDef) and _has_tests(node)):
             yield _unit(file, node, [node], None)
             continue
