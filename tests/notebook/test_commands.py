@@ -8,6 +8,7 @@ import zipfile
 import pytest
 
 from mlgrade.audit import audit
+from mlgrade.audit.blind import refuse_if_blind
 from mlgrade.build.kit import kit_files
 from mlgrade.files import write_atomic
 from mlgrade.web.app import create_app
@@ -79,10 +80,11 @@ def test_a_class_is_graded_from_the_built_zip_then_marked_and_compared(nbgrader,
     essay = "Centring moves the cloud of points onto the origin, so the bias term no longer "
     essay += "fights with every other weight, and the valley of the loss becomes rounder."
     class_ = {"ada": [n.write("Why-1", essay)], "bo": [n.write("Why-1", essay), *MEDIAN]}
+    own = n.write("Why-1", "Gradient descent zigzags less when no input is far from zero.")
     for student, edits in class_.items():
         work = nbgrader.text(*n.NBGRADER_RIGHT, *edits)
         write_atomic(tmp_path / "submitted" / student / "hw" / "hw 1.ipynb", work)
-    write_atomic(tmp_path / "submitted/cy/hw/hw 1.ipynb", nbgrader.text())
+    write_atomic(tmp_path / "submitted/cy/hw/hw 1.ipynb", nbgrader.text(own))
     for command in (
         ["new", "hw", "--from", "old/hw 1.ipynb"],
         ["build", "hw", "--out", "built"],
@@ -110,3 +112,15 @@ def test_nbgrader_itself_gives_the_same_scores_to_work_from_its_own_release(nbgr
         report = nbgrader.hand_in({path.name: path.read_bytes()})
         assert {q.name: q.score for q in report.questions} == theirs != n.NBGRADER_POINTS
         assert report.flags == ()
+
+
+@pytest.mark.parametrize("test", ["assert 2", "import absent\nassert x == 2"])
+def test_tests_that_cannot_tell_the_stub_from_the_solution_are_refused(course, test):
+    made = course([n.answer("x", "x = 2"), n.graded("t", 1, test)])
+    done = run("grade", made.folder, made.folder / "hw 1.ipynb")
+    assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_a_notebook_that_is_all_marked_by_hand_is_not_refused(course):
+    made = course([n.marked(n.text("Because."), "why", 2, grade=True, solution=True)])
+    assert refuse_if_blind(made.opened, made.sandbox) == []

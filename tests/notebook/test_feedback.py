@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from mlgrade.audit.notebook import found_beside
 from mlgrade.classroom.exhibits import Exhibits
 from mlgrade.model.report import to_json
 from mlgrade.submission import gather
@@ -81,6 +82,7 @@ def test_a_test_that_even_the_solution_fails_apart_counts_beside_without_a_flag(
     made = one_test(course, "class A: pass", "assert isinstance(A(), A)")
     report = made.grade(n.write("work", "class A(dict): pass"))
     assert (report.score, report.questions[0].checks[0].beside, kinds(report)) == (2, True, [])
+    assert len(found_beside(made.opened, report)) == 1
 
 
 def test_a_test_that_evaluates_the_students_text_never_runs_in_the_grader(course, tmp_path):

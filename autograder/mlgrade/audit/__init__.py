@@ -96,6 +96,9 @@ def _result(
         dict.fromkeys(findings),
         key=lambda finding: (finding.level != "failure", order.get(finding.question, -1)),
     )
+    found = (
+        notebook.found_beside(opened, built.full) if built and opened.assignment.notebook else ()
+    )
     return Audit(
         assignment=opened.assignment.name,
         passed=not any(finding.level == "failure" for finding in findings),
@@ -106,5 +109,5 @@ def _result(
         kit_files=len(built.kit) if built else 0,
         questions=tuple(rows),
         findings=tuple(findings),
-        beside=opened.outline.beside,
+        beside=(*opened.outline.beside, *found),
     )

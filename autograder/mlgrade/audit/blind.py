@@ -1,5 +1,6 @@
 """Tests that cannot tell the stub from the solution would give every student the same score."""
 
+from mlgrade.audit.notebook import all_beside
 from mlgrade.audit.products import earned, hand_in
 from mlgrade.audit.suite import marks
 from mlgrade.build.sources import code_files, solution_files, stub_files
@@ -12,13 +13,18 @@ from mlgrade.sandbox.processes import Sandbox
 def refuse_if_blind(opened: Opened, sandbox: Sandbox) -> list[str]:
     """Raise StaffError for such tests. For any others, a warning of what the stub earns."""
     assignment = opened.assignment
+    if assignment.notebook:
+        if not opened.outline.questions:  # all of it is marked by hand
+            return []
+        opened = all_beside(opened, assignment.config.limits)
     try:
         stub = stub_files(opened)
     except StaffError:  # only a build has to mind that
         stub = dict.fromkeys(code_files(assignment), "pass\n")
     empty = hand_in(opened, stub, sandbox)
     checks = [check for question in empty.questions for check in question.checks]
-    if not any(check.diagnosis and check.diagnosis.id == "not_implemented" for check in checks):
+    reached = any(check.diagnosis and check.diagnosis.id == "not_implemented" for check in checks)
+    if assignment.notebook or not reached:  # a notebook's stub is told so without being reached
         others = folder_files(assignment.folder / "solution")
         full = hand_in(opened, solution_files(assignment), sandbox, others)
         if marks(full) == marks(empty):

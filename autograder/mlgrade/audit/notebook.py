@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from mlgrade.assignment.config import Limits
 from mlgrade.audit import mutation, products
 from mlgrade.audit.mutants import survivor
 from mlgrade.audit.record import Finding, Row, Tally, failure, warning
@@ -47,9 +48,7 @@ def try_mutants(
     """A row for each answer cell that a test follows."""
     source, config = _source(opened), opened.assignment.config
     limits = replace(config.limits, seconds=min(config.limits.seconds, 0.5 + 2 * built.seconds))
-    # The audit is staff's own code, so there is nothing to confirm apart.
-    settings = replace(config, limits=limits, beside=True)
-    hasty = with_runner(replace(opened.assignment, config=settings, notebook=source), opened.secret)
+    hasty = all_beside(opened, limits)
     last = max((index for index, cell in enumerate(source.cells) if cell.tests), default=0)
     asked = {
         index: cell
@@ -81,6 +80,23 @@ def try_mutants(
         rows.append(Row(name=name, mutants=tally, possible_mutants=len(possible)))
         findings += survivors
     return rows, findings
+
+
+def all_beside(opened: Opened, limits: Limits) -> Opened:
+    """The same tests without the run apart, which staff's own code does not need."""
+    config = replace(opened.assignment.config, limits=limits, beside=True)
+    assignment = replace(opened.assignment, config=config, notebook=_source(opened))
+    return with_runner(assignment, opened.secret)
+
+
+def found_beside(opened: Opened, solution: Report) -> tuple[str, ...]:
+    """The checks that only running the solution has shown to need the student's process."""
+    return tuple(
+        f"{result.name}: {check.title} (the solution fails it apart)"
+        for question, result in zip(opened.outline.questions, solution.questions, strict=True)
+        for planned, check in zip(question.checks, result.checks, strict=True)
+        if check.beside and not planned.beside
+    )
 
 
 def _source(opened: Opened) -> Source:

@@ -18,7 +18,7 @@ from mlgrade.sandbox.processes import Sandbox
 
 
 def stub_findings(solution: Report, stub: Report) -> Iterator[Finding]:
-    if marks(solution) == marks(stub):
+    if solution.questions and marks(solution) == marks(stub):
         yield failure("catches_nothing", "", "The suite cannot tell the stub from the solution.")
     else:
         yield from (replace(finding, level="warning") for finding in stub_gains(stub))
