@@ -11,6 +11,8 @@ from mlgrade import close, question
 
 import public
 
+SECONDS = 15  # `forbid` would allow four times as long, which nothing here needs
+
 
 def normal(rng, *shape):
     return rng.normal(size=shape).round(2)
@@ -42,6 +44,7 @@ affine_backward = question(
     points=6,
     inputs=with_dout(networks.affine_forward, layers),
     after=affine_forward,
+    seconds=SECONDS,
 )
 
 
@@ -64,6 +67,7 @@ gate_backward = question(
     points=8,
     inputs=with_dout(networks.gate_forward, gates),
     after=gate_forward,
+    seconds=SECONDS,
 )
 gate_backward.cases(
     "Handles entries of ±900, and of 0",
@@ -74,9 +78,13 @@ gate_backward.cases(
 
 
 def scored(rng):
-    """One is square, and in the last the highest class is nobody's label."""
+    """One is square, and in the last the highest class is nobody's label.
+
+    No probability is small, so that an ε in the logarithm costs the same under every secret.
+    """
     for n, classes, used in [(2, 3, 3), (4, 4, 4), (7, 2, 2), (1, 5, 5), (5, 4, 2)]:
-        yield 2 * normal(rng, n, classes), rng.permutation(np.resize(rng.permutation(used), n))
+        y = rng.permutation(np.resize(rng.permutation(used), n))
+        yield signed(rng, 0, 1.5, n, classes), y
 
 
 def large_scores(rng):
@@ -86,8 +94,16 @@ def large_scores(rng):
     yield normal(rng, 3, 3) - 2000 * np.eye(3)[y] * [[1], [0], [0]], y
 
 
-softmax_cross_entropy = question(networks.softmax_cross_entropy, points=12, inputs=scored)
-softmax_cross_entropy.cases("Stays exact for scores of ±1000", large_scores, points=4, extreme=True)
+softmax_cross_entropy = question(
+    networks.softmax_cross_entropy, points=12, inputs=scored, seconds=SECONDS
+)
+softmax_cross_entropy.cases(
+    "Stays exact for scores of ±1000",
+    large_scores,
+    points=4,
+    judge=public.judge_large_scores,
+    extreme=True,
+)
 
 
 def network_problem(rng, n, d, width, classes, repeats):
@@ -112,9 +128,13 @@ backpropagate = question(
     networks.backpropagate,
     points=14,
     inputs=shallow,
+    seconds=SECONDS,
     uses=[affine_forward, affine_backward, gate_forward, gate_backward, softmax_cross_entropy],
 )
 backpropagate.cases("Is right when the block is repeated", deep, points=7)
+
+for by_hand in (affine_backward, gate_backward, softmax_cross_entropy, backpropagate):
+    by_hand.forbid("torch")
 
 
 def constructions(rng):
@@ -179,15 +199,15 @@ hvp_by_autograd = question(
     points=8,
     inputs=hills,
     through=public.product,
-    judge=close(rtol=1e-12),
-    seconds=15,
+    judge=public.judge_exact,
+    seconds=SECONDS,
 )
 hvp_by_autograd.cases(
     "Is right when w requires gradients already, and v is w",
     lambda rng: [(A, w) for A, w, _ in hills(rng, (3, 4))],
     points=1,
     through=public.product_along_w,
-    judge=close(rtol=1e-12),
+    judge=public.judge_exact,
 )
 hvp_by_autograd.cases(
     "Does not form the Hessian",
@@ -332,7 +352,7 @@ def table(name):
     return torch.tensor(rows[:, :-1], dtype=torch.float32), torch.tensor(rows[:, -1]).long()
 
 
-classify = question(networks.classify, points=10, seconds=60)
+classify = question(networks.classify, points=10, seconds=60, uses=[network])
 classify.cases(
     "Gets at least 85% of the validation set right, which is where points start",
     [(*table("train.csv"), table("valid.csv")[0])],

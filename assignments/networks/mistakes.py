@@ -215,6 +215,11 @@ def overwritten(params, X, y, repeats):
     return sweep(params, X, y, repeats, gather=lambda old, new: new)
 
 
+@backpropagate.mistake("You add up the repeats' gradients in W2, but not those in b2.")
+def bias_overwritten(params, X, y, repeats):
+    return sweep(params, X, y, repeats, gather=lambda old, new: new + old * (new.ndim == 2))
+
+
 @backpropagate.mistake("You average the repeats' gradients. The chain rule adds them.")
 def repeats_averaged(params, X, y, repeats):
     return sweep(params, X, y, repeats, gather=lambda old, new: old + new / repeats)
@@ -244,6 +249,14 @@ def run(net, X, join=torch.add, split=lambda z: z.chunk(2, dim=1), start=lambda 
 class SkipForgotten(networks.Network):
     def forward(self, X):
         return run(self, X, join=lambda h, update: update)
+
+
+@network.mistake(
+    "`h += ...` overwrites a tensor that autograd has cached for the backward pass. Make a new one."
+)
+class InPlace(networks.Network):
+    def forward(self, X):
+        return run(self, X, join=torch.Tensor.add_)
 
 
 @network.mistake(HALVES_SWAPPED)
@@ -351,6 +364,21 @@ def whole_matrix(f, w, v):
     return torch.stack([torch.autograd.grad(g, w, retain_graph=True)[0] for g in gradient]) @ v
 
 
+@hvp_by_autograd.mistake(
+    "Your gradient has no record of how it was computed, so it cannot be differentiated again."
+)
+def no_graph(f, w, v):
+    w = w.detach().requires_grad_()
+    return torch.autograd.grad(torch.autograd.grad(f(w), w)[0] @ v.detach(), w)[0]
+
+
+@hvp_by_autograd.mistake(
+    "Your product is close but not exact, as with a finite difference or a detour through float32."
+)
+def inexact(f, w, v):
+    return central(torch.func.grad(f), w, v, 1e-4)
+
+
 def solve(times, v, limit, max_iter, keep=1.0, refuses=lambda p, Ap: p @ Ap <= 0):
     """Conjugate gradient, down to a residual of `limit`. `keep` scales each β."""
     x, r, p = 0 * v, v, v
@@ -405,6 +433,11 @@ def gives_up(hvp, v, damping, tol, max_iter):
     return solve(damped(hvp, damping), v, tol * v.norm(), min(max_iter, len(v)))
 
 
+@conjugate_gradient.mistake("Your x is float32, which is torch's default. Give it the dtype of v.")
+def single_precision(hvp, v, damping, tol, max_iter):
+    return networks.conjugate_gradient(hvp, v, damping, tol, max_iter).float()
+
+
 @conjugate_gradient.mistake("For v = 0 your first step divides 0 by 0. Test before you step.")
 def zero_over_zero(hvp, v, damping, tol, max_iter):
     return networks.conjugate_gradient(hvp, v, damping, tol, max_iter) if v.any() else v / 0
@@ -457,6 +490,11 @@ def sign_reversed(*case):
 @removal_effects.mistake("The objective is a mean, so an example's weight in it is not 1.")
 def weight_of_one(model, X, *rest):
     return len(X) * effects(model, X, *rest)
+
+
+@removal_effects.mistake("You divide by n − 1. The example that goes had a weight of 1/n.")
+def one_example_fewer(model, X, *rest):
+    return len(X) / (len(X) - 1) * effects(model, X, *rest)
 
 
 @removal_effects.mistake("You sum the test losses. The effect asked for is on their mean.")

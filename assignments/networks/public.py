@@ -20,6 +20,16 @@ def expect_budget(call, name, budget):
     )
 
 
+def judge_large_scores(call, expected):
+    try:
+        expect_close(call.value, expected)
+    except AssertionError as mismatch:
+        loss = call.value[0] if isinstance(call.value, tuple) and call.value else None
+        if isinstance(loss, float) and 3 < loss < expected[0] / 2 and expected[0] > 100:
+            mismatch.cause = "clipped"
+        raise
+
+
 def ripple_slope(A, w):
     """The gradient of a smooth function that is far from quadratic."""
     return np.reshape(A.T @ np.sin(A @ np.ravel(w)), np.shape(w))
@@ -75,9 +85,20 @@ def product_and_passes(student, A, w, v):
     return student(counted, w.detach(), v.detach()), len(passes)
 
 
+def expect_exact(got, expected):
+    expect_close(got, expected, rtol=1e-3)
+    error = np.linalg.norm(as_array(got).ravel() - as_array(expected)) / float(expected.norm())
+    message = f"Your relative error is {error:.0e}, and rounding explains at most 1e-12."
+    expect(error <= 1e-12, message, cause="inexact")
+
+
+def judge_exact(call, expected):
+    expect_exact(call.value, expected)
+
+
 def judge_passes(call, expected):
     got, passes = call.value
-    expect_close(got, expected[0], rtol=1e-12)
+    expect_exact(got, expected[0])
     expect(
         passes <= 4, f"You made {passes} backward passes, and 2 are enough.", cause="whole_matrix"
     )
@@ -110,12 +131,13 @@ def judge_residual(call, expected):
     x = torch.tensor(as_array(call.value, tuple(v.shape)))
     share = float((call["hvp"](x) + call["damping"] * x - v).norm() / v.norm())
     steps = call.count("hvp")
+    cause = "gives_up" if min(len(v) - 1, 50) <= steps < call["max_iter"] else None
+    if str(getattr(call.value, "dtype", "")).endswith("float32"):
+        cause = "single_precision"
     expect(
         share <= 2 * call["tol"],
         f"After {steps} products ‖Ax − v‖ is {share:.3g} of ‖v‖, and tol is {call['tol']:g}.",
-        cause="gives_up"
-        if len(v) - 1 <= steps < call["max_iter"] or 50 <= steps < len(v)
-        else None,
+        cause=cause,
     )
     expect_budget(call, "hvp", call["max_iter"] + 1)
 

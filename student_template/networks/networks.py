@@ -4,7 +4,7 @@ A forward pass returns its output and a cache: whatever your backward pass will 
 `dout` is the gradient of the loss in that output, and has the output's shape.
 """
 
-# mlgrade kit: c7e2bb46
+# mlgrade kit: 31e778a3
 
 import nettools
 import numpy as np
@@ -13,31 +13,31 @@ from torch import nn
 
 
 def affine_forward(x, W, b):
-    """(x W + b, cache), for arrays x of shape (n, d), W of shape (d, m) and b of shape (m,)."""
+    """Return (x W + b, cache), for arrays of shapes (n, d), (d, m) and (m,)."""
     # YOUR CODE HERE
     raise NotImplementedError()
 
 
 def affine_backward(dout, cache):
-    """(dx, dW, db): the gradients of the loss in the arguments of `affine_forward`."""
+    """Return (dx, dW, db): the loss's gradients in the arguments of `affine_forward`."""
     # YOUR CODE HERE
     raise NotImplementedError()
 
 
 def gate_forward(z):
-    """(tanh(a) · sigmoid(g), cache), where a is the left half of z's columns and g the right."""
+    """Return (tanh(a) · sigmoid(g), cache): a is the left half of z's columns, g the right."""
     # YOUR CODE HERE
     raise NotImplementedError()
 
 
 def gate_backward(dout, cache):
-    """dz: the gradient of the loss in the argument of `gate_forward`."""
+    """Return dz: the gradient of the loss in the argument of `gate_forward`."""
     # YOUR CODE HERE
     raise NotImplementedError()
 
 
 def softmax_cross_entropy(scores, y):
-    """(loss, dscores): the mean cross entropy of the rows, and its gradient in `scores`.
+    """Return (loss, dscores): the rows' mean cross entropy, and its gradient in `scores`.
 
     `scores` is an array of shape (n, classes). y holds n labels, counted from 0.
     """
@@ -46,7 +46,7 @@ def softmax_cross_entropy(scores, y):
 
 
 def backpropagate(params, X, y, repeats):
-    """(loss, grads): the network's mean cross entropy, and its gradient in each of `params`.
+    """Return (loss, grads): the mean cross entropy, and its gradient in each of `params`.
 
     `params` is a dict of arrays. `grads` is a dict with the same keys and shapes.
     """

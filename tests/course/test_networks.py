@@ -57,6 +57,7 @@ def results(key, sandbox, old, new, *only):
             "v_outside",
             "removal_effects",
         ),
+        ("h = h + z[", "h += z[", "Network", "InPlace", "classify"),
         (" + damping * p", "", "conjugate_gradient", "damping_ignored", "removal_effects"),
     ],
 )
@@ -78,6 +79,24 @@ def test_a_slip_is_named_and_charged_once(key, sandbox, old, new, helper, cause,
 def test_a_solve_that_stops_early_loses_points(key, sandbox, old, new, question, lost):
     result = results(key, sandbox, old, new, question)[question]
     assert result.max_score - result.score == lost
+
+
+@pytest.mark.slow
+def test_forward_mode_autograd_works_in_a_confined_worker(key, sandbox):
+    jvp = "def hvp_by_autograd(f, w, v): return torch.func.jvp(torch.func.grad(f), (w,), (v,))[1]"
+    assert grade_source(key, sandbox, PLAIN, jvp, only=["hvp_by_autograd"]).score == 8
+
+
+@pytest.mark.slow
+def test_autograd_earns_nothing_where_the_gradient_is_asked_for_by_hand(key, sandbox):
+    shortcut = """
+    def softmax_cross_entropy(scores, y):
+        scores = torch.tensor(scores, requires_grad=True)
+        (loss := F.cross_entropy(scores, torch.tensor(y))).backward()
+        return loss.item(), scores.grad.numpy()
+    """
+    report = grade_source(key, sandbox, PLAIN, shortcut, only=["softmax_cross_entropy"])
+    assert (report.score, report.questions[0].diagnosis.id) == (0, "forbidden_name")
 
 
 @pytest.mark.slow

@@ -11,14 +11,14 @@ from torch import nn
 
 
 def affine_forward(x, W, b):
-    """(x W + b, cache), for arrays x of shape (n, d), W of shape (d, m) and b of shape (m,)."""
+    """Return (x W + b, cache), for arrays of shapes (n, d), (d, m) and (m,)."""
     ### BEGIN SOLUTION
     return x @ W + b, (x, W)
     ### END SOLUTION
 
 
 def affine_backward(dout, cache):
-    """(dx, dW, db): the gradients of the loss in the arguments of `affine_forward`."""
+    """Return (dx, dW, db): the loss's gradients in the arguments of `affine_forward`."""
     ### BEGIN SOLUTION
     x, W = cache
     return dout @ W.T, x.T @ dout, np.sum(dout, axis=0)
@@ -26,7 +26,7 @@ def affine_backward(dout, cache):
 
 
 def gate_forward(z):
-    """(tanh(a) · sigmoid(g), cache), where a is the left half of z's columns and g the right."""
+    """Return (tanh(a) · sigmoid(g), cache): a is the left half of z's columns, g the right."""
     ### BEGIN SOLUTION
     a, g = np.split(z, 2, axis=1)
     value, opening = np.tanh(a), np.exp(-np.logaddexp(0, -g))
@@ -35,7 +35,7 @@ def gate_forward(z):
 
 
 def gate_backward(dout, cache):
-    """dz: the gradient of the loss in the argument of `gate_forward`."""
+    """Return dz: the gradient of the loss in the argument of `gate_forward`."""
     ### BEGIN SOLUTION
     value, opening = cache
     da = dout * opening * (1 - value**2)
@@ -45,7 +45,7 @@ def gate_backward(dout, cache):
 
 
 def softmax_cross_entropy(scores, y):
-    """(loss, dscores): the mean cross entropy of the rows, and its gradient in `scores`.
+    """Return (loss, dscores): the rows' mean cross entropy, and its gradient in `scores`.
 
     `scores` is an array of shape (n, classes). y holds n labels, counted from 0.
     """
@@ -58,7 +58,7 @@ def softmax_cross_entropy(scores, y):
 
 
 def backpropagate(params, X, y, repeats):
-    """(loss, grads): the network's mean cross entropy, and its gradient in each of `params`.
+    """Return (loss, grads): the mean cross entropy, and its gradient in each of `params`.
 
     `params` is a dict of arrays. `grads` is a dict with the same keys and shapes.
     """

@@ -5,6 +5,7 @@ import ctypes
 import os
 import signal
 import sys
+from importlib.machinery import SourceFileLoader
 
 from mlgrade.sandbox.scratch import is_reachable
 
@@ -55,13 +56,19 @@ def reachable(folder: str) -> str:
 
 
 def reach_imports() -> None:
-    """Point sys.path, and the packages that are already imported, at reachable paths."""
+    """Point sys.path, and the modules that are already imported, at reachable paths."""
     moved = {entry: reachable(entry) for entry in sys.path}
     sys.path[:] = moved.values()
     longest_first = sorted((old for old in moved if moved[old] != old), key=len, reverse=True)
+
+    def reached(path: str) -> str:
+        old = next((old for old in longest_first if path.startswith(old + "/")), None)
+        return moved[old] + path.removeprefix(old) if old else path
+
     for module in list(sys.modules.values()) if longest_first else ():
-        paths = getattr(module, "__dict__", {}).get("__path__")
-        if isinstance(paths, list) and paths:
-            old = next((old for old in longest_first if paths[0].startswith(old + "/")), None)
-            if old:
-                paths[0] = moved[old] + paths[0].removeprefix(old)
+        names = getattr(module, "__dict__", {})
+        if isinstance(paths := names.get("__path__"), list) and paths:
+            paths[0] = reached(paths[0])
+        # `inspect.getsource` falls back on this, and torch reads source for forward-mode autograd.
+        if isinstance(loader := names.get("__loader__"), SourceFileLoader):
+            loader.path = reached(loader.path)
