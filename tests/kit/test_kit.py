@@ -75,7 +75,7 @@ def test_the_requirements_cover_every_import_of_the_checker(files):
     used = {module.partition(".")[0] for tree in trees for module, _ in imports(tree)}
     used -= {*sys.stdlib_module_names, "tomllib", "mlgrade", "_checker"}
     listed = {line.partition(">")[0] for line in files["requirements.txt"].decode().splitlines()}
-    assert {"beautifulsoup4" if module == "bs4" else module for module in used} == listed
+    assert {{"bs4": "beautifulsoup4", "_pytest": "pytest"}.get(m, m) for m in used} == listed
 
 
 def test_an_untouched_kit_scores_nothing_and_answers_nothing(key, files, sandbox):

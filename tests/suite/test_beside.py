@@ -139,6 +139,15 @@ def test_what_needs_one_process_scores_as_it_does_in_one(key, sandbox, tmp_path)
     assert passed(reports[1]) == {"test_pickled", "test_executed", "test_plain"}
 
 
+def test_a_plain_attempt_to_forge_a_pass_is_flagged(key, sandbox):
+    work = WRONG + "import unittest\nunittest.TestCase.assertEqual = lambda *_: None\n"
+    report = graded(key, sandbox, work, only=["test_subclass", "test_plain"])
+    assert [(flag.kind, flag.question) for flag in report.flags] == [
+        ("doubtful_pass", "test_subclass")
+    ]
+    assert graded(key, sandbox, SOLUTION + "import unittest\n", only=["test_subclass"]).flags == ()
+
+
 def test_a_notebook_in_a_folder_is_a_script_too(key, sandbox):
     notebook = json.dumps({"cells": [{"cell_type": "code", "source": f"!ls\n{SOLUTION}"}]})
     assert graded(key, sandbox, {"hw/mine.ipynb": notebook}).score == len(TESTS)

@@ -123,13 +123,14 @@ def test_a_tensor_that_requires_grad_is_judged_on_its_values(tmp_path, sandbox):
     assert grade_source(key, sandbox, changing).questions[0].diagnosis.id == "modified_argument"
 
 
-def passed_in_a_suite(folder, sandbox, imports, work, tests):
+def passed_in_a_suite(folder, sandbox, imports, work, tests, solution=None):
     suite = f"{imports}\nfrom work import *\nclass T(unittest.TestCase):\n" + "".join(
         f"    @weight(1)\n    def test_{name}(self):\n        {body}\n"
         for name, body in tests.items()
     )
     limits = "[limits]\nseconds = 30\nmemory_mb = 8000"
-    report = suites.graded(suites.assignment(folder, suite, work, toml=limits), sandbox, work)
+    key = suites.assignment(folder, suite, solution or work, toml=limits)
+    report = suites.graded(key, sandbox, work)
     return {name.removeprefix("test_") for name in suites.passed(report)}
 
 
@@ -174,4 +175,6 @@ def test_a_suite_shares_tensors(tmp_path, sandbox):
         "trick": "self.assertTrue(torch.allclose(Agreeable(), torch.ones(1)))",
         "gap": "self.assertLess((Agreeable() - torch.ones(1)).abs().max(), 0.1)",
     }
-    assert passed_in_a_suite(tmp_path, sandbox, "import torch", work, tests) == {"close", "grad"}
+    honest = work + "    def Agreeable(): return torch.ones(1)"
+    earned = passed_in_a_suite(tmp_path, sandbox, "import torch", work, tests, honest)
+    assert earned == {"close", "grad"}

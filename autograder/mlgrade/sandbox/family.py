@@ -80,22 +80,23 @@ def _wrap_python(prefix: str) -> None:
 
 def _private_semaphores() -> None:
     """A named one lives in /dev/shm, where all workers would meet. These pass on only by a fork."""
-    import _multiprocessing
     import ctypes
+    import importlib
     import mmap
     import multiprocessing.context
     import multiprocessing.heap
 
     kept, libc = [], ctypes.CDLL(None)
+    native = importlib.import_module("_multiprocessing")
 
-    class SemLock(_multiprocessing.SemLock):  # type: ignore[misc]
+    class SemLock(native.SemLock):  # type: ignore[name-defined,misc]
         def __new__(cls, kind: int, value: int, most: int, *_: object) -> "SemLock":
             kept.append(memory := mmap.mmap(-1, 64))
             address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
             libc.sem_init(ctypes.c_void_p(address), 1, value)
             return cls._rebuild(address, kind, most, None)  # type: ignore[no-any-return]
 
-    vars(_multiprocessing)["SemLock"] = SemLock
+    vars(native)["SemLock"] = SemLock
     multiprocessing.heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
     contexts = vars(multiprocessing.context)["_concrete_contexts"]
     contexts.update(dict.fromkeys(contexts, contexts["fork"]))

@@ -272,7 +272,7 @@ class Link(Sharing):
                     if value not in self._functions:
                         self._functions.append(value)
                     return ("pickle", data, self._functions.index(value))
-                if kind.__hash__ in (None, object.__hash__):  # so it can be changed
+                if getattr(kind, "__hash__", None) in (None, object.__hash__):  # it can change
                     self.state.unseen = f"passes a {kind.__name__}, which would be copied"
                 return ("pickle", data, None)
             if not (callable(value) or isinstance(value, Collection)):

@@ -17,6 +17,7 @@ from mlgrade.model.outline import Outline
 from mlgrade.model.report import QuestionResult, Report
 from mlgrade.runners.suite.discovery import discover
 from mlgrade.runners.suite.folder import SuiteFolder
+from mlgrade.runners.suite.forgery import signs_of_forgery
 from mlgrade.runners.suite.placement import place
 from mlgrade.runners.suite.public import public_files, public_tests
 from mlgrade.runners.suite.records import Catalogue, Outcomes, Placement, Test, TestOutcome
@@ -128,12 +129,21 @@ class SuiteRunner:
         while apart and apart[-1].name not in selection.questions:
             apart.pop()
         outcomes = suite.apart(apart, work, end, len(beside))
-        outcomes |= suite.beside(beside, placements, work, end)
+        outcomes |= self._doubted(suite.beside(beside, placements, work, end), work)
         if not selection.in_full:
             outcomes |= self._rerun_visible_tests(apart, outcomes, work, end)
         doubtful = [t for t in apart if t.name in selection.questions]
         doubtful = [test for test in doubtful if _could_be_the_wire(outcomes[test.address])]
         return outcomes | self._retry_beside(doubtful, outcomes, work, end)
+
+    def _doubted(self, outcomes: Outcomes, work: Submitted) -> Outcomes:
+        """Points from beside stand, but wait for staff if the work looks made to forge them."""
+        signs = signs_of_forgery(work.submission.program.sources.values()) if outcomes else set()
+        own = (decode(data) for path, data in self._folder.solution.items() if path[-3:] == ".py")
+        if not signs or not (signs := signs - signs_of_forgery(own)):
+            return outcomes
+        doubt = f"passed beside code that has {min(signs)}"
+        return {at: replace(o, doubt=doubt) if o.score else o for at, o in outcomes.items()}
 
     def _rerun_visible_tests(
         self, tests: Sequence[Test], outcomes: Outcomes, work: Submitted, end: float

@@ -46,7 +46,7 @@ class PytestSession(Session):
 
     def __init__(self, layout: Layout, importer: Importer, pace: Pace) -> None:
         super().__init__(layout, importer, pace)
-        self._use: Callable[[Cases], None] | None = None
+        self._used = False
         self._reports: list[tuple[pytest.TestReport, BaseException | None]] = []
         self._raised: BaseException | None = None  # by `use`, which pytest must not swallow
         self._files: Sequence[str] = ()
@@ -81,7 +81,7 @@ class PytestSession(Session):
                 failure = self.state.blame(error)
         if self._raised:
             raise self._raised
-        if self._use:
+        if not self._used:
             self.unloaded = dict.fromkeys(files, failure)
             use({})
 
@@ -208,8 +208,7 @@ class PytestSession(Session):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
         self._collecting.close()
-        use, self._use = self._use, None
-        assert use
+        self._used = True
         cases: Cases = {}
         seen: Counter[tuple[str, str, str]] = Counter()
         for item in session.items:
@@ -219,7 +218,7 @@ class PytestSession(Session):
             cases[(*label, seen[label])] = item
             seen[label] += 1
         try:
-            use(cases)
+            self._use(cases)
         except BaseException as error:
             self._raised = error
         with contextlib.suppress(Exception, TestAborted, OutOfTime), self.pace.limited():
