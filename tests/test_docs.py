@@ -4,6 +4,8 @@ import csv
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -22,8 +24,16 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
+def assert_shown(page, printed):
+    """Each line of a page's text blocks was printed, but for the dots that mark a gap."""
+    shown = {line.rstrip() for line in "".join(blocks(page, "text")).splitlines()}
+    assert {line for line in shown if line.strip() not in ("", "...")} <= {
+        line.rstrip() for line in printed.splitlines()
+    }
+
+
 def follow(page, folder):
-    """Run each command of a page's shell blocks, and return what they printed."""
+    """Run each command of a page's shell blocks, which must print what the page shows."""
     printed = []
     for line in "".join(blocks(page, "sh")).splitlines():
         if words := shlex.split(line, comments=True):
@@ -31,29 +41,54 @@ def follow(page, folder):
             done = run(*words[1:], cwd=folder)
             assert done.returncode == 0, f"{line}\n{done.stdout}{done.stderr}"
             printed.append(done.stdout)
+    assert_shown(page, "".join(printed))
     return printed
 
 
 @pytest.mark.slow
 def test_an_instructor_and_then_a_ta_can_follow_their_pages(tmp_path):
-    listing, _, graded, rehearsed, *_ = follow("instructors.md", tmp_path)
-    assert "sigmoid" in listing
-    assert "Total: 100 / 100" in graded
-    assert '"score": 100' in rehearsed
+    follow("instructors.md", tmp_path)
 
     (desk := tmp_path / "ta").mkdir()
-    shutil.copy(tmp_path / "hw1/autograder.zip", desk)
-    right = shutil.copy(tmp_path / "hw1/solution/losses.py", desk / "corrected.py").read_bytes()
+    shutil.copy(tmp_path / "built/autograder.zip", desk)
+    right = shutil.copy(tmp_path / "built/solution/losses.py", desk / "corrected.py").read_bytes()
     with zipfile.ZipFile(desk / "submissions.zip", "w") as download:
         download.writestr("exampleada_4021_77_losses.py", right + b"\ndef sigmoid(z): return z\n")
+        download.writestr("samplebo_4022_78_losses.py", right)
     (desk / "gradebook.csv").write_text(
         "Student,ID,SIS Login ID,Section,losses (9)\n    Points Possible,,,,100\n"
-        '"Example, Ada",4021,ada,A,\n'
+        '"Example, Ada",4021,ada,A,\n"Sample, Bo",4022,bo,A,\n"Absent, Ivy",4023,ivy,A,\n'
     )
     (desk / "course.toml").write_text(blocks("tas.md", "toml")[0])
     follow("tas.md", desk)
     with open(desk / "hw1/upload.csv", encoding="utf-8-sig", newline="") as upload:
-        assert float(list(csv.DictReader(upload))[-1]["losses (9)"]) == 90
+        assert [float(row["losses (9)"]) for row in csv.DictReader(upload)][1:] == [90, 100]
+
+
+@pytest.mark.slow
+def test_an_author_and_then_a_student_can_follow_their_pages(tmp_path):
+    follow("authoring.md", tmp_path)
+    shutil.unpack_archive(tmp_path / "built/student.zip", kit := tmp_path / "kit")
+    stub = (kit / "preparing.py").read_text(encoding="utf-8")
+    work = stub.replace(
+        '    raise NotImplementedError("standardize")\n', blocks("students.md", "python")[0]
+    )
+    (kit / "preparing.py").write_text(work, encoding="utf-8")
+    command = [sys.executable, "check.py", "standardize"]
+    done = subprocess.run(command, cwd=kit, capture_output=True, encoding="utf-8")
+    assert_shown("students.md", done.stdout)
+
+
+def test_the_readme_shows_a_real_diagnosis(tmp_path):
+    right = (ROOT / "examples/losses.py").read_text(encoding="utf-8")
+    wrong = right.replace("2 * X.T @ (X @ w - y)", "2 * X.T @ (X @ w - y) / len(y)")
+    (tmp_path / "losses.py").write_text(wrong, encoding="utf-8")
+    assert_shown("../README.md", run("grade", "losses", "losses.py", cwd=tmp_path).stdout)
+
+
+def test_the_readme_lists_every_page():
+    listed = (ROOT / "README.md").read_text(encoding="utf-8").partition("## Manual")[2]
+    assert [p.name for p in PAGES[1:] if f"({p.relative_to(ROOT).as_posix()})" not in listed] == []
 
 
 def test_the_example_of_the_reference_runs():

@@ -17,7 +17,8 @@ from mlgrade.runners.open_assignment import open_folder
 from mlgrade.sandbox.processes import Sandbox
 from support.assignments import SECRET, by_name, grade_source, make_key, run
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "authoring.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+GUIDE = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("authoring.md", "checks.md"))
 EXAMPLE = dict(re.findall(r"^`([\w/.]+)`\n\n```\w+\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL))
 
 
@@ -77,7 +78,7 @@ def test_the_guides_judge_accepts_either_root(tmp_path):
 
 
 def test_the_guide_lists_every_setting():
-    table = GUIDE.partition("\n## assignment.toml")[2]
+    table = (DOCS / "settings.md").read_text(encoding="utf-8").partition("\n## ")[2]
     for record in (Config, Limits, Adjustment):
         for field in record.__struct_fields__:
             assert re.search(rf"`\[?{field}\b", table), field

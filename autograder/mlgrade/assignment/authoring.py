@@ -288,7 +288,7 @@ def question(
     gradients: bool | Sequence[str] | None = None,
     modes: Sequence[str] | None = None,
 ) -> Draft:
-    """Ask for a function or class like `reference`. docs/authoring.md explains each argument."""
+    """Ask for a function or class like `reference`. docs/checks.md explains each argument."""
     if not (inspect.isfunction(inspect.unwrap(reference)) or inspect.isclass(reference)):
         raise ValueError("question() takes the solution's function itself, without calling it")
     if seconds is not None and not seconds > 0:

@@ -55,7 +55,7 @@ def new(
     for name, data in files.items():
         write_atomic(folder / name, data)
     print(f"Wrote {folder}:", *(f"  {name}" for name in sorted(files)), *said, sep="\n")
-    print(f"Edit them, then run: mlgrade audit {shlex.quote(str(folder))}")
+    print(f"Edit the files, then run: mlgrade audit {shlex.quote(str(folder))}")
 
 
 def _import(path: Path) -> tuple[dict[str, bytes], list[str]]:
