@@ -18,6 +18,7 @@ from mlgrade.text import decode
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SEEDING = re.compile(r"seed\w*\s*\(|random\.seed|import .*\bseed|[gs]et_?state")
+_HYPOTHESIS = re.compile(r"(?m)^\s*from hypothesis import .*\bgiven\b|\bhypothesis\.given\b")
 _FILLERS = ("append", "extend", "insert", "add", "update", "setdefault")
 
 
@@ -65,6 +66,8 @@ class SuiteCode:
             self.seeds = self.seeds or bool(_SEEDING.search(text))
             if "mock" in text:  # its patches are watched, even if a test imports it late
                 importlib.import_module("unittest.mock")
+            if _HYPOTHESIS.search(text):
+                _settle_hypothesis()
             self._compiled[path] = list(_compile(tree, str(path)))
         return self._compiled[path]
 
@@ -86,6 +89,14 @@ def definitions(assignment: Assignment) -> dict[str, tuple[str, ...]]:
                     n.name for n in body if isinstance(n, _DEFINITIONS)
                 )
     return found
+
+
+def _settle_hypothesis() -> None:
+    """Or it would draw anew each time, and try one student's failing examples on the next."""
+    with contextlib.suppress(ImportError, AttributeError):
+        settings = importlib.import_module("hypothesis").settings
+        settings.register_profile("mlgrade", derandomize=True, database=None, deadline=None)
+        settings.load_profile("mlgrade")
 
 
 def _compile(tree: ast.Module, filename: str) -> Iterator[Statement]:
