@@ -1,6 +1,7 @@
 """The commands and examples in the manual work as written."""
 
 import csv
+import json
 import re
 import shlex
 import shutil
@@ -48,6 +49,7 @@ def follow(page, folder):
 @pytest.mark.slow
 def test_an_instructor_and_then_a_ta_can_follow_their_pages(tmp_path):
     follow("instructors.md", tmp_path)
+    assert json.loads(follow("gradescope.md", tmp_path)[1])["score"] == 100
 
     (desk := tmp_path / "ta").mkdir()
     shutil.copy(tmp_path / "built/autograder.zip", desk)
@@ -77,6 +79,15 @@ def test_an_author_and_then_a_student_can_follow_their_pages(tmp_path):
     command = [sys.executable, "check.py", "standardize"]
     done = subprocess.run(command, cwd=kit, capture_output=True, encoding="utf-8")
     assert_shown("students.md", done.stdout)
+
+
+@pytest.mark.slow
+def test_the_audit_finds_what_its_page_says(tmp_path):
+    run("new", "hw1", cwd=tmp_path)
+    checks = tmp_path / "hw1/checks.py"
+    spoilt = checks.read_text(encoding="utf-8").replace(".round(2), rng", ".round(2) + 9, rng")
+    checks.write_text(spoilt, encoding="utf-8")
+    assert_shown("audit.md", run("audit", "hw1", cwd=tmp_path).stdout)
 
 
 def test_the_readme_shows_a_real_diagnosis(tmp_path):
