@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from mlgrade.audit import audit
-from mlgrade.audit.blind import refuse_if_blind
+from mlgrade.build.blind import refuse_if_blind
 from mlgrade.build.kit import kit_files
 from mlgrade.files import write_atomic
 from mlgrade.web.app import create_app

@@ -10,6 +10,7 @@ from mlgrade.audit.leaks import leaks
 from mlgrade.audit.mutants import survivor
 from mlgrade.audit.products import Built, hand_in, kit_failures, stub_gains
 from mlgrade.audit.record import Finding, Row, Tally, failure
+from mlgrade.build.blind import marks
 from mlgrade.build.sources import artifact_files
 from mlgrade.grading.runner import Opened
 from mlgrade.model.report import Report
@@ -33,11 +34,6 @@ def kit_findings(opened: Opened, built: Built) -> Iterator[Finding]:
     asked = [name for names in opened.outline.definitions.values() for name in names]
     found = leaks(opened, tests, built.solution, asked)
     yield from (replace(finding, level="warning") for finding in found)
-
-
-def marks(report: Report) -> list[tuple[str, float, str]]:
-    """Equal for two submissions that the tests do not tell apart."""
-    return [(result.name, result.score, result.status) for result in report.questions]
 
 
 def try_mutants(

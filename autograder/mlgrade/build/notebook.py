@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import nbformat
 from msgspec.structs import replace
 
 from mlgrade.assignment.model import Assignment
@@ -155,6 +154,8 @@ def notebook(
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
     metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
     whole = {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+    import nbformat  # which can take a second to import
+
     node = nbformat.from_dict(whole)
     nbformat.validate(node)
     return f"{nbformat.writes(node)}\n".encode()

@@ -27,9 +27,13 @@ def vet(opened: "Opened", name: str, sandbox: "Sandbox | None" = None) -> None:
     warnings = list(opened.outline.notes)
     # A check of checks.py gives no points without proof, and a zip has passed its audit.
     if not opened.assignment.questions and locate(name).is_dir():
-        from mlgrade.audit.blind import refuse_if_blind
+        from mlgrade.build.blind import refuse_if_blind
         from mlgrade.sandbox.processes import Sandbox
 
+        if opened.assignment.notebook:
+            from mlgrade.audit.notebook import all_beside
+
+            opened = all_beside(opened, opened.assignment.config.limits)
         with contextlib.nullcontext(sandbox) if sandbox else Sandbox() as sandbox:
             warnings += refuse_if_blind(opened, sandbox)
     for warning in warnings:

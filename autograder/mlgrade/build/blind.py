@@ -1,32 +1,39 @@
 """Tests that cannot tell the stub from the solution would give every student the same score."""
 
-from mlgrade.audit.notebook import all_beside
-from mlgrade.audit.products import earned, hand_in
-from mlgrade.audit.suite import marks
 from mlgrade.build.sources import code_files, solution_files, stub_files
 from mlgrade.errors import StaffError
 from mlgrade.files import folder_files
+from mlgrade.grading.grade import grade
 from mlgrade.grading.runner import Opened
+from mlgrade.model.report import Report
 from mlgrade.sandbox.processes import Sandbox
+from mlgrade.submission import gather
+
+
+def marks(report: Report) -> list[tuple[str, float, str]]:
+    """Equal for two submissions that the tests do not tell apart."""
+    return [(result.name, result.score, result.status) for result in report.questions]
 
 
 def refuse_if_blind(opened: Opened, sandbox: Sandbox) -> list[str]:
     """Raise StaffError for such tests. For any others, a warning of what the stub earns."""
     assignment = opened.assignment
-    if assignment.notebook:
-        if not opened.outline.questions:  # all of it is marked by hand
-            return []
-        opened = all_beside(opened, assignment.config.limits)
+    if not opened.outline.questions:  # all of it is marked by hand
+        return []
+
+    def hand_in(texts: dict[str, str], others: dict[str, bytes]) -> Report:
+        files = others | {name: text.encode() for name, text in texts.items()}
+        return grade(opened, gather(files, assignment.config.limits.artifact_bytes), sandbox)
+
     try:
         stub = stub_files(opened)
     except StaffError:  # only a build has to mind that
         stub = dict.fromkeys(code_files(assignment), "pass\n")
-    empty = hand_in(opened, stub, sandbox)
+    empty = hand_in(stub, {})
     checks = [check for question in empty.questions for check in question.checks]
     reached = any(check.diagnosis and check.diagnosis.id == "not_implemented" for check in checks)
     if assignment.notebook or not reached:  # a notebook's stub is told so without being reached
-        others = folder_files(assignment.folder / "solution")
-        full = hand_in(opened, solution_files(assignment), sandbox, others)
+        full = hand_in(solution_files(assignment), folder_files(assignment.folder / "solution"))
         if marks(full) == marks(empty):
             lost = ((q.name, c) for q in full.questions for c in q.checks if c.status != "passed")
             said = next((f"The solution fails {name}: {check.message}" for name, check in lost), "")
@@ -35,7 +42,7 @@ def refuse_if_blind(opened: Opened, sandbox: Sandbox) -> list[str]:
                 f"nothing was graded. Both earn {full.score:g} of {full.max_score:g} points. "
                 + (" ".join(said.split())[:300] or _advice(opened))
             )
-    gains = [f"{q.name} ({earned(q)})" for q in empty.questions if q.score > 0]
+    gains = [f"{q.name} ({q.score:g} of {q.max_score:g})" for q in empty.questions if q.score > 0]
     more = f" and {len(gains) - 5} more" if gains[5:] else ""
     return [f"even the stub earns points for {', '.join(gains[:5])}{more}."] if gains else []
 
