@@ -259,6 +259,26 @@ def test_a_test_that_follows_on_from_another_moves_with_it(tmp_path, sandbox):
     assert passed(graded(key, sandbox, work.replace("1", "2"))) == {"test_1"}
 
 
+@pytest.mark.parametrize(("mark", "moved"), [("visible", {"test_1", "test_2"}), ("hidden", set())])
+def test_a_test_never_passes_on_what_a_moved_one_did_not_leave(tmp_path, sandbox, mark, moved):
+    suite = f"""
+        import work
+        class Tests(unittest.TestCase):
+            results = []
+            @visibility("{mark}")
+            def test_1(self):
+                with self.assertNoLogs():
+                    self.results.append(work.f())
+            @visibility("{mark}")
+            def test_2(self):
+                for result in self.results:
+                    self.assertEqual(result, 1)
+    """
+    key = assignment(tmp_path, suite, "def f(): return 1")
+    assert (beside(key), bool(key.outline.notes)) == (moved, not moved)
+    assert passed(graded(key, sandbox, "def f(): return 2")) == {"test_1"}
+
+
 def test_the_author_can_keep_a_test_apart(tmp_path, sandbox):
     suite = """
         import work

@@ -29,6 +29,15 @@ class _Placer:
         self._parts: dict[str, list[Test]] = {}
         for test in self._tests:
             self._parts.setdefault(test.part, []).append(test)
+        sources = suite.folder.sources
+        self._words = {part: sources.words(tests[0]) for part, tests in self._parts.items()}
+        self._needs: dict[str, list[str]] = {}  # the earlier parts whose leavings each one reads
+        left: dict[str, set[str]] = {}
+        for part, tests in self._parts.items():
+            direct = [other for other, names in left.items() if names & self._words[part]]
+            needed = {each for other in direct for each in (other, *self._needs[other])}
+            self._needs[part] = [other for other in left if other in needed]
+            left[part] = sources.leaves(tests[0])
         self._placements: dict[str, Placement] = {}
         self._faults: dict[str, str] = {}
         self._outcomes: Outcomes = {}  # the solution's, in the place that each test has so far
@@ -36,16 +45,17 @@ class _Placer:
 
     def settle(self) -> Catalogue:
         tried: set[str] = set()
-        moved = True
-        while moved:  # a test may have depended on one that has moved
-            apart = [t for t in self._tests if t.part not in self._placements]
-            apart = [test for test in apart if self._wish(test.part) is not True]
-            self._outcomes |= self._suite.apart(apart, self._solution, self._end())
+        apart = self._run_apart()
+        able = {test.part for test in apart if not self._fails(test.part)}
+        while True:
             reasons = {part: self._reason(part) for part in self._parts if part not in tried}
             reasons = {part: reason for part, reason in reasons.items() if reason}
             tried.update(reasons)
             self._try_beside(reasons)
-            moved = any(test.part in self._placements for test in apart)
+            if not any(test.part in self._placements for test in apart):
+                break
+            apart = self._run_apart()  # a test may have depended on one that has moved
+        self._bring_back(able)
         idle = {t.address for t in self._tests if self._is_skipped(t) and self._by_pytest()}
         for part in self._parts:
             if self._fails(part):
@@ -64,6 +74,25 @@ class _Placer:
             notes=(*self._suite.catalogue.notes, *self._notes),
         )
 
+    def _run_apart(self) -> list[Test]:
+        apart = [t for t in self._tests if t.part not in self._placements]
+        apart = [test for test in apart if self._wish(test.part) is not True]
+        self._outcomes |= self._suite.apart(apart, self._solution, self._end())
+        return apart
+
+    def _bring_back(self, able: set[str]) -> None:
+        """Of the parts that are `able` to run apart, those that one which must stay depends on."""
+        order, before = list(self._parts), len(self._placements)
+        for part in [part for part in reversed(order) if part in able]:
+            if part not in self._placements:
+                needed = order[: order.index(part)] if self._fails(part) else self._needs[part]
+                for other in (each for each in needed if each in able and not self._wish(each)):
+                    if placement := self._placements.pop(other, None):
+                        self._stays(other, placement.reason, f"{part} depends on it")
+                        self._faults.pop(part, None)
+        if len(self._placements) < before:
+            self._run_apart()
+
     def _reason(self, part: str) -> str:
         """Why to try it beside, if there is a reason."""
         tests, wish = self._parts[part], self._wish(part)
@@ -73,11 +102,11 @@ class _Placer:
         refusals = [
             o.failure.message for o in outcomes if o.failure and o.failure.id == UNSUPPORTED
         ]
-        words = {word for test in tests[:1] for word in self._suite.folder.sources.words(test)}
         unseen = [f"it {outcome.unseen}" for outcome in outcomes if outcome.unseen]
         torch = "torch" in self._suite.catalogue.libraries
-        sign = reason_to_be_beside(words, self._suite.folder.shared, torch=torch)
-        sign = sign or "".join(unseen[:1])
+        sign = reason_to_be_beside(self._words[part], self._suite.folder.shared, torch=torch)
+        gone = [f"it depends on {each}" for each in self._needs[part] if each in self._placements]
+        sign = sign or "".join([*unseen, *gone][:1])
         if refusals:
             return f"it needs {refusals[0]}"
         if self._fails(part):
@@ -118,7 +147,7 @@ class _Placer:
         every = tuple(dict.fromkeys(t.part for t in earlier if not t.hidden or tests[0].hidden))
         code = self._suite.excerpt(tests).files
         answers = bool(code.keys() & folder.answers) or any("solution" in t for t in code.values())
-        yield (placement := Placement(reason, tuple(folder.data)))
+        yield (placement := Placement(reason, tuple(folder.data), tuple(self._needs[part])))
         for reference in (False, True) if answers else (False,):
             placement = replace(placement, reference=reference)
             yield from [placement] if reference else []
@@ -166,6 +195,9 @@ class _Placer:
             fault, obstacle = NEEDS_REFERENCE, "it uses the solution (see `reference_beside`)"
         elif secret and not wish:
             fault, obstacle = NEEDS_HIDDEN, "it uses hidden/ or other hidden tests (see `beside`)"
+        elif secret and not self._parts[part][0].hidden and hidden.intersection(placement.after):
+            fault, obstacle = NEEDS_HIDDEN, ""  # it could print them
+            self._notes.append(f"{part} runs without the hidden tests that it depends on.")
         else:
             self._placements[part] = placement
             self._outcomes |= {test.address: found[test.address] for test in self._parts[part]}

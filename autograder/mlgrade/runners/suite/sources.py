@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from msgspec import Struct
 
 from mlgrade.runners.suite.records import Origin, Test
+from mlgrade.runners.suite.suite_code import FILLERS
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -69,6 +70,24 @@ class Sources:
                 parts = [*(getattr(node, "module", None) or "").split("."), *alias.name.split(".")]
                 words.update(parts, [".".join(parts[-2:])])
         return words
+
+    def leaves(self, test: Test) -> set[str]:
+        """The variables of its module or class that a test changes, and a later one could read."""
+        found: set[str] = set()
+        for unit in self._units_of(test)[:1]:
+            nodes = list(ast.walk(unit.node))
+            # What a test or its setUp gives to `self` is the test's own.
+            own = set(re.findall(r"\bself\.(\w+) *=(?!=)", self.texts[unit.file]))
+            local = {n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
+            found.update(name for n in nodes if isinstance(n, ast.Global) for name in n.names)
+            for changed in filter(None, map(_changed, nodes)):
+                root, _, name = re.sub(r"\[.*", "", ast.unparse(changed)).rpartition(".")
+                kinds = {type(u.node) for u in self._binders.get(root or name, ())}
+                if root in ("self", "self.__class__", "type(self)") or ast.ClassDef in kinds:
+                    found |= {name} - (own if root == "self" else set())
+                elif not root and name not in local and kinds & {ast.Assign, ast.AnnAssign}:
+                    found.add(name)
+        return found
 
     def imports(self) -> set[str]:
         """The full name of each module that is imported anywhere, and of what is taken from it."""
@@ -167,6 +186,14 @@ def parse(text: str) -> ast.Module:
         return ast.parse(text)
     except (SyntaxError, ValueError):
         return ast.Module([], [])
+
+
+def _changed(node: ast.AST) -> ast.expr | None:
+    """What this node stores to or fills, other than a plain name."""
+    if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
+        return node
+    fills = isinstance(node, ast.Attribute) and node.attr in FILLERS
+    return getattr(node, "value", None) if fills else None
 
 
 def _module(file: str) -> str:

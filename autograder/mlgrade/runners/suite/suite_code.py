@@ -19,7 +19,7 @@ from mlgrade.text import decode
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _SEEDING = re.compile(r"seed\w*\s*\(|random\.seed|import .*\bseed|[gs]et_?state")
 _HYPOTHESIS = re.compile(r"(?m)^\s*from hypothesis import .*\bgiven\b|\bhypothesis\.given\b")
-_FILLERS = ("append", "extend", "insert", "add", "update", "setdefault")
+FILLERS = ("append", "extend", "insert", "add", "update", "setdefault")
 
 
 class Statement(Struct, frozen=True):
@@ -120,7 +120,7 @@ def _compile(tree: ast.Module, filename: str) -> Iterator[Statement]:
 def _changes(node: ast.AST) -> Iterator[str]:
     for each in () if isinstance(node, _DEFINITIONS) else ast.walk(node):
         stored = isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store)
-        if stored or (isinstance(each, ast.Attribute) and each.attr in _FILLERS):
+        if stored or (isinstance(each, ast.Attribute) and each.attr in FILLERS):
             yield from (part.id for part in ast.walk(each) if isinstance(part, ast.Name))
 
 
