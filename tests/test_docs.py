@@ -90,6 +90,13 @@ def test_the_audit_finds_what_its_page_says(tmp_path):
     assert_shown("audit.md", run("audit", "hw1", cwd=tmp_path).stdout)
 
 
+def test_the_example_of_the_settings_fits_a_copy(tmp_path):
+    run("new", "my-losses", "--from", "losses", cwd=tmp_path)
+    settings = tmp_path / "my-losses/assignment.toml"
+    settings.write_text(blocks("settings.md", "toml")[0], encoding="utf-8")
+    assert "84 points" in run("list", "my-losses", cwd=tmp_path).stdout
+
+
 def test_the_readme_shows_a_real_diagnosis(tmp_path):
     right = (ROOT / "examples/losses.py").read_text(encoding="utf-8")
     wrong = right.replace("2 * X.T @ (X @ w - y)", "2 * X.T @ (X @ w - y) / len(y)")
