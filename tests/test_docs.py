@@ -63,7 +63,7 @@ def test_an_instructor_and_then_a_ta_can_follow_their_pages(tmp_path):
     )
     (desk / "course.toml").write_text(blocks("tas.md", "toml")[0])
     follow("tas.md", desk)
-    with open(desk / "hw1/upload.csv", encoding="utf-8-sig", newline="") as upload:
+    with open(desk / "grades/hw1/upload.csv", encoding="utf-8-sig", newline="") as upload:
         assert [float(row["losses (9)"]) for row in csv.DictReader(upload)][1:] == [90, 100]
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from mlgrade.assignment.load import built_in, load
 from mlgrade.audit import audit
+from mlgrade.build.autograder import autograder_files
 from mlgrade.cli.new import new, templates
 from mlgrade.errors import StaffError
 from mlgrade.runners.open_assignment import open_folder
@@ -113,3 +114,15 @@ def test_a_copy_passes_the_audit(tmp_path):
     with (tmp_path / "assignment.toml").open("a", encoding="utf-8") as settings:
         settings.writelines(f"[questions.{name}]\ndrop = true\n" for name in dropped)
     assert audit(open_folder(tmp_path, SECRET)).passed
+
+
+@pytest.mark.parametrize("out", ["hw", "hw/marked"])
+def test_a_class_graded_into_an_assignment_reaches_neither_its_copy_nor_its_zip(tmp_path, out):
+    new(tmp_path / "hw")
+    own, packed = names(tmp_path / "hw"), autograder_files(open_folder(tmp_path / "hw", SECRET))
+    (tmp_path / "class").mkdir()
+    (tmp_path / "class/ada.py").write_bytes((tmp_path / "hw/solution/preparing.py").read_bytes())
+    assert run("grade-class", "hw", "class", "--out", out, cwd=tmp_path).returncode == 0
+    new(tmp_path / "copy", source=str(tmp_path / "hw"))
+    assert names(tmp_path / "copy") == own
+    assert autograder_files(open_folder(tmp_path / "hw", SECRET)).keys() == packed.keys()

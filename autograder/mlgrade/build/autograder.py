@@ -18,6 +18,7 @@ from mlgrade.build.archive import package_files
 from mlgrade.build.engine import GRADESCOPE, engine_files
 from mlgrade.build.libraries import torch_requirements
 from mlgrade.build.sources import artifact_files, solution_files
+from mlgrade.classroom.folder import Folder
 from mlgrade.errors import StaffError
 from mlgrade.grading.packages import package_name
 from mlgrade.grading.points import blank_report
@@ -103,6 +104,7 @@ def _own_files(folder: Path) -> dict[str, bytes]:
     """The assignment's files. One named like a leftover is kept if the code mentions it."""
     try:
         left = {name for name in os.listdir(folder) if _LEFT_BESIDE.fullmatch(name)}
+        left |= {path.name for path in Folder(folder).outputs()}
         files = dict(_walk(folder, left))
         code = "".join(decode(data) for path, data in files.items() if path.endswith(".py"))
         unused = {name for name in left if not re.search(rf"['\"/]{re.escape(name)}['\"/]", code)}

@@ -73,6 +73,10 @@ class Folder:
         sheets = (self.path / "marks-new-rows.txt", *self.further_sheets())
         return (*files, *sheets, self._results, self._pages)
 
+    def outputs(self) -> tuple[Path, ...]:
+        """What holds students' grades, if a class has been graded into this folder."""
+        return self.written_to if self._cache.is_dir() else ()
+
     def further_sheets(self) -> list[Path]:
         """Other markers' copies of marks.csv, such as marks-bo.csv."""
         names = (

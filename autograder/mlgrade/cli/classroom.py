@@ -195,7 +195,7 @@ def _find_lines(
     except KeyboardInterrupt:
         print("Stopped. The grades are complete; run again for the lines.", file=sys.stderr)
         raise
-    print(f"Students whose feedback now points to a line: {count}.")
+    print(f"Students with a faulty line found: {count}.")
     return count > 0
 
 

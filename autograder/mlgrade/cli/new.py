@@ -97,7 +97,7 @@ def _copy(source: str) -> dict[str, bytes]:
         raise StaffError(
             f"--from takes a built-in name, a folder or a .ipynb, and {source} is another file."
         )
-    files = _without_builds(folder_files(path))
+    files = _without_grades(path, _without_builds(folder_files(path)))
     if not (reference := read_config(path).reference):
         return files
     assignment = load(path)
@@ -120,6 +120,16 @@ def _without_builds(files: dict[str, bytes]) -> dict[str, bytes]:
     built = {*zips, *(z.parent / name for z in zips for name in ("student.zip", "nbgrader"))}
     built |= {z.parent / ("solution" if z.parent.name else "build/solution") for z in zips}
     return {n: data for n, data in files.items() if not built & {Path(n), *Path(n).parents}}
+
+
+def _without_grades(folder: Path, files: dict[str, bytes]) -> dict[str, bytes]:
+    """A class may have been graded into the assignment's folder, or into one inside it."""
+    from mlgrade.classroom.folder import Folder
+
+    paths = {name: folder / name for name in files}
+    homes = {home for name in files for home in Path(name).parents}
+    graded = {path for home in homes for path in Folder(folder / home).outputs()}
+    return {n: data for n, data in files.items() if not graded & {paths[n], *paths[n].parents}}
 
 
 def _redirected(text: str, reference: str, own: str) -> str:
