@@ -49,6 +49,9 @@ KINDS = {
     "repair_missing_step": Kind(
         "a value here needs one more step before it is used.", "A step is missing."
     ),
+    "repair_missing_statement": Kind(
+        "something else has to be updated or reset here too.", "A variable is not kept up to date."
+    ),
     "repair_extra_step": Kind(
         "check that every step and term here belongs.", "A step or a term does not belong."
     ),

@@ -16,11 +16,16 @@ _STEPS = {
     "set": {"sorted({0})": 1, "len({0})": 2},
     "tuple": {"{0}[0]": 1, "{0}[1]": 1, "list({0})": 2},
     "dict": {"{0}.values()": 1, "{0}.items()": 2, "len({0})": 2, "dict({0})": 2},
-    "array": {"{0}.astype(float)": 2, "__np__.sort({0})": 2, "__np__.unique({0})": 2}
+    "array": {
+        "{0}.astype(float)": 2,
+        "{0}.astype(bool)": 3,
+        "__np__.sort({0})": 2,
+        "__np__.unique({0})": 2,
+    }
     | {"__np__.cumsum({0})": 2, "{0}[1:]": 2, "{0}[:-1]": 2, "__np__.diag({0})": 3}
     | {"{0}[::-1]": 1, "({0} > 0)": 3, "{0}[{0} > 0]": 2, "__np__.nan_to_num({0})": 3},
     "tensor": {"{0}.detach()": 2, "{0}.float()": 2, "{0}.softmax(-1)": 2, "{0}.sigmoid()": 3}
-    | {"{0}.log_softmax(-1)": 2, "{0}.tanh()": 3},
+    | {"{0}.bool()": 2, "{0}.log_softmax(-1)": 2, "{0}.tanh()": 3},
     "frame": {"{0}.dropna()": 1, "{0}.fillna(0)": 1, "{0}.sort_index()": 1, "{0}.shift(1)": 2}
     | {"{0}.reset_index(drop=True)": 1, "{0}.reset_index()": 2, "{0}.drop_duplicates()": 2}
     | {"{0}.sort_values()": 2, "{0}.sort_values(ascending=False)": 2, "{0}.cumsum()": 3},
@@ -65,6 +70,8 @@ def changes(facts: Facts, spot: Spot) -> Iterator[Change]:
         kind, rarity = ("index", 0) if counts else ("term", 1)
         yield from (Change(kind, rarity, f"{text} {sign} 1") for sign in "+-")
         if counts:
+            others = (v.name for v in facts.variables(spot) if v.seen.kind in ("int", "unknown"))
+            yield from (Change("index", 2, f"{text} * {name}") for name in list(others)[-3:])
             return
     if seen.kind in NUMERIC:
         yield from _functions(text, seen.kind, inner)

@@ -178,7 +178,7 @@ class Bench:
         results: dict[Edit, Result] = {}
         variants = list(_variants(edits, base.splices if base else ()))
         for start in range(0, len(variants), _PER_REQUEST):
-            with contextlib.suppress(_Died):
+            with contextlib.suppress(Stopped):  # these edits are lost, and no others
                 results.update(self._screen(probe, variants[start : start + _PER_REQUEST], turns))
         return results
 
@@ -230,9 +230,10 @@ class Bench:
             self._calls.setdefault(probe, calls)
 
     def _open(self) -> Worker:
-        if self._worker and self._worker.dead:
+        if self._worker and self._worker.dead:  # an edit has ended it
             self._worker, self._deaths = None, self._deaths + 1
-            raise _Died if self._deaths < _MAX_DEATHS else Stopped
+        if self._deaths >= _MAX_DEATHS:
+            raise Stopped
         if not self._worker:
             self._worker = self._examiner.start()
             self._ask(self._worker, None, "adopt", self.listing.sources)
@@ -240,12 +241,7 @@ class Bench:
         return self._worker
 
     def _request(self, shape: Any, name: str, *arguments: Any) -> Any:
-        worker = self._open()
-        try:
-            return self._ask(worker, shape, name, *arguments)
-        except Stopped:
-            self._open()
-            raise
+        return self._ask(self._open(), shape, name, *arguments)
 
     def _ask(self, worker: Worker, shape: Any, name: str, *arguments: Any) -> Any:
         """The student's code could have written the reply, so only its form is certain."""
@@ -255,10 +251,6 @@ class Bench:
             return msgspec.msgpack.decode(outcome.value, type=shape)
         except (TypeError, msgspec.DecodeError):
             raise Stopped(outcome.failure) from None
-
-
-class _Died(Stopped):
-    """An edit has cost the worker. The next request starts another."""
 
 
 def _refuted(probe: Probe, outcome: Outcome) -> Result | None:

@@ -14,7 +14,7 @@ from mlgrade.diagnosis.lines.bench import Bench
 from mlgrade.diagnosis.lines.facts import SCALARS, Edit, Facts
 from mlgrade.diagnosis.lines.flow import Flow
 from mlgrade.diagnosis.lines.forms import strangeness
-from mlgrade.diagnosis.lines.listing import Spot, called, variable
+from mlgrade.diagnosis.lines.listing import LOOPS, Spot, called, variable
 from mlgrade.diagnosis.lines.solutions import Solution
 from mlgrade.diagnosis.lines.values import Offer, Values, agreeing, is_step
 from mlgrade.sandbox.tracing import Seen, Trace
@@ -30,10 +30,9 @@ class Divergence(Struct, frozen=True):
     at: Spot
     suspects: Collection[Spot]  # the statements that it comes from
     working: list[Spot]  # those of them that do any work, the likeliest to be faulty first
-    finished: set[int]  # the steps whose values are right
+    right: set[int]  # the steps whose values can be called right
     only: bool  # whether all that comes after it was seen to be right
     kind: str = ""  # of the slip in the reference that gives the same answers
-    guess: bool = False  # whether the faulty line may well be none of the suspects
 
 
 class Comparer:
@@ -152,12 +151,17 @@ class Comparer:
     ) -> Iterator[tuple[Spot, int]]:
         own = self._values.own
         agreed = agreeing(own, self._values.of(solution))
+        places = solution.listing.spots
         for spot in spots:
-            seen = [trace.seen.get(spot.number) for trace in own]
+            seen, same = [trace.seen.get(spot.number) for trace in own], agreed.get(spot.number, [])
             for n, offer in enumerate(offers):
                 pairs = zip(seen, offer.seen, strict=True)
-                fits = all(not ours or _fits(spot, ours, theirs) for ours, theirs in pairs)
-                if fits and offer.number not in agreed.get(spot.number, ()):
+                if offer.number in same or not all(not a or _fits(spot, a, b) for a, b in pairs):
+                    continue
+                # A right value can only lack the rest of its formula, and the answer belongs at
+                # the end. Any other exchange would merely make up for a later line.
+                goes_on = any(places[offer.number].holds(places[other]) for other in same)
+                if (goes_on or not same) and (_is_last(spot) or not offer.is_answer):
                     yield spot, n
 
     def _exchanged(self, at: Spot, offer: Offer, count: int | None = None) -> list[Trace]:
@@ -181,11 +185,27 @@ class Comparer:
         busy = [spot for spot, work in kept.items() if work] or [at.statement]
         known = [solution.listing for solution in values.solutions]
         strange = {spot: strangeness(spot, self._bench.listing, known) for spot in busy}
-        busy.sort(key=lambda spot: (-strange[spot], -kept.get(spot, 0), spot.number))
-        # Any result can be exchanged for ours. That says little of code that takes another way.
-        guess = isinstance(at.statement.node, ast.Return) and sum(map(bool, strange.values())) > 1
+        busy.sort(
+            key=lambda spot: (
+                -strange[spot],
+                isinstance(spot.node, ast.Return),
+                -kept.get(spot, 0),
+                spot.number,
+            )
+        )
+        sure = right if only and len(busy) == 1 else values.finished()
         if not self.found or len(busy) < len(self.found.working):
-            self.found = Divergence(at, kept, busy, values.finished(), only, kind, guess)
+            self.found = Divergence(at, kept, busy, sure, only, kind)
+
+
+def _is_last(spot: Spot) -> bool:
+    """Whether it is put into a collection, or is returned in this statement or the next."""
+    node, parent = spot.statement.node, spot.statement.parent
+    if not isinstance(node, ast.Assign) or not variable(node.targets[0]):
+        return isinstance(node, ast.Return | ast.Expr | ast.Assign | ast.AugAssign)
+    block = getattr(parent and parent.node, "body", [])
+    looped = any(isinstance(outer.node, LOOPS) for outer in spot.ancestors())
+    return looped or (node in block[-2:] and isinstance(block[-1], ast.Return))
 
 
 def _fits(spot: Spot, own: Seen, theirs: Seen) -> bool:

@@ -2,9 +2,10 @@
 
 import ast
 import itertools
+import re
 from collections.abc import Iterator
 
-from mlgrade.diagnosis.lines.facts import ARRAYS, NUMERIC, SCALARS, Change, Facts
+from mlgrade.diagnosis.lines.facts import ARRAYS, NUMERIC, SCALARS, Change, Facts, is_only_filled
 from mlgrade.diagnosis.lines.listing import Spot, called, variable
 from mlgrade.sandbox.tracing import Seen
 
@@ -200,6 +201,8 @@ def _constants(facts: Facts, spot: Spot, value: object) -> Iterator[Change]:
         others |= dict.fromkeys(map(repr, near), 0)
         if kind == "constant" and spot.parent and isinstance(spot.parent.node, ast.Assign):
             others |= {"__np__.inf": 1, "-__np__.inf": 1}
+        if kind == "constant" and value:
+            others |= {repr(value * 100): 2, repr(value / 100): 2}  # a share, or a percentage
         if kind != "axis":
             scalars = (v for v in facts.variables(spot) if v.seen.kind in (*SCALARS, "unknown"))
             others |= dict.fromkeys(facts.sizes(spot), 2)
@@ -257,6 +260,13 @@ def _names(facts: Facts, spot: Spot) -> Iterator[Change]:
     for other in fitting[:10]:
         same = other.seen.shape == own.shape
         rarity = (0 if same else 1) if name else 2 if same or sized else 3
+        if (
+            not name
+            and spot.text.endswith(")")
+            and re.search(rf"[( ]{re.escape(other.name)}\)\)", spot.text)
+        ):
+            yield Change("extra_step", 1, other.name)  # two calls too many
+        rarity += 2 * is_only_filled(spot)
         yield Change("name" if name else "expression", rarity - other.unused, other.name)
     if own.kind in SCALARS and (name or sized):
         yield from (Change("name", 1, size) for size in facts.sizes(spot))

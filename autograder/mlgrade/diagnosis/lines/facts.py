@@ -142,12 +142,12 @@ class Facts:
             if binder.parent and isinstance(binder.parent.node, ast.Assign)
         )
         values = map(self.seen, (*(read.node for read in nearest), *known))
-        unused = all(map(_is_only_filled, reads))
+        unused = all(map(is_only_filled, reads))
         return Variable(name, next((v for v in values if v is not UNKNOWN), UNKNOWN), unused)
 
 
-def _is_only_filled(read: Spot) -> bool:
-    """As `x` is in `x[i] = ...`."""
+def is_only_filled(read: Spot) -> bool:
+    """Whether a variable is named only to be written into, as `x` is in `x[i] = ...`."""
     outer = read.parent.node if read.parent else None
     stored = isinstance(outer, ast.Subscript) and isinstance(outer.ctx, ast.Store)
     return stored and getattr(outer, "value", None) is read.node

@@ -24,46 +24,45 @@ class Flow:
         """`right` has the numbers of the expressions whose values a correct solution has too."""
         self._facts, self._listing, self._right = facts, facts.listing, right
         self._statements = [s for s in facts.reached if isinstance(s.node, ast.stmt)]
-        self._writes = {s: set(_written(s.node)) for s in self._statements}
+        self._writes = {s: set(written(s.node)) for s in self._statements}
 
     def suspects(self, start: Spot) -> Counter[Spot]:
         """The statements that could have made this value wrong, each with how much work it does."""
-        return self._behind([start], stop=self._right)
+        work: Counter[Spot] = Counter({start.statement: 0})
+        for spot in self._walk([start], stop=self._right):
+            value = self._listing.get(getattr(spot.node, "value", None))
+            if does_work(spot) and not any(self._returns(called(spot.node))):
+                work[spot.statement] += 1
+            elif spot is spot.statement and not (value and value.number in self._right):
+                work[spot] += 0
+        return work
 
     def cleared(self) -> set[Spot]:
         """The statements that a right value was computed from, or that gave one."""
         right = [self._listing.spots[number] for number in self._right]
-        whole = [s for s in right if s.parent is s.statement or variable(s.node)]
-        found = set(self._behind([s for s in whole if variable(s.node)], stop=(), own=False))
-        return found | set(self._behind([s for s in whole if _is_assigned(s)], stop=()))
+        starts = [spot for spot in right if variable(spot.node) or _is_assigned(spot)]
+        behind = (s for s in self._walk(starts, stop=()) if isinstance(s.node, ast.stmt))
+        return {*behind, *(spot.statement for spot in starts if _is_assigned(spot))}
 
-    def _behind(self, starts: list[Spot], stop: Collection[int], own: bool = True) -> Counter[Spot]:
-        work: Counter[Spot] = Counter({start.statement: 0 for start in starts if own})
+    def _walk(self, starts: list[Spot], stop: Collection[int]) -> Iterator[Spot]:
+        """All that these were computed from, but for what lies behind the expressions in `stop`."""
         pending, done = list(starts), set()
         around = {outer for start in starts for outer in start.ancestors()} if stop else set()
         for spot in pending:
             if spot in done or (spot.number in stop and spot not in starts):
                 continue
             done.add(spot)
-            node = spot.node
-            returns = list(self._returns(called(node)))
-            if does_work(spot) and not returns:
-                work[spot.statement] += 1
-            if isinstance(node, ast.stmt):
-                value = self._listing.get(getattr(node, "value", None))
-                if not (value and value.number in stop and _is_assigned(value)):
-                    work[spot] += 0
+            counts = isinstance(spot.node, ast.For) and called(spot.node.iter) == "range"
+            if counts and spot in around:  # it has run as often as ours
+                continue
+            yield spot
+            if isinstance(node := spot.node, ast.stmt):
                 pending += [s for s in spot.ancestors() if s.parent and s not in around]
                 pending += self._jumps(spot)
-            pending += self._parts(spot)
-            if variable(node) and spot.number not in stop:
-                pending += self._writers(spot, variable(node))
-            elif isinstance(node, ast.AugAssign):
-                pending += [
-                    w for name in self._writes.get(spot, ()) for w in self._writers(spot, name)
-                ]
-            pending += returns
-        return work
+            names = self._writes.get(spot, ()) if isinstance(node, ast.AugAssign) else ()
+            for name in filter(None, (*names, variable(node))):
+                pending += self._writers(spot, name)
+            pending += (*self._parts(spot), *self._returns(called(node)))
 
     def _parts(self, spot: Spot) -> Iterator[Spot]:
         """Its own expressions, without the statements in its body."""
@@ -142,7 +141,7 @@ def _replaces(statement: ast.AST, name: str) -> bool:
     return any(variable(part) == name for t in targets for part in getattr(t, "elts", [t]))
 
 
-def _written(statement: ast.AST) -> Iterator[str]:
+def written(statement: ast.AST) -> Iterator[str]:
     """The variables that a statement sets, or changes in place."""
     targets = [*getattr(statement, "targets", ()), getattr(statement, "target", None)]
     if isinstance(statement, ast.Expr) and isinstance(call := statement.value, ast.Call):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from mlgrade.diagnosis.lines.bench import Bench
 from mlgrade.diagnosis.lines.facts import Edit, Facts
 from mlgrade.diagnosis.lines.flow import Flow, does_work
-from mlgrade.diagnosis.lines.listing import Spot
+from mlgrade.diagnosis.lines.listing import Spot, variable
 from mlgrade.diagnosis.lines.values import Values, is_step
 
 # An edit of these kinds can make up for a mistake on an earlier line, by undoing it.
@@ -40,7 +40,13 @@ class Ranking:
 
     def ranked(self, passing: Sequence[Edit]) -> list[Edit]:
         """A wrong thing comes before a missing one; then, the edit that makes most steps right."""
-        edits = sorted(passing, key=lambda e: (self._oddness(e), self._moment(e.at), e.rarity))
+
+        def prior(edit: Edit) -> tuple[float, int, int]:
+            # What is missing could be put on many lines. The last is where it is needed.
+            oddness, moment = self._oddness(edit), self._moment(edit.at)
+            return oddness, -moment if oddness >= 2 else moment, edit.rarity
+
+        edits = sorted(passing, key=prior)
         lines = list(dict.fromkeys(map(_lines, edits)))
         gains = dict.fromkeys(lines, (0, 0))
         for line in lines[:_TRACED] if len(lines) > 1 and self._values.solutions else ():
@@ -49,22 +55,31 @@ class Ranking:
             own = [self._bench.trace(probe, watched) for probe in self._values.probes[:2]]
             gains[line] = self._values.steps_reached(own)
         edits.sort(key=lambda edit: gains[_lines(edit)], reverse=True)
-        return sorted(edits, key=lambda edit: self._oddness(edit) > 1)
+        return sorted(edits, key=lambda edit: self._oddness(edit) >= 2)
 
-    def _oddness(self, edit: Edit) -> int:
+    def _oddness(self, edit: Edit) -> float:
         """Its rarity, but 2 for whatever only adds, and 3 if that is on an idle line."""
-        added = edit.splices[0].text.count(edit.at.text) and edit.kind in (
-            "shape",
-            "transpose",
-            "sign",
-        )
-        shorter = len(edit.splices[0].text) < len(edit.at.text)
-        if edit.also or shorter or not (added or edit.kind in ADDING):
-            return edit.rarity
-        statement = edit.at.statement
+        new, old, statement = edit.splices[0].text, edit.at.text, edit.at.statement
+        if edit.kind == "name" and self._orphans(edit.at):
+            return max(edit.rarity, 1.5)
+        added = old in new and edit.kind in ("shape", "transpose", "sign")
+        if edit.also or len(new) < len(old) or not (added or edit.kind in ADDING):
+            return max(edit.rarity, 0)
         parts = (s for s in self._bench.listing.within(statement) if s.statement is statement)
-        bare = isinstance(getattr(statement.node, "value", None), ast.Name)  # as if one is missing
-        return 2 if bare or any(map(does_work, parts)) else 3
+        alias = isinstance(statement.node, ast.Assign) and variable(statement.node.value)
+        return 2 if alias or any(map(does_work, parts)) else 3
+
+    def _orphans(self, read: Spot) -> bool:
+        """Whether this is the only use of a variable, whose own line may then be the faulty one."""
+        name = variable(read.node)
+        uses = (s for s in self._facts.reached if s.is_value and variable(s.node) == name)
+        measured = ("shape", "size")
+        real = [s for s in uses if getattr(s.parent and s.parent.node, "attr", "") not in measured]
+        stored = any(
+            s.function == read.function and not s.is_value and variable(s.node) == name
+            for s in self._facts.reached
+        )
+        return bool(name) and stored and [s for s in real if s.function == read.function] == [read]
 
     def _moment(self, spot: Spot) -> int:
         """When its statement was first complete."""

@@ -27,6 +27,7 @@ from mlgrade.submission import Submission
 _BUDGET, _MOST, _CANDIDATES = 500_000.0, 1_200_000.0, 500
 _TRACED = 3  # on how many failed probes values are compared; twice as many for small integers
 _VARIANTS = 3
+_OF_TIMING = ("placement", "missing_statement")  # a line with the right value can have these faults
 _ENOUGH_BITS = 16
 
 
@@ -61,7 +62,7 @@ def search(case: Case) -> list[Finding]:
         probes = bench.examine() or []
         changing = next((probe for probe in probes if probe.changed), None)
         if case.unchanged and changing and (place := bench.find_write(changing)):
-            found += wording.of_write(place, submission.program.sources, case.unchanged)
+            found += wording.of_write(place, listing, case.unchanged)
         failed = [probe for probe in probes if not probe.passed and probe.check in case.failed]
         # The main cases come first, since an edge case often fails for a second reason.
         leading = [p for p in failed if p.ordinary]
@@ -85,7 +86,7 @@ def _wrong_answer(
     cleared = Flow(facts, values.right()).cleared()
 
     def level(edit: Edit) -> int:
-        return edit.rarity + (edit.at.statement in cleared)
+        return edit.rarity + (edit.at.statement in cleared and edit.kind not in _OF_TIMING)
 
     edits = sorted(
         all_edits(facts, case.trusted), key=lambda edit: (level(edit), edit.kind in ADDING)
@@ -108,10 +109,12 @@ def _wrong_answer(
         until = min(budget, bench.spent + 0.15 * budget) if settled else budget
         repairer.try_pairs(common, wrong.working if wrong else (), until)
 
-    if repairer.best:
-        return wording.of_repair(repairer.best, listing)
+    broke = first_not_finite(facts) if bench.result(leading[0]).not_finite else None
+    best = repairer.best
+    if best and not (broke and "nan" in best.edit.splices[0].text):  # that would only hide it
+        return wording.of_repair(best, listing)
     checks = frozenset(probe.check for probe in leading)
-    if bench.result(leading[0]).not_finite and (broke := first_not_finite(facts)):
+    if broke:
         return wording.of_not_finite(broke, listing, checks)
     return wording.of_divergence(wrong, listing, checks) if wrong else None
 

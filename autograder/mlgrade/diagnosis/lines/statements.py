@@ -1,6 +1,7 @@
 """Edits of whole statements: how one updates a variable, whether it runs, and when."""
 
 import ast
+import itertools
 from collections.abc import Iterator
 
 from mlgrade.diagnosis.lines.expressions import OPERATORS, SYMBOLS, subscripts, swaps
@@ -21,6 +22,7 @@ def edits(facts: Facts, spot: Spot) -> Iterator[Edit]:
                 yield Edit(kind, rarity, spot, (own.replaced(text),))
     if spot.parent:
         yield from _moved(facts, spot, spot.parent)
+        yield from _followed(facts, spot, spot.parent)
 
 
 def _rewritten(facts: Facts, spot: Spot) -> Iterator[tuple[str, int, str]]:
@@ -41,6 +43,8 @@ def _rewritten(facts: Facts, spot: Spot) -> Iterator[tuple[str, int, str]]:
                     yield "update", rarity, f"{name} = {name} {symbol} {right}"
                 yield from (("update", 2, f"{name} = {f}({name}, {right})") for f in ("max", "min"))
                 yield "extra_step", 1, "pass"
+            if isinstance(value, ast.BinOp) and ast.unparse(value.left) == name:
+                yield "update", 1, f"{name} {SYMBOLS[type(value.op)]}= {facts.text(value.right)}"
             if isinstance(target, ast.Subscript):
                 base, key = facts.text(target.value), ast.unparse(target.slice)
                 if facts.seen(target.value).kind == "dict":
@@ -118,6 +122,29 @@ def _moved(facts: Facts, spot: Spot, parent: Spot) -> Iterator[Edit]:
             if isinstance(loop.node, LOOPS) and _interact(spot, loop, facts):
                 inside = next(filter(None, map(listing.get, loop.node.body)), None)
                 yield from [move(1, inside.start, 4, before=True)] if inside else []
+
+
+def _followed(facts: Facts, spot: Spot, parent: Spot) -> Iterator[Edit]:
+    """Bookkeeping that is missing from the end of a branch in a loop: a new best, or a reset."""
+    loop = next((s for s in parent.ancestors() if isinstance(s.node, LOOPS)), None)
+    node = parent.node
+    if (
+        not loop
+        or not isinstance(node, ast.If)
+        or spot.node not in (node.body[-1], *node.orelse[-1:])
+    ):
+        return
+    added = [
+        start.text
+        for start in facts.reached
+        if start.function == spot.function and start.end < loop.start
+        if isinstance(start.node, ast.Assign) and isinstance(start.node.value, ast.Constant)
+    ]
+    if isinstance(test := node.test, ast.Compare):
+        for kept, new in itertools.permutations((test.left, test.comparators[0])):
+            added += [f"{variable(kept)} = {facts.text(new)}"] if variable(kept) else []
+    for text in added if isinstance(spot.node, _SIMPLE) else ():
+        yield Edit("missing_statement", 1, spot, (spot.replaced(f"{spot.text}; {text}"),))
 
 
 def _interact(first: Spot, second: Spot, facts: Facts) -> bool:

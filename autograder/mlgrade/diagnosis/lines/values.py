@@ -21,6 +21,7 @@ class Offer(NamedTuple):
     number: int
     seen: list[Seen]
     values: list[list[bytes]]  # encoded, in the order in which they were computed
+    is_answer: bool = False  # whether the solution returns it
 
 
 class Values:
@@ -69,7 +70,11 @@ class Values:
 
     def offers(self, solution: Solution) -> list[Offer]:
         """Each distinct value of the solution's, and each array a part at a time."""
-        return list(_offers(self.of(solution), [solution.watch(p).values for p in self.probes]))
+        traces, spots = self.of(solution), solution.listing.spots
+        last = max(traces[0].seen, key=lambda number: traces[0].seen[number].clock, default=0)
+        answers = agreeing(traces, traces).get(last, []) if is_step(spots[last]) else []
+        offers = _offers(traces, [solution.watch(probe).values for probe in self.probes])
+        return [offer._replace(is_answer=offer.number in answers) for offer in offers]
 
 
 def is_step(spot: Spot) -> bool:

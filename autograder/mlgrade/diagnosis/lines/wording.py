@@ -1,10 +1,10 @@
 """What the search found, as a `Finding`. Only names and line numbers of the student's go in."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from mlgrade.diagnosis.lines.divergence import Divergence
-from mlgrade.diagnosis.lines.flow import does_work
+from mlgrade.diagnosis.lines.flow import does_work, written
 from mlgrade.diagnosis.lines.listing import Listing, Spot, variable
 from mlgrade.diagnosis.lines.repairs import Repair
 from mlgrade.grading.locating import Finding
@@ -34,12 +34,18 @@ def of_repair(repair: Repair, listing: Listing) -> Finding:
     )
 
 
-def of_write(place: tuple[str, int], sources: Mapping[str, str], check: str) -> list[Finding]:
+def of_write(place: tuple[str, int], listing: Listing, check: str) -> list[Finding]:
     """The line that changes an argument, if the worker has named one of the student's."""
     (source, line), kind = place, "writes_argument"
-    if source not in sources or not 0 < line <= sources[source].count("\n") + 1:
+    here = [s for s in listing.spots if (_source(s, listing), s.line) == place]
+    if not here:
         return []
-    advice = KINDS[kind].advice
+    advice, names = KINDS[kind].advice, set(written(here[0].statement.node))
+    for spot in reversed(listing.spots[: here[0].statement.number]):
+        name = variable(spot.node.targets[0]) if isinstance(spot.node, ast.Assign) else ""
+        if name in names and spot.function == here[0].function:
+            advice += f" `{name}` is no copy: see line {spot.line}."
+            break
     return [Finding(source=source, line=line, kind=kind, advice=advice, checks=frozenset([check]))]
 
 
@@ -55,7 +61,8 @@ def of_not_finite(at: Spot, listing: Listing, checks: frozenset[str]) -> Finding
 def of_divergence(wrong: Divergence, listing: Listing, checks: frozenset[str]) -> Finding | None:
     """The line at which the values stop being right, unless too many lines are in question."""
     first, *others = wrong.working
-    if wrong.guess or len(others) >= _MOST_SUSPECTS:
+    bare = isinstance(first.node, ast.Return) and isinstance(first.node.value, ast.Name)
+    if bare or len(others) >= _MOST_SUSPECTS:
         return None
     at = wrong.at if first is wrong.at.statement else first
     source = _source(at, listing)
@@ -90,7 +97,7 @@ def _last_right(wrong: Divergence, listing: Listing) -> tuple[str, Spot] | None:
     for spot in reversed(listing.spots[: start.number]):
         if spot.function == start.function and isinstance(node := spot.node, ast.Assign):
             value, name = listing.get(node.value), variable(node.targets[0])
-            if name and value and value.number in wrong.finished and does_work(value):
+            if name and value and value.number in wrong.right and does_work(value):
                 return name, spot
     return None
 
