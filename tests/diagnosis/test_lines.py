@@ -37,6 +37,7 @@ def opened(tmp_path_factory):
     ("source", "old", "new", "kind"),
     [
         (STANDARDISE, "centred**2, axis=0", "centred**2", "axis"),
+        (STANDARDISE, "np.sum(X, axis=0)", "X.sum(-1)", "axis"),
         (STANDARDISE, "X - mean", "X + mean", "sign"),
         (STANDARDISE, "centred**2", "X**2", "name"),
         (STANDARDISE, "centred**2", "centred**3", "constant"),

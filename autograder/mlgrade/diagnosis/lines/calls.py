@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from mlgrade.diagnosis.lines.expressions import swaps, with_part
+from mlgrade.diagnosis.lines.expressions import ALONG, REDUCTIONS, swaps, with_part
 from mlgrade.diagnosis.lines.facts import ARRAYS, NUMERIC, Change, Facts
 from mlgrade.diagnosis.lines.listing import Spot, called
 
@@ -23,6 +23,14 @@ _FAMILIES = (
     *("diff pct_change shift", "sort_values sort_index", "cummax cummin cumsum", "floor trunc"),
     *("softmax log_softmax", "relu sigmoid tanh", "cross_entropy nll_loss", "mse_loss l1_loss"),
     *("rand randn", "uniform normal", "bisect_left bisect_right", "popleft pop", "asarray array"),
+    *(f"max_pool{n}d avg_pool{n}d" for n in (1, 2, 3)),
+    *(f"MaxPool{n}d AvgPool{n}d" for n in (1, 2, 3)),
+    *(
+        "ReLU Sigmoid Tanh GELU LeakyReLU",
+        "Softmax LogSoftmax",
+        "relu gelu leaky_relu",
+        "train eval",
+    ),
     *("binary_cross_entropy binary_cross_entropy_with_logits", "startswith endswith", "find rfind"),
 )
 _SIBLINGS = {
@@ -37,15 +45,6 @@ _SIBLINGS = {
 }
 _BUILT_IN = ("sum", "max", "min", "any", "all", "abs", "round", "int", "float", "len", "set")
 _BUILT_IN += ("list", "sorted")  # type: ignore[assignment]
-_REDUCTIONS = {
-    *("sum", "mean", "median", "max", "min", "amax", "amin", "prod", "std", "var", "norm", "any"),
-    *("all", "argmax", "argmin", "logsumexp", "average", "nanmean", "nansum", "count_nonzero"),
-    *("percentile", "quantile", "ptp"),
-}
-_ALONG = {
-    *("cumsum", "cumprod", "sort", "argsort", "softmax", "log_softmax", "concatenate", "cat"),
-    *("stack", "flip", "diff", "roll", "repeat", "unique", "div", "sub", "dropna", "normalize"),
-}
 _OPTIONS = {
     "std var nanstd nanvar": "ddof=0 ddof=1 unbiased=False",
     "cov corrcoef": "rowvar=False bias=True",
@@ -121,11 +120,11 @@ def changes(facts: Facts, spot: Spot) -> Iterator[Change]:
     for option in _OPTIONS_OF.get(name, ()):
         yield Change("option", 0, call(args, option, without=option.partition("=")[0]), name)
     seen = facts.seen(operand)
-    if (name in _REDUCTIONS or name in _ALONG) and (receiver or seen.kind in ARRAYS):
+    if (name in REDUCTIONS or name in ALONG) and (receiver or seen.kind in ARRAYS):
         use = function if receiver else f"__np__.{name}"
         axis, keep = ("dim", "keepdim") if seen.kind == "tensor" else ("axis", "keepdims")
         key = next((key for key in keywords if key in ("axis", "dim")), "")
-        kept = name in _REDUCTIONS and not any("keepdim" in str(key) for key in keywords)
+        kept = name in REDUCTIONS and not any("keepdim" in str(key) for key in keywords)
         for n in ("0", "1", "-1", "(0, 1)", "(1, 2)", "(0, 2, 3)")[: 3 + 3 * (len(seen.shape) > 2)]:
             options = [f"{key or axis}={n}"]
             yield Change("axis", 0, call(args, *options, without=key, use=use), name)

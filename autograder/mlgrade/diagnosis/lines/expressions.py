@@ -58,6 +58,16 @@ _WORDS = (
     *("left right inner outer", "first last", "mean sum median min max count size nunique std"),
     *("min max dense average first", "any all", "index columns", "full same valid", "C F"),
 )
+# The functions that take an axis.
+REDUCTIONS = {
+    *("sum", "mean", "median", "max", "min", "amax", "amin", "prod", "std", "var", "norm", "any"),
+    *("all", "argmax", "argmin", "logsumexp", "average", "nanmean", "nansum", "count_nonzero"),
+    *("percentile", "quantile", "ptp"),
+}
+ALONG = {
+    *("cumsum", "cumprod", "sort", "argsort", "softmax", "log_softmax", "concatenate", "cat"),
+    *("stack", "flip", "diff", "roll", "repeat", "unique", "div", "sub", "dropna", "normalize"),
+}
 _SHAPING = ("reshape", "view", "unsqueeze", "squeeze", "expand_dims", "zeros", "ones", "empty")
 
 
@@ -164,7 +174,7 @@ def with_part(facts: Facts, whole: ast.AST, part: ast.AST, text: str) -> str:
     return outer.text[: inner.start - outer.start] + text + outer.text[inner.end - outer.start :]
 
 
-def _role(spot: Spot) -> tuple[str, str]:
+def _role(facts: Facts, spot: Spot) -> tuple[str, str]:
     """The kind of repair that another number would be here, and the function that it concerns."""
     for outer in spot.ancestors():
         match outer.node:
@@ -172,6 +182,22 @@ def _role(spot: Spot) -> tuple[str, str]:
                 return "axis", called(outer.parent.node)
             case ast.keyword() if outer.parent:
                 return "option", called(outer.parent.node)
+            case ast.Call(function, given) if called(outer.node) in REDUCTIONS | ALONG:
+                is_method = facts.seen(getattr(function, "value", None)).kind in ARRAYS
+                axis = (
+                    given[int(not is_method) :][:1] if isinstance(function, ast.Attribute) else []
+                )
+                by_place = called(outer.node) not in (
+                    "percentile",
+                    "quantile",
+                    "norm",
+                    "roll",
+                    "repeat",
+                    "diff",
+                )
+                if by_place and axis == [spot.node]:
+                    return "axis", called(outer.node)
+                break
             case ast.Call() if called(outer.node) in _SHAPING:
                 return "shape", ""
             case ast.Call() if called(outer.node) in ("range", "arange", "enumerate"):
@@ -184,7 +210,7 @@ def _role(spot: Spot) -> tuple[str, str]:
 
 
 def _constants(facts: Facts, spot: Spot, value: object) -> Iterator[Change]:
-    kind, subject = _role(spot)
+    kind, subject = _role(facts, spot)
     others: dict[str, int] = {}
     if isinstance(value, bool):
         others = {repr(not value): 0}

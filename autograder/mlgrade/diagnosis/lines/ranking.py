@@ -58,7 +58,7 @@ class Ranking:
         return sorted(edits, key=lambda edit: self._oddness(edit) >= 2)
 
     def _oddness(self, edit: Edit) -> float:
-        """Its rarity, but 2 for whatever only adds, and 3 if that is on an idle line."""
+        """Its rarity, but 2 for whatever only adds; more on an idle line, or around a variable."""
         new, old, statement = edit.splices[0].text, edit.at.text, edit.at.statement
         if edit.kind == "name" and self._orphans(edit.at):
             return max(edit.rarity, 1.5)
@@ -67,7 +67,8 @@ class Ranking:
             return max(edit.rarity, 0)
         parts = (s for s in self._bench.listing.within(statement) if s.statement is statement)
         alias = isinstance(statement.node, ast.Assign) and variable(statement.node.value)
-        return 2 if alias or any(map(does_work, parts)) else 3
+        inner = 0.5 * (bool(variable(edit.at.node)) and not alias)
+        return inner + (2 if alias or any(map(does_work, parts)) else 3)
 
     def _orphans(self, read: Spot) -> bool:
         """Whether this is the only use of a variable, whose own line may then be the faulty one."""
