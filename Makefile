@@ -34,6 +34,7 @@ bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/libraries.py
 	$(BIN)/python benchmarks/svm.py
 	$(BIN)/python benchmarks/diagnosis.py
+	$(BIN)/python benchmarks/lines.py --quiet
 	$(BIN)/python benchmarks/similarity.py
 	$(BIN)/python benchmarks/marking.py
 

@@ -212,7 +212,7 @@ def test_a_group_is_graded_once_and_lateness_follows_the_policy(tmp_path):
         "  - {':name': Ada Example, ':sid': '01', ':email': ada@example.edu}\n"
         "  - {':name': Bo Sample, ':sid': '02', ':email': bo@example.edu}\n"
     )
-    course.grade()
+    course.grade("--no-lines")  # a search would run the check again
     assert course.column("total") == {"01": "8", "02": "8"}
     assert len(log.read_text().split()) == 2
     page = course.files()["feedback/01.html"].decode()
