@@ -38,7 +38,7 @@ def layers(rng):
         yield signed(rng, 0.2, 2, n, d), signed(rng, 0.2, 2, d, m), signed(rng, 0.2, 2, m)
 
 
-affine_forward = question(networks.affine_forward, points=2, inputs=layers)
+affine_forward = question(networks.affine_forward, points=2, inputs=layers, seconds=SECONDS)
 affine_backward = question(
     networks.affine_backward,
     points=6,
@@ -59,7 +59,7 @@ def saturated_gates(rng):
         yield (np.vstack([row, signed(rng, 0.2, 2, 4)]),)
 
 
-gate_forward = question(networks.gate_forward, points=4, inputs=gates)
+gate_forward = question(networks.gate_forward, points=4, inputs=gates, seconds=SECONDS)
 gate_forward.cases("Handles entries of ±900, and of 0", saturated_gates, points=1, extreme=True)
 
 gate_backward = question(
@@ -124,16 +124,17 @@ def deep(rng):
         yield network_problem(rng, *sizes)
 
 
+parts = [affine_forward, affine_backward, gate_forward, gate_backward, softmax_cross_entropy]
 backpropagate = question(
     networks.backpropagate,
     points=14,
     inputs=shallow,
     seconds=SECONDS,
-    uses=[affine_forward, affine_backward, gate_forward, gate_backward, softmax_cross_entropy],
+    uses=parts,
 )
 backpropagate.cases("Is right when the block is repeated", deep, points=7)
 
-for by_hand in (affine_backward, gate_backward, softmax_cross_entropy, backpropagate):
+for by_hand in (*parts, backpropagate):
     by_hand.forbid("torch")
 
 

@@ -144,7 +144,7 @@ def judge_residual(call, expected):
 
 def solution_or_refusal(student, H, v, damping):
     try:
-        return student(lambda u: times(H, u), v, damping, 1e-10, 20)
+        return student(lambda u: times(H, u), v, damping, 1e-10, 6)
     except ValueError:
         return REFUSED
 
