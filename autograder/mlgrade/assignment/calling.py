@@ -56,7 +56,8 @@ def called(
     if through is not None:
         if getattr(through, "__globals__", {}).get("__name__") != "public":
             raise ValueError("through= takes a function of public.py, such as through=public.step")
-        if through.__globals__.get(through.__name__) is not through:
+        defined: object = through.__globals__.get(through.__name__)
+        if defined is not through:
             raise ValueError("through= takes a function that a top-level `def` of public.py makes")
         if not (names := list(inspect.signature(through).parameters)):
             raise ValueError(f"{through.__name__} must take `student`, and then a case's arguments")
