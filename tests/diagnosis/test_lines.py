@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from textwrap import dedent
+from unittest.mock import Mock
 
 import pytest
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from mlgrade.model.repairs import KINDS
 from mlgrade.model.report import to_json
 from mlgrade.runners.authored import lines
 from mlgrade.runners.open_assignment import open_folder
+from mlgrade.sandbox.limits import OutOfTime
 from support.assignments import grade_source, make_key
 from support.handin import notebook
 from support.lines import (
@@ -248,8 +250,9 @@ def test_a_passing_question_is_not_searched(opened, sandbox, monkeypatch):
     assert set(asked) == {"discounted"}
 
 
-def test_a_fault_in_the_search_costs_only_the_line(opened, sandbox, monkeypatch):
-    monkeypatch.setattr(search, "all_edits", lambda *_: 1 / 0)
+@pytest.mark.parametrize("fault", [ZeroDivisionError, OutOfTime])
+def test_a_fault_in_the_search_costs_only_the_line(opened, sandbox, monkeypatch, fault):
+    monkeypatch.setattr(search, "all_edits", Mock(side_effect=fault))
     expected = searched(opened, sandbox, WRONG_AXIS, "standardise", lines=False)
     assert searched(opened, sandbox, WRONG_AXIS, "standardise") == expected
 

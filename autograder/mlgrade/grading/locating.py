@@ -81,7 +81,9 @@ def with_lines(opened: Opened, work: Submitted, report: Report, end: float) -> R
             return question
         try:
             found = runner.locate(work, report, question, end)
-        except Exception:  # the score is settled, and is worth more than any hint
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException:  # the score is settled, and is worth more than any hint
             return question
         finally:
             work.sandbox.finish()

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
@@ -232,7 +233,7 @@ class Bench:
     def _open(self) -> Worker:
         if self._worker and self._worker.dead:  # an edit has ended it
             self._worker, self._deaths = None, self._deaths + 1
-        if self._deaths >= _MAX_DEATHS:
+        if self._deaths >= _MAX_DEATHS or time.monotonic() > self._deadline:
             raise Stopped
         if not self._worker:
             self._worker = self._examiner.start()

@@ -20,12 +20,13 @@ from mlgrade.diagnosis.lines.edits import all_edits
 from mlgrade.diagnosis.lines.facts import Edit, Facts
 from mlgrade.diagnosis.lines.listing import Listing
 from mlgrade.sandbox.editing import Editor, Splice, Variant
+from mlgrade.sandbox.limits import memory_limit
 from mlgrade.sandbox.tracing import Trace
 from mlgrade.sandbox.worker import Worker
 
 _TURNS = 50_000
 _MUTANT_BUDGET = 60_000.0  # in the units of `Trace.cost`
-_SECONDS = 2.0
+_SECONDS, _MEGABYTES = 0.5, 1024  # a mutant may run away
 
 
 class Watched(Struct, frozen=True):
@@ -86,7 +87,7 @@ class Solution:
             self._editor.begin_call()
             worker = self._host(self._function)
             worker.allow(_SECONDS, float("inf"))
-            with contextlib.suppress(Exception):
+            with contextlib.suppress(Exception), memory_limit(_MEGABYTES):
                 return probe.run(worker)
         return Result(False, True)
 
