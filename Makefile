@@ -9,14 +9,17 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m compileall -q autograder reference && \
 	$(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --quiet
 
-.PHONY: demo test test-fast lint stubs bench compare debian windows
+.PHONY: demo test audits test-fast lint stubs bench compare debian windows
 
 demo: $(VENV)/.core
 	$(BIN)/python examples/demo.py out/demo
 
 # Only slow tests need torch, which is a large download.
 test: $(VENV)/.test $(VENV)/.torch
-	$(PYTEST) $(TESTS)
+	$(PYTEST) -m "not whole" $(TESTS)
+
+audits: $(VENV)/.test $(VENV)/.torch
+	$(PYTEST) --dist=load -m whole $(TESTS)
 
 test-fast: $(VENV)/.test
 	$(PYTEST) -m "not slow" $(TESTS)

@@ -47,6 +47,7 @@ def follow(page, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.whole
 def test_an_instructor_and_then_a_ta_can_follow_their_pages(tmp_path):
     follow("instructors.md", tmp_path)
     assert json.loads(follow("gradescope.md", tmp_path)[1])["score"] == 100

@@ -43,9 +43,10 @@ def test_a_job_that_exits_hangs_or_raises_fails_alone():
 
 
 def test_a_staff_error_ends_the_run_and_its_processes():
+    before = set(multiprocessing.active_children())  # the marking app's tests leave its pool open
     with pytest.raises(StaffError, match="a bad setting"):
         list(run([1, "refuse", "hang"]))
-    assert multiprocessing.active_children() == []
+    assert set(multiprocessing.active_children()) <= before
 
 
 @pytest.mark.skipif(not forks(), reason="a spawned process opens its own files")

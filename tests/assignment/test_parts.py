@@ -35,7 +35,7 @@ def holding(kit, word):
 def test_a_part_that_is_off_leaves_no_trace(tmp_path, sandbox):
     opened = example(tmp_path / "hw", "parts.more = false")
     kit = kit_files(opened)
-    assert holding(kit, "zebra") == holding(kit, " PART") == set()
+    assert holding(kit, "zebra") == holding(kit, "BEGIN PART") | holding(kit, "END PART") == set()
     assert holding(kit, "walrus") == {"handout.html", "hw.ipynb"}
     assert b"Start\nwalrus\nend." in kit["handout.html"]
     report = grade_source(opened, sandbox, SOLUTION)
@@ -51,7 +51,7 @@ def test_a_part_that_is_on_is_in_every_file(tmp_path, sandbox, encode):
     kit = kit_files(opened)
     students = {"work.py", "answers.md", "handout.html", "hw.ipynb", "experiments.py"}
     assert holding(kit, "zebra") >= {*students, "_checker/public.py"}
-    assert holding(kit, "walrus") == holding(kit, " PART") == set()
+    assert holding(kit, "walrus") == holding(kit, "BEGIN PART") | holding(kit, "END PART") == set()
     report = grade_source(opened, sandbox, SOLUTION)
     assert (report.score, report.max_score, len(report.written)) == (25, 25, 1)
 

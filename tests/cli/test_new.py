@@ -19,6 +19,7 @@ def names(folder):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("template", templates())
+@pytest.mark.whole
 def test_every_template_passes_the_audit_without_a_warning(tmp_path, template):
     assert run("new", "my homework", "--template", template, cwd=tmp_path).returncode == 0
     done = run("audit", "my homework", "--json", cwd=tmp_path)
@@ -107,6 +108,7 @@ def test_every_way_of_importing_the_reference_is_redirected(tmp_path, imports, f
 
 
 @pytest.mark.slow
+@pytest.mark.whole
 def test_a_copy_passes_the_audit(tmp_path):
     new(tmp_path, "losses")
     kept = ("sigmoid", "cross_entropy_gradient")

@@ -33,6 +33,7 @@ def course_key(name):
 
 @pytest.mark.parametrize("name", course())
 @pytest.mark.slow
+@pytest.mark.whole
 def test_the_audit_passes_and_warns_only_of_surviving_mutants(name):
     result = audit(course_key(name))
     assert [finding for finding in result.findings if finding.rule != "mutant_survives"] == []
@@ -50,6 +51,7 @@ def test_a_plain_solution_with_loops_earns_full_marks(name, sandbox):
 
 @pytest.mark.parametrize("name", course())
 @pytest.mark.slow
+@pytest.mark.whole
 def test_every_experiment_of_the_kit_draws_its_figure_from_that_solution(name, tmp_path):
     key = course_key(name)
     own = {f"{name}.py": (SOLUTIONS / f"{name}.py").read_bytes()}

@@ -122,6 +122,7 @@ def test_a_solver_that_stops_early_loses_points(name, problem, whole, cut, tmp_p
 
 @pytest.mark.parametrize("name", PROBLEMS)
 @pytest.mark.slow
+@pytest.mark.whole
 def test_the_audit_passes_and_warns_only_of_surviving_mutants(name, tmp_path):
     result = audit(harder(name, tmp_path, only_new=True))
     assert [finding for finding in result.findings if finding.rule != "mutant_survives"] == []
@@ -131,6 +132,7 @@ def test_the_audit_passes_and_warns_only_of_surviving_mutants(name, tmp_path):
 
 @pytest.mark.parametrize("name", PROBLEMS)
 @pytest.mark.slow
+@pytest.mark.whole
 def test_the_new_experiments_print_what_the_model_answers_say(name, tmp_path):
     key, kit = harder(name, tmp_path, only_new=True), tmp_path / "kit"
     for path, data in (kit_files(key) | {f"{name}.py": plain_solution(name).encode()}).items():

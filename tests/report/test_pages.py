@@ -34,7 +34,7 @@ def course(tmp_path_factory):
     (made.out / "marks.csv").write_text(
         f"student,why,comment,override,reason\nada,4,Good {SCRIPT},,\ndi,,,9,PRIVATE REASON\n"
     )
-    made.grade("--roster", "roster.csv")
+    made.grade("--roster", "roster.csv", "--no-lines")  # so that di and ed stay undiagnosed
     return made
 
 

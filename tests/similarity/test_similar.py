@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
+from mlgrade.assignment.load import load
 from mlgrade.cli import app
 from mlgrade.errors import StaffError
 from support.assignments import run, write_assignment
@@ -210,8 +211,7 @@ def test_a_written_answer_is_found_in_a_notebook_with_words_changed(similar):
 
 
 def test_quoting_the_question_is_not_copying(similar):
-    toml = (ROOT / "assignments/losses/written.toml").read_text(encoding="utf-8")
-    prompts = "".join(re.findall(r"(?s)prompt = '''(.*?)'''", toml))
+    prompts = "\n".join(question.prompt for question in load(ROOT / "assignments/losses").written)
     answers = written("separable_data")
     answers[:2] = [prompts + answer for answer in answers[:2]]
     assert similar(answering(answers), assignment="losses") == {}
