@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from mlgrade.audit.notebook import found_beside
@@ -11,6 +12,7 @@ from mlgrade.submission import gather
 from support import notebooks as n
 from support.assignments import by_name
 
+NUMPY_2 = int(np.__version__[0]) >= 2
 RIGHT = n.NBGRADER_RIGHT
 
 
@@ -56,7 +58,8 @@ def test_no_hidden_input_comes_back_through_a_later_visible_test_or_note(nbgrade
     [
         ("2 * x", 1, []),
         ("np.float64(2 * x)", 1, []),
-        ("np.float64(x / 7)", 2, []),
+        # nbgrader reads the printed value, which numpy 2 wraps in its type's name.
+        ("np.float64(x / 7)", *((2, []) if NUMPY_2 else (0.071429, ["solution_fails"]))),
         ("2 * x;", 2, []),
         ("x == 1", 2, ["doubtful_pass"]),
         ("2 / x", 0, ["odd_score"]),

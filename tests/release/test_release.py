@@ -1,6 +1,7 @@
 """What an earlier release stored still opens and grades alike, and what it offered still exists."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -29,6 +30,10 @@ def differences(old, new, path=""):
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from differences(*pair, f"{path}/{index}")
+    elif path.endswith("/title") and sys.version_info < (3, 11):
+        # The stored titles are Python 3.11's, whose unittest repeats the method's name.
+        if new not in (old, re.sub(r"^(\w+) \((.*)\.\1\)$", r"\1 (\2)", old)):
+            yield f"{path} was {old!r}, and is {new!r}"
     elif old is not None and old != new:
         yield f"{path} was {old!r}, and is {new!r}"
 

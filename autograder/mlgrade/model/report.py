@@ -35,7 +35,8 @@ class Diagnosis(Struct, frozen=True):
         cell = f", cell {self.cell}" if self.cell else ""
         quote = f"at {self.file}{cell}, line {self.line}: {self.code}" if self.code else ""
         advice = "" if self.advice in self.message else self.advice
-        return advice, "" if quote in self.message else quote
+        quoted = f"line {self.line}:" in self.message and f": {self.code}" in self.message
+        return advice, "" if quoted else quote
 
 
 class Series(Struct, frozen=True):

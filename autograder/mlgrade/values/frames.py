@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -27,7 +28,9 @@ def _encode_zone(zone: Any) -> str | float | None:
     """Its name, or its fixed offset in seconds."""
     if zone is None:
         return None
-    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):
+    if name := getattr(zone, "zone", None):  # pandas 2 has these, and tells them from ZoneInfo's
+        return f"pytz {name}"
+    if name := getattr(zone, "key", None):
         return str(name)
     if zone.utcoffset(None) is None:
         raise CodecError("a time zone that has neither a name nor a fixed offset")
@@ -37,7 +40,9 @@ def _encode_zone(zone: Any) -> str | float | None:
 def _decode_zone(zone: Any) -> Any:
     # Given a name, pandas would open whichever file it names. ZoneInfo keeps to its own folders.
     if isinstance(zone, str):
-        return import_module("zoneinfo").ZoneInfo(zone)
+        if zone.startswith("pytz ") and "pytz" in sys.modules:
+            return sys.modules["pytz"].timezone(zone.removeprefix("pytz "))
+        return import_module("zoneinfo").ZoneInfo(zone.removeprefix("pytz "))
     return datetime.timezone(datetime.timedelta(seconds=zone))
 
 
