@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from mlgrade.grading.grade import grade, grade_selection, select
 from mlgrade.model.report import to_json
+from mlgrade.sandbox.processes import Sandbox
 from mlgrade.submission import gather
 from support.suites import (
     assert_agree,
@@ -398,6 +399,14 @@ TORCH = """
         def test_close(self):
             torch.testing.assert_close(work.loss(torch.ones(2)), torch.tensor(2.0))
         @weight(1)
+        def test_own_generator(self):
+            x = torch.randn(3, generator=torch.Generator().manual_seed(1))
+            torch.testing.assert_close(work.loss(x), x @ x)
+        @weight(1)
+        def test_global_generator(self):
+            torch.manual_seed(1)
+            self.assertGreater(work.loss(torch.randn(3)), 0)
+        @weight(1)
         def test_backward(self):
             work.loss(x := torch.ones(2, requires_grad=True)).backward()
             self.assertEqual(x.grad.tolist(), [2, 2])
@@ -425,7 +434,28 @@ class Net(torch.nn.Module):
 def test_frames_tensors_and_autograd_work(tmp_path, sandbox):
     pytest.importorskip("torch")
     key = assignment(tmp_path, TORCH, NET)
-    assert beside(key) == {"test_backward", "test_step"}
-    assert graded(key, sandbox, NET).score == 4
+    assert beside(key) == {"test_global_generator", "test_backward", "test_step"}
+    assert graded(key, sandbox, NET).score == 6
     wrong = NET.replace("x * x", "x * x.detach()").replace('"a"', '"b"')
-    assert passed(graded(key, sandbox, wrong)) == {"test_close"}
+    assert passed(graded(key, sandbox, wrong)) == {
+        "test_close",
+        "test_own_generator",
+        "test_global_generator",
+    }
+
+
+@pytest.mark.slow
+def test_no_test_pays_for_what_an_optimiser_imports(tmp_path):
+    pytest.importorskip("torch")
+    tests = """
+        import sys, torch, work
+
+        class Tests(unittest.TestCase):
+            @weight(1)
+            def test_step(self):
+                self.assertIn("torch._dynamo", sys.modules)
+                torch.optim.SGD(work.Net().parameters(), 0.25)
+    """
+    key = assignment(tmp_path, tests, NET)
+    with Sandbox() as fresh:
+        assert beside(key) == {"test_step"} == passed(graded(key, fresh, NET))

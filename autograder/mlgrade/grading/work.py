@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from mlgrade.assignment.config import Config
 from mlgrade.assignment.model import Question
 from mlgrade.grading.packages import module_of
-from mlgrade.model.libraries import PRELOADABLE
+from mlgrade.model.libraries import PRELOADABLE, with_late_imports
 from mlgrade.model.outcome import Failure
 from mlgrade.model.program import LoadResult, Omissions
 from mlgrade.sandbox.local import Local
@@ -63,9 +63,8 @@ class Submitted:
         libraries = (submission.steps.libraries() & PRELOADABLE).union(
             map(module_of, config.requirements)
         )
-        self._preload = sorted(
-            x for x in libraries if x.partition(".")[0] not in config.forbidden_imports
-        )
+        allowed = [x for x in libraries if x.partition(".")[0] not in config.forbidden_imports]
+        self._preload = with_late_imports(allowed, submission.program.sources.values())
         self._configure = partial(
             sandbox.configure,
             memory_mb=config.limits.memory_mb,

@@ -23,9 +23,9 @@ class Shared:
         self.is_array = type(value) is np.ndarray and not value.dtype.hasobject
         self.items: Any = ()
 
-    def remember(self) -> None:
-        """Note how it is now."""
-        self.state, self.items = self._now()
+    def remember(self, parts: Parts | None = None) -> None:
+        """Note how it is now. `parts` spares taking it apart again."""
+        self.state, self.items = self._now(parts)
 
     def has_changed(self) -> bool:
         try:
@@ -42,11 +42,11 @@ class Shared:
     def references(self) -> int:
         return sys.getrefcount(self.value)
 
-    def _now(self) -> Parts:
+    def _now(self, parts: Parts | None = None) -> Parts:
         if self.is_array:
             check_size(self.value.nbytes)
             return (self.value.shape, self.value.tobytes()), ()
-        data, items = self.parts()
+        data, items = parts or self.parts()
         return None if data is None else wire.encode(data), items
 
 

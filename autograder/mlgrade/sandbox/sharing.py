@@ -202,8 +202,8 @@ class Sharing(Peer):
             return None
         entry = Shared(value, codec)
         try:
-            entry.remember()
-            data, items = entry.parts()
+            data, items = parts = entry.parts()
+            entry.remember(parts)
         except wire.WireError:  # too large, or with parts that no codec knows
             if entry.is_array and entry.value.dtype.kind != "V":
                 raise
@@ -231,8 +231,8 @@ class Sharing(Peer):
         return number
 
     def _contents(self, number: int) -> tuple[Any, ...]:
-        self._shared[number].remember()
-        data, items = self._shared[number].parts()
+        data, items = parts = self._shared[number].parts()
+        self._shared[number].remember(parts)
         return (number, data, *self._pack_all(items))
 
     def _fill(self, entry: Shared, data: Any, nodes: Any) -> None:

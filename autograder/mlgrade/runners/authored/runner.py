@@ -18,6 +18,7 @@ from mlgrade.grading.locating import Finding
 from mlgrade.grading.runner import Detail, Opened, QuestionRun, SavedCase, Selection, Verdict
 from mlgrade.grading.trials import Trial
 from mlgrade.grading.work import Overrides, Submitted, Work
+from mlgrade.model.libraries import with_late_imports
 from mlgrade.model.outline import CheckOutline, Outline, QuestionOutline
 from mlgrade.model.report import Diagnosis, QuestionResult, Report, total
 from mlgrade.runners.authored import recording
@@ -30,6 +31,7 @@ from mlgrade.runners.authored.verdicts import in_full
 from mlgrade.sandbox.helpers import answer
 from mlgrade.sandbox.networks import is_network
 from mlgrade.sandbox.worker import Worker
+from mlgrade.text import decode
 from mlgrade.values import wire
 
 T = TypeVar("T")
@@ -178,9 +180,7 @@ def _preload(key: Key) -> list[str]:
         modules += ["mlgrade.assignment.stages", "mlgrade.expectations.basic"]
     if any(question.torch for question, _ in checks):
         files = (getattr(module, "__file__", None) for module in assignment.modules.values())
-        # The first optimiser imports this, which would take seconds in every worker.
-        trains = any(b"optim" in Path(file).read_bytes() for file in files if file)
-        modules += ["torch", "torch._dynamo"] if trains else ["torch"]
+        modules += with_late_imports(["torch"], (decode(Path(f).read_bytes()) for f in files if f))
     return modules
 
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from mlgrade.assignment.config import Config
 from mlgrade.grading.deadlines import Deadlines
 from mlgrade.grading.packages import module_of
-from mlgrade.model.libraries import PRELOADABLE
+from mlgrade.model.libraries import PRELOADABLE, with_late_imports
 from mlgrade.model.notebook import Seed, Source, Style
 from mlgrade.model.outcome import Failure, Outcome
 from mlgrade.model.program import Omissions, Program
@@ -78,8 +78,11 @@ class Session:
         )
         self._files = submission.folder()
         libraries = {*PRELOADABLE & set(imported(statements)), *map(module_of, config.requirements)}
-        allowed = (x for x in libraries if x.partition(".")[0] not in config.forbidden_imports)
-        self._preload = [*sorted(allowed), kernel.__name__]
+        allowed = [x for x in libraries if x.partition(".")[0] not in config.forbidden_imports]
+        self._preload = [
+            *with_late_imports(allowed, self._program.sources.values()),
+            kernel.__name__,
+        ]
 
     def run(self, count: int, at_test: Callable[[TestStep], None]) -> list[Accident]:
         """Run the first `count` steps in a new worker. After a death, it starts over."""

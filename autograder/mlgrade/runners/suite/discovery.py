@@ -16,7 +16,7 @@ from msgspec.structs import replace
 
 from mlgrade.assignment.config import suggestion
 from mlgrade.errors import StaffError, blame
-from mlgrade.model.libraries import PRELOADABLE
+from mlgrade.model.libraries import PRELOADABLE, with_late_imports
 from mlgrade.model.report import Visibility
 from mlgrade.runners.suite.folder import SuiteFolder
 from mlgrade.runners.suite.frameworks import open_session
@@ -124,7 +124,9 @@ def _import(folder: SuiteFolder, layout: Layout, files: list[str], called: set[s
         expected = {name: _top_level(name, importer) for name in layout.graded}
         if files:
             session.collect(files, use)
-        libraries = tuple(sorted(_libraries(folder, importer)))
+        libraries = with_late_imports(
+            {*_libraries(folder, importer)}, folder.sources.texts.values()
+        )
     for file, failure in session.unloaded.items():
         if failure.id == SKIPPED:
             session.notes.append(f"{file} has no points. {failure.message}")
@@ -140,7 +142,7 @@ def _import(folder: SuiteFolder, layout: Layout, files: list[str], called: set[s
         layout=layout,
         tests=tuple(tests),
         expected=expected,
-        libraries=libraries,
+        libraries=tuple(libraries),
         notes=tuple(session.notes),
     )
 

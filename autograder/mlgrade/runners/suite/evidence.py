@@ -41,6 +41,9 @@ _WITH_TORCH = {
 
 def reason_to_be_beside(words: Collection[str], shared: Collection[str], *, torch: bool) -> str:
     """Why a test with these words belongs there, if it does. See also `shared_names`."""
+    # `torch.Generator().manual_seed(1)` has no name before its dot, and seeds nothing global.
+    if {word for word in words if word.endswith(".manual_seed")} == {".manual_seed"}:
+        words = set(words) - {"manual_seed"}
     for reason, signs in (_WITH_TORCH | _SIGNS if torch else _SIGNS).items():
         if found := next((sign for sign in signs.split() if sign in words), None):
             return f"it {reason} ({found.lstrip('.')})"
