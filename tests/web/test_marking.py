@@ -7,7 +7,7 @@ import pytest
 from mlgrade.classroom.rubric import parse_rubric
 from mlgrade.errors import StaffError
 from mlgrade.web.app import create_app
-from support.marking import BLUE, RIGHT, TOKEN, Marker, answers, body_of, picture
+from support.marking import BLUE, RIGHT, TOKEN, WRITTEN, Marker, answers, body_of, picture
 
 
 def test_items_parts_and_an_adjustment_add_up_within_the_questions_points(maya):
@@ -73,6 +73,55 @@ def test_a_rubric_that_only_takes_points_off_starts_from_full_marks(course, maya
         maya.answer("ada", "how").press(key)
         scores.append(maya.score)
     assert scores == ["3", "0", "4"]
+
+
+def give_how(course, points, rubric):
+    """Rewrite the question 'how', and run grade-class."""
+    text = WRITTEN.replace("points = 4", f"points = {points}") + f"rubric = '''{rubric}'''"
+    (course.assignment / "written.toml").write_text(text, encoding="utf-8")
+    course.grade()
+
+
+def marks_for_how(course, *students):
+    """Each mark, with a '?' if the grade is held."""
+    rows = map(course.row, students)
+    return [row["written_how"] + "?" * (row["status"] == "needs review") for row in rows]
+
+
+def test_a_mark_keeps_its_meaning_or_is_flagged_when_the_question_changes(course, maya):
+    everyone = ("ada", "bo", "cy", "di", "gus")
+    maya.answer("ada", "how").press("f")
+    maya.answer("bo", "how").send("form:has(#adjustment)", points="0.5")
+    maya.open("/questions/how").send("form[action*=blanks]")
+    give_how(course, 4, "- -1: no base case")
+    maya.answer("di", "how").press("1")
+    maya.answer("gus", "how").press("0")
+    maya.write_grades()
+    assert marks_for_how(course, *everyone) == ["4", "0.5", "0", "3", "0"]
+
+    give_how(course, 4, "- -1: no base case\n- 0.5: a good example")
+    assert marks_for_how(course, *everyone) == ["4", "0.5", "0", "3?", "0"]
+    maya.answer("di", "how").press("y", "2")
+    assert (maya.score, maya.text("#standing .tag")) == ("3.5", "marked")
+    maya.press("u", "u")
+
+    give_how(course, 8, "- -1: no base case")
+    assert marks_for_how(course, *everyone) == ["8", "0.5?", "0", "7?", "0"]
+    assert "out of 4, not 8" in maya.answer("bo", "how").text("#warnings")
+    maya.press("y")
+    maya.write_grades()
+    assert marks_for_how(course, "bo") == ["0.5"]
+
+
+def test_full_marks_and_a_zero_outlast_edits_of_the_rubric_in_the_app(maya):
+    maya.answer("ada").press("f")
+    assert len(maya.page.select(".item.on")) == 3
+    maya.answer("bo").press("0")
+    maya.answer("di").press("f", "3")
+    maya.send(".edit:nth-of-type(1) form", points="2")
+    maya.send("#edit-new form", points="1", text="Is brief.")
+    maya.send(".edit:nth-of-type(2) form:last-child")
+    assert [maya.answer(student).score for student in ("ada", "bo", "di")] == ["6", "0", "2"]
 
 
 @pytest.mark.parametrize(

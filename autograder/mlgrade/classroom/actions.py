@@ -79,18 +79,13 @@ def adjust(by: Marker, answer: Seen, typed: str) -> None:
 
 
 def give_all(by: Marker, answer: Seen) -> None:
-    """Full marks: by the items, if they add up to that."""
-    rubric = by.marking.rubrics[answer.question]
-    full = Mark(answer.stamp, {name: 1.0 for name, item in rubric.shown.items() if item.points > 0})
-    if rubric.added_up(full) != rubric.question.points:
-        full = Mark(answer.stamp, adjustment=rubric.question.points - rubric.start)
-    _change_mark(by, answer, "gave full marks", lambda _: full)
+    """Full marks, whatever the question and its items come to be worth."""
+    _change_mark(by, answer, "gave full marks", lambda _: Mark(answer.stamp, whole=1.0))
 
 
 def give_nothing(by: Marker, answer: Seen) -> None:
     """A mark of 0, which is not the same as no mark."""
-    zero = _zero(by.marking, answer.student, answer.question)
-    _change_mark(by, answer, "gave no points", lambda _: zero)
+    _change_mark(by, answer, "gave no points", lambda _: Mark(answer.stamp, whole=0.0))
 
 
 def unmark(by: Marker, answer: Seen) -> None:
@@ -99,8 +94,10 @@ def unmark(by: Marker, answer: Seen) -> None:
 
 
 def keep_mark(by: Marker, answer: Seen) -> None:
-    """Let the mark stand for an answer that has changed."""
-    _change_mark(by, answer, "kept the mark for the changed answer", lambda mark: mark)
+    """Let the mark stand for an answer or a question that has changed."""
+    old = by.marking.store.get("mark", answer.student, answer.question)
+    whole = old if old and old.whole is not None else None
+    _change_mark(by, answer, "kept the mark after a change", lambda mark: whole or mark)
 
 
 def zero_blanks(by: Marker, question: str) -> int:
@@ -108,7 +105,7 @@ def zero_blanks(by: Marker, question: str) -> int:
     marking = by.marking
     blank = marking.progress(question).blank
     zeros = {
-        Key("mark", member, question): _zero(marking, student, question)
+        Key("mark", member, question): Mark(marking.stamp(student, question), whole=0.0)
         for student in blank
         for member in marking.team(student)
     }
@@ -257,15 +254,12 @@ def _change_mark(by: Marker, answer: Seen, summary: str, change: Callable[[Mark]
     marking, key = by.marking, Key("mark", answer.student, answer.question)
     if answer.stamp != marking.stamp(answer.student, answer.question):
         raise Conflict("Not saved: this answer was resubmitted while you had it open.")
-    mark = replace(change(marking.store.get(*key) or Mark(answer.stamp)), answer=answer.stamp)
     rubric = marking.rubrics[answer.question]
+    mark = replace(change(rubric.restated(marking.store.get(*key))), answer=answer.stamp)
     if (score := rubric.score(mark)) is not None:
         summary += f", making {format_number(score, 2)} of {rubric.question.points:g}"
-    by.save_for_team(summary, key, None if mark == Mark(answer.stamp) else mark)
-
-
-def _zero(marking: Marking, student: str, question: str) -> Mark:
-    return Mark(marking.stamp(student, question), adjustment=0.0 - marking.rubrics[question].start)
+    is_empty = not mark.items and score is None
+    by.save_for_team(summary, key, None if is_empty else mark)
 
 
 def _number(typed: str, label: str, least: float, most: float) -> float | None:

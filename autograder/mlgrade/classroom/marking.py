@@ -202,12 +202,13 @@ class Marking:
         everyone = [self.merged.sheet.marks[member] for member in self.team(student)]
         score = next((own.written[question] for own in everyone if question in own.written), None)
         mark = self.store.get("mark", student, question)
-        in_app = self.rubrics[question].score(mark) is not None
+        rubric = self.rubrics[question]
+        in_app = rubric.score(mark) is not None
         action = self.store.latest(Key("mark", student, question))
         state: State
         if any(not dispute.ruling for dispute in self.disputes(student, question)):
             state = "disputed"
-        elif in_app and answer and mark.answer != answer.stamp:
+        elif in_app and answer and (mark.answer != answer.stamp or rubric.doubt(mark)):
             state = "changed"
         elif score is not None:
             state = "marked"

@@ -32,7 +32,8 @@ def collect_remarks(
         own.lines.sort(key=lambda comment: (comment.file, comment.cell or 0, comment.line))
     for grade in book.grades if store.get("setting", "", "show_rubric") else ():
         for counted in grade.written:
-            rubric, mark = rubrics[counted.id], store.get("mark", grade.student, counted.id)
+            rubric = rubrics[counted.id]
+            mark = rubric.restated(store.get("mark", grade.student, counted.id))
             # Items that a sheet has overruled would not add up to the mark beside them.
             if counted.score is not None and rubric.score(mark) == counted.score:
                 applied = [(item.text, points) for item, points in rubric.applied(mark)]

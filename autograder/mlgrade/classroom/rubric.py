@@ -54,10 +54,37 @@ class Rubric(Struct, frozen=True):
         smaller = (share or 1.0) - step
         return smaller if smaller > 1e-9 else 0.0
 
+    def restated(self, mark: Mark | None) -> Mark:
+        """The same mark, as items and an adjustment that count from today's `start`."""
+        most = self.question.points
+        today = Mark(mark.answer if mark else "", from_full=bool(self.start), out_of=most)
+        if mark and mark.whole is not None:
+            gains = {name: item.points for name, item in self.shown.items() if item.points > 0}
+            if mark.whole and gains and total([self.start, *gains.values()]) == most:
+                return replace(today, items=dict.fromkeys(gains, 1.0))
+            return replace(today, adjustment=mark.whole * most - self.start)
+        if not mark or (not self.applied(mark) and mark.adjustment is None):
+            return replace(today, items=mark.items if mark else {})
+        moved = (most if mark.from_full else 0.0) - self.start
+        adjustment = total([mark.adjustment or 0.0, moved]) if moved else mark.adjustment
+        return replace(today, items=mark.items, adjustment=adjustment)
+
+    def doubt(self, mark: Mark | None) -> str:
+        """Why a mark may no longer mean what its marker did, if there is a reason."""
+        if not mark or mark.whole is not None or self.score(mark) is None:
+            return ""
+        name, most = self.question.id, self.question.points
+        if mark.out_of not in (None, most):
+            return f"The answer to {name} was marked out of {mark.out_of:g}, not {most:g}."
+        if self.applied(mark) and mark.from_full != bool(self.start):
+            return f"The answer to {name} was marked before its rubric started at {self.start:g}."
+        return ""
+
     def added_up(self, mark: Mark | None) -> float | None:
         """The plain sum. None where nothing was given, or only items that have been removed."""
-        points = [points for _, points in self.applied(mark)] if mark else []
-        if not mark or (not points and mark.adjustment is None):
+        mark = self.restated(mark)
+        points = [points for _, points in self.applied(mark)]
+        if not points and mark.adjustment is None:
             return None
         return total([self.start, *points, mark.adjustment or 0.0])
 

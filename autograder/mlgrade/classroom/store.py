@@ -43,6 +43,9 @@ class Mark(Struct, frozen=True):
     answer: str  # the stamp of the answer that the marker saw
     items: dict[str, float] = {}  # by item id: the share of the item's points that was given
     adjustment: float | None = None
+    whole: float | None = None  # 0 for no points and 1 for full marks, whatever the rubric becomes
+    from_full: bool = False  # whether the items and the adjustment count from full marks
+    out_of: float | None = None  # what the question was worth
 
 
 class Override(Struct, frozen=True):

@@ -114,6 +114,8 @@ def _unsettled(
         if rubric and answer and answer.stamp != mark.answer and rubric.score(mark) is not None:
             message = f"The answer to {question} has changed since it was marked."
             yield student, Flag("answer_changed", message, question)
+        if rubric and answer and (doubt := rubric.doubt(mark)):
+            yield student, Flag("question_changed", doubt, question)
     for student, handed in results.handed.items():
         if handed.preferred != preferred(store, student, handed.files):
             message = "The choice of which file to grade has not been applied. Run grade-class."

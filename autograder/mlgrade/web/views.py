@@ -13,7 +13,6 @@ from mlgrade.classroom import pages as static_pages
 from mlgrade.classroom.marking import Marking
 from mlgrade.classroom.overview import survey
 from mlgrade.classroom.rubric import holders
-from mlgrade.classroom.store import Mark
 from mlgrade.report.html.prose import prose
 from mlgrade.web import code as listing
 from mlgrade.web.files import documents, download_address, picture_address
@@ -96,11 +95,14 @@ def answer(marking: Marking, question: str, code: str) -> str:
     report, exhibits = marking.work(student)
     text = next((answer.text for answer in report.written if answer.id == question), "")
     images = iter(exhibits.images(question))
+    mark = marking.store.get("mark", student, question)
     return render_template(
         "answer.html",
         student=student,
         rubric=rubric,
-        mark=marking.store.get("mark", student, question) or Mark(""),
+        mark=rubric.restated(mark),
+        doubt=rubric.doubt(mark),
+        resubmitted=mark and mark.answer != marking.stamp(student, question),
         standing=marking.standing(student, question),
         progress=marking.progress(question),
         text=text,
