@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from mlgrade.classroom.rubric import parse_rubric
+from mlgrade.classroom.workbooks import write_workbook
 from mlgrade.errors import StaffError
 from mlgrade.web.app import create_app
 from support.marking import BLUE, RIGHT, TOKEN, WRITTEN, Marker, answers, body_of, picture
@@ -241,6 +242,30 @@ def test_a_slip_in_a_sheet_stops_the_grades_but_not_the_marking(course, maya):
     maya.answer("bo").press("1")
     assert "row 2 (ada)" in maya.text("#problem")
     assert "row 2 (ada)" in maya.open().send("#outputs form", 422)
+
+
+@pytest.mark.parametrize("name", ["marks.xlsx", "marks-noor.xlsx"])
+def test_the_running_app_follows_a_workbook(course, maya, name):
+    for mark in (1, 2):
+        write_workbook(course.out / name, {"Marks": [["student", "why"], ["ada", mark]]})
+        maya.write_grades()
+        assert course.row("ada")["written_why"] == str(mark)
+    (course.out / name).unlink()
+    assert maya.answer("ada").score == "–"
+    (course.out / name).with_suffix(".ods").write_bytes(b"PK\x03\x04")
+    assert "Save it" in maya.open().send("#outputs form", 422)
+
+
+def test_the_running_app_follows_a_store_that_is_put_back_from_a_backup(course, maya):
+    store = course.out / "marking.sqlite"
+    maya.answer("ada").press("1")
+    backup = store.read_bytes()
+    maya.press("2")
+    store.write_bytes(backup)
+    maya.write_grades()
+    assert course.row("ada")["written_why"] == "3"
+    store.unlink()
+    assert maya.answer("ada").score == "–"
 
 
 def test_an_override_needs_a_reason_which_the_student_never_sees(course, maya):

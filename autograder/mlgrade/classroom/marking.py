@@ -14,6 +14,7 @@ from msgspec import Struct
 
 from mlgrade.classroom.download import Handin
 from mlgrade.classroom.exhibits import Exhibits
+from mlgrade.classroom.folder import Folder
 from mlgrade.classroom.graded import load_class
 from mlgrade.classroom.marks import MarkSheet
 from mlgrade.classroom.merging import Dispute, merge, read_sheets
@@ -24,6 +25,7 @@ from mlgrade.classroom.run import saved_results
 from mlgrade.classroom.stamps import digest
 from mlgrade.classroom.store import Key, Store
 from mlgrade.classroom.tally import Tally, add_up, flag_key
+from mlgrade.classroom.workbooks import SUFFIXES
 from mlgrade.errors import StaffError
 from mlgrade.model.report import Flag, Report
 
@@ -65,11 +67,9 @@ class Marking:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._load()
-        self.store = Store(self.folder.store)
         self.sheet_problem = ""  # why the sheets cannot be read now; their last good state is used
         self._sheets: dict[str, MarkSheet] = {}
         self._sheets_seen: object = None
-        self.sources: tuple[object, int] = None, 0  # changes whenever a result or a mark does
         self._open: dict[str, tuple[str, str, float]] = {}  # by marker: question, student, time
         self.refresh()
 
@@ -80,7 +80,7 @@ class Marking:
                 "grade-class is running on this folder, or was stopped halfway. Nothing is lost: "
                 "go on once it has finished."
             )
-        if _state_of(self.folder.record) != self._record_seen:
+        if _state_of(self.folder.record) != self._record_seen or self.store.was_replaced():
             self._load()
         self._read_sheets()
         self.store.refresh()
@@ -118,8 +118,11 @@ class Marking:
             self.store.write("written.toml", "gave the rubrics", items, self.store.version)
 
     def _load(self) -> None:
+        seen = _state_of(Folder(self._path).record)  # first, or a change meanwhile would be missed
         self.folder, self.graded = load_class(self._path)
-        self._record_seen = _state_of(self.folder.record)
+        self.store = Store(self.folder.store)
+        self._record_seen = seen
+        self.sources: tuple[object, int] = None, 0  # changes whenever a result or a mark does
         self.results = saved_results(self.folder, self.graded)
         self.people: dict[str, Person] = {p.id: p for p in self.graded.enrolment.everyone}
         self.handins: dict[str, Handin] = {h.id: h for h in self.graded.enrolment.submitted}
@@ -130,8 +133,11 @@ class Marking:
         self.work = lru_cache(maxsize=8)(self._work)
 
     def _read_sheets(self) -> None:
-        paths = (self.folder.record, self.folder.marks, *self.folder.further_sheets())
-        if (state := [(path, _state_of(path)) for path in paths]) == self._sheets_seen:
+        """A sheet that could not be read is tried again, as it may only have been locked."""
+        marks = self.folder.marks
+        paths = (marks, *map(marks.with_suffix, SUFFIXES), *self.folder.further_sheets())
+        state = self._record_seen, [(path, _state_of(path)) for path in paths]
+        if (state, "") == self._sheets_seen:
             return
         try:
             self._sheets = read_sheets(self.folder, self.graded, self.results)
@@ -140,7 +146,7 @@ class Marking:
             if not self._sheets:
                 raise
             self.sheet_problem = str(error)
-        self._sheets_seen = state
+        self._sheets_seen = state, self.sheet_problem
 
     def _work(self, student: str) -> tuple[Report, Exhibits]:
         if student not in self.results.handed or not (saved := self.folder.load(student)):
@@ -279,9 +285,9 @@ class Marking:
             )
 
 
-def _state_of(path: Path) -> tuple[int, int]:
+def _state_of(path: Path) -> tuple[int, ...]:
     try:
         status = path.stat()
     except OSError:
-        return 0, 0
-    return status.st_mtime_ns, status.st_size
+        return ()
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_ino, status.st_size

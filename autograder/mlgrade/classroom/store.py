@@ -160,6 +160,16 @@ class Store:
             with self._opened() as database:
                 self._replay(database)
 
+    def was_replaced(self) -> bool:
+        """Whether the file has lost the last action read from it, as when a backup is put back."""
+        if not self.actions or not self.path.exists():
+            return bool(self.actions)
+        last = self.actions[-1]
+        with self._opened() as database:
+            query = "SELECT time, marker, summary FROM actions WHERE id = ?"
+            row = database.execute(query, (last.id,)).fetchone()
+        return bool(row != (last.time.isoformat(), last.marker, last.summary))
+
     def write(
         self,
         marker: str,
