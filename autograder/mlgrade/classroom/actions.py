@@ -95,7 +95,7 @@ def unmark(by: Marker, answer: Seen) -> None:
 
 def keep_mark(by: Marker, answer: Seen) -> None:
     """Let the mark stand for an answer or a question that has changed."""
-    old = by.marking.store.get("mark", answer.student, answer.question)
+    old = by.marking.mark(answer.student, answer.question)
     whole = old if old and old.whole is not None else None
     _change_mark(by, answer, "kept the mark after a change", lambda mark: whole or mark)
 
@@ -215,10 +215,14 @@ def choose_file(by: Marker, student: str, rivals: tuple[str, ...], path: str) ->
 def rule(by: Marker, student: str, subject: str, source: str, value: str) -> None:
     """Choose among sources that disagree. `value` is what the marker saw that source say."""
     for dispute in by.marking.merged.disputes.get(student, ()):
-        if dispute.subject == subject and dispute.values.get(source) == value:
+        is_meant = (dispute.student, dispute.subject) == (student, subject)
+        if is_meant and dispute.values.get(source) == value:
             others = {name: said for name, said in dispute.values.items() if name != source}
             summary = f"chose {value}, from {source}, as the {dispute.label}"
-            return by.save(summary, {Key("ruling", student, subject): Ruling(source, others)})
+            key, ruling = Key("ruling", student, subject), Ruling(source, others)
+            if subject.startswith("written_"):
+                return by.save_for_team(summary, key, ruling)
+            return by.save(summary, {key: ruling})
     raise Conflict(_GONE)
 
 
@@ -255,7 +259,8 @@ def _change_mark(by: Marker, answer: Seen, summary: str, change: Callable[[Mark]
     if answer.stamp != marking.stamp(answer.student, answer.question):
         raise Conflict("Not saved: this answer was resubmitted while you had it open.")
     rubric = marking.rubrics[answer.question]
-    mark = replace(change(rubric.restated(marking.store.get(*key))), answer=answer.stamp)
+    old = rubric.restated(marking.mark(answer.student, answer.question))
+    mark = replace(change(old), answer=answer.stamp)
     if (score := rubric.score(mark)) is not None:
         summary += f", making {format_number(score, 2)} of {rubric.question.points:g}"
     is_empty = not mark.items and score is None

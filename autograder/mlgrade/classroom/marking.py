@@ -23,7 +23,7 @@ from mlgrade.classroom.reviews import flags_of
 from mlgrade.classroom.rubric import item_key, read_rubric
 from mlgrade.classroom.run import saved_results
 from mlgrade.classroom.stamps import digest
-from mlgrade.classroom.store import Key, Store
+from mlgrade.classroom.store import Key, Mark, Store
 from mlgrade.classroom.tally import Tally, add_up, flag_key
 from mlgrade.classroom.workbooks import SUFFIXES
 from mlgrade.errors import StaffError
@@ -179,6 +179,11 @@ class Marking:
         handed = self.results.handed.get(student)
         return handed.answers[question].stamp if handed and question in handed.answers else ""
 
+    def mark(self, student: str, question: str) -> Mark | None:
+        """The app's mark for an answer. A member who joined the group since has none stored."""
+        marks = (self.store.get("mark", member, question) for member in self.team(student))
+        return next(filter(None, marks), None)
+
     def flags(self, student: str) -> dict[str, Flag]:
         """The flags that a marker can settle, or has settled, by their key's subject."""
         if not (handin := self.handins.get(student)):
@@ -193,7 +198,7 @@ class Marking:
 
     def disputes(self, student: str, question: str) -> list[Dispute]:
         """The disagreements about the mark for an answer, settled or not."""
-        found = (d for member in self.team(student) for d in self.merged.disputes.get(member, ()))
+        found = self.merged.disputes.get(student, ())
         return [dispute for dispute in found if dispute.subject == f"written_{question}"]
 
     def standing(self, student: str, question: str) -> Standing:
@@ -207,14 +212,14 @@ class Marking:
         answer = self.results.handed[student].answers.get(question)
         everyone = [self.merged.sheet.marks[member] for member in self.team(student)]
         score = next((own.written[question] for own in everyone if question in own.written), None)
-        mark = self.store.get("mark", student, question)
+        mark = self.mark(student, question)
         rubric = self.rubrics[question]
         in_app = rubric.score(mark) is not None
         action = self.store.latest(Key("mark", student, question))
         state: State
         if any(not dispute.ruling for dispute in self.disputes(student, question)):
             state = "disputed"
-        elif in_app and answer and (mark.answer != answer.stamp or rubric.doubt(mark)):
+        elif mark and in_app and answer and (mark.answer != answer.stamp or rubric.doubt(mark)):
             state = "changed"
         elif score is not None:
             state = "marked"

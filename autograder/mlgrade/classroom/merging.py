@@ -22,6 +22,7 @@ from mlgrade.classroom.tables import format_number
 
 APP = "the marking app"
 _FIELDS = {"override": "override", "extension": "extension", "days_late": "number of days late"}
+_LATENESS = ("extension", "days_late")  # a group shares its penalty, and so any doubt about these
 _NOTHING = Marks()
 
 
@@ -72,10 +73,17 @@ def merge(
     everyone = dict.fromkeys(person.id for person in graded.enrolment.everyone)
     marks = dict(earlier.sheet.marks) if earlier else {}
     disputes = dict(earlier.disputes) if earlier else {}
-    for student in everyone.keys() & touched if earlier else everyone:
-        given = {name: sheet.marks.get(student, _NOTHING) for name, sheet in sheets.items()}
-        given = {APP: _from_store(store, rubrics, student), **given}
-        marks[student], disputes[student] = _reconcile(student, given, store)
+    groups = {handin.id: handin.group for handin in graded.enrolment.submitted}
+    redone = everyone.keys() & touched if earlier else everyone
+    for team in dict.fromkeys(groups.get(student) or (student,) for student in redone):
+        given = {APP: {member: _from_store(store, rubrics, member) for member in team}}
+        for name, sheet in sheets.items():
+            given[name] = {member: sheet.marks.get(member, _NOTHING) for member in team}
+        for member in team:
+            marks[member], disputes[member] = _reconcile(member, given, store)
+        shared = [d for member in team for d in disputes[member] if d.subject in _LATENESS]
+        for member in team:
+            disputes[member] += [dispute for dispute in shared if dispute.student != member]
 
     first, *further = sheets
     notes = [note for sheet in sheets.values() for note in sheet.notes]
@@ -108,30 +116,43 @@ def _from_store(store: Store, rubrics: Mapping[str, Rubric], student: str) -> Ma
     )
 
 
-def _reconcile(student: str, given: dict[str, Marks], store: Store) -> tuple[Marks, list[Dispute]]:
-    offers: dict[str, dict[str, Any]] = defaultdict(dict)  # by subject, then by source
-    for source, marks in given.items():
-        for question, score in marks.written.items():
-            offers[f"written_{question}"][source] = score
+def _reconcile(
+    student: str, given: dict[str, dict[str, Marks]], store: Store
+) -> tuple[Marks, list[Dispute]]:
+    """`given` is by source, then by member of the student's group.
+
+    A mark in any member's row is one for the group's answer, so all of them have the same dispute.
+    """
+    team = list(given[APP])
+    # By subject, then by source, then by member.
+    offers: dict[str, dict[str, dict[str, Any]]] = defaultdict(lambda: defaultdict(dict))
+    for source, rows in given.items():
+        for member, marks in rows.items():
+            for question, score in marks.written.items():
+                offers[f"written_{question}"][source][member] = score
         for field in _FIELDS:
-            if (value := getattr(marks, field)) is not None:
-                offers[field][source] = value
+            if (value := getattr(rows[student], field)) is not None:
+                offers[field][source][student] = value
 
     agreed: dict[str, Any] = {}
     disputes = []
     for subject, values in offers.items():
-        shown = {source: _shown(value) for source, value in values.items()}
-        chosen: str | None = next(iter(values))
+        shown = {source: _said(cells) for source, cells in values.items()}
+        counting = list(values)
         if len(set(shown.values())) > 1:
-            chosen = _upheld(store.get("ruling", student, subject), shown)
+            concerned = [student] if subject in _FIELDS else team
+            rulings = (_upheld(store.get("ruling", who, subject), shown) for who in concerned)
+            chosen = next(filter(None, rulings), None)
             disputes.append(Dispute(student, subject, shown, chosen))
-        if chosen:
-            agreed[subject] = values[chosen]
+            counting = [chosen] if chosen else []
+        # The gradebook fills in the mark of a member who has none of their own.
+        if own := [values[source][student] for source in counting if student in values[source]]:
+            agreed[subject] = own[0]
 
     def joined(texts: list[str]) -> str:
         return "\n\n".join(dict.fromkeys(filter(None, texts)))
 
-    everyone = given.values()
+    everyone = [rows[student] for rows in given.values()]
     merged = Marks(
         written={s.removeprefix("written_"): v for s, v in agreed.items() if s not in _FIELDS},
         comment=joined([marks.comment for marks in everyone]),
@@ -146,6 +167,14 @@ def _upheld(ruling: Ruling | None, values: dict[str, str]) -> str | None:
         return None
     others = {source: value for source, value in values.items() if source != ruling.source}
     return ruling.source if others.items() <= ruling.overruled.items() else None
+
+
+def _said(cells: dict[str, Any]) -> str:
+    """One source's value, or each member's where it tells them apart."""
+    shown = {member: _shown(value) for member, value in cells.items()}
+    if len(set(shown.values())) == 1:
+        return next(iter(shown.values()))
+    return " and ".join(f"{value} for {member}" for member, value in shown.items())
 
 
 def _shown(value: object) -> str:

@@ -53,8 +53,12 @@ def add_up(
     sheet = apply_clearances(folder, merged.sheet, graded.enrolment.submitted, results.briefs)
     sheet = _with_accepted_flags(sheet, graded, results, store)
     unsettled: dict[str, list[Flag]] = defaultdict(list)
+    groups = {handin.id: handin.group for handin in graded.enrolment.submitted}
     for student, flag in _unsettled(results, store, rubrics, merged):
-        unsettled[student].append(flag)
+        # One that is about an answer holds up everyone who handed that answer in.
+        for member in (flag.question and groups.get(student)) or (student,):
+            if flag not in unsettled[member]:
+                unsettled[member].append(flag)
     reports = {
         student: replace(report, flags=(*report.flags, *unsettled.get(student, ())))
         for student, report in results.briefs.items()

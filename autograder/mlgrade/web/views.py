@@ -95,7 +95,7 @@ def answer(marking: Marking, question: str, code: str) -> str:
     report, exhibits = marking.work(student)
     text = next((answer.text for answer in report.written if answer.id == question), "")
     images = iter(exhibits.images(question))
-    mark = marking.store.get("mark", student, question)
+    mark = marking.mark(student, question)
     return render_template(
         "answer.html",
         student=student,
