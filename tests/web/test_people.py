@@ -2,6 +2,8 @@
 
 import pytest
 
+from mlgrade.classroom.identity import Directory
+from mlgrade.classroom.people import Person
 from mlgrade.web.app import create_app
 from support.marking import RIGHT, TOKEN, Class, Marker, answers
 
@@ -65,3 +67,45 @@ def test_a_changed_answer_holds_up_a_member_who_joined_after_it_was_marked(group
     assert written(group, maya) == [("3", "needs review")] * 2
     maya.answer("Ada").press("y")
     assert written(group, maya) == [("3", "final")] * 2
+
+
+def test_what_is_entered_before_a_student_submits_follows_them_to_their_new_id(tmp_path):
+    course = Class(tmp_path, {})
+    course.source.mkdir(exist_ok=True)
+    (roster := tmp_path / "roster.csv").write_text("ID,Name\n1001,Ada Example\n1002,Bo Sample\n")
+
+    def hand_in(number, name):
+        (course.source / f"{number}-88 - {name} - Mar 7, 2031 905 AM - work.py").write_text(RIGHT)
+        return course.grade("--roster", "roster.csv")
+
+    course.edit("assignment.toml", "[late]", "[late]\nzone = 'UTC'")
+    hand_in(501, "Ada Example")
+    maya = Marker(create_app(course.out, TOKEN), "Maya")
+    maya.student("Bo").send("#lateness", extension="3 days")
+    maya.send("#overall", text="Get well soon.")
+    assert "1002 (now 502)" in hand_in(502, "Bo Sample")
+    assert (course.row("502")["total"], course.row("502")["comment"]) == ("20", "Get well soon.")
+    maya.student("Bo").send("#lateness", extension="")
+    maya.write_grades()
+    assert course.row("502")["late_percent"] == "30"
+
+    next(course.source.glob("502*")).unlink()
+    roster.write_text("ID,Name\n1001,Ada Example\n")
+    assert "match nobody in the class: 1002." in course.grade("--roster", "roster.csv")
+
+
+@pytest.mark.parametrize(
+    ("today", "found"),
+    [
+        ([("502", "Sample, Bo", "1002")], "502"),
+        ([("1002", "Al Sample", "1003"), ("502", "Bo Sample", "1002")], "502"),
+        ([("1002", "Robert Sample", "")], "1002"),
+        ([("77", "Team Sample", "1002")], "1002"),
+        ([("503", "Bo Sample", "1003")], "1002"),
+        ([("502", "Bo Sample", "1002"), ("503", "Bo Sample", "1002")], "1002"),
+    ],
+)
+def test_an_entry_goes_to_no_group_no_namesake_and_no_new_owner_of_the_number(today, found):
+    then = Directory([Person(id="1002", name="Bo Sample")]).identity("1002")
+    people = [Person(id=id, name=name, other_ids=(other,)) for id, name, other in today]
+    assert Directory(people).today("1002", then) == found

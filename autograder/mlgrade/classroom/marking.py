@@ -66,6 +66,7 @@ class Marking:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.sources: tuple[object, int]  # changes whenever a result or a mark does
         self._load()
         self.sheet_problem = ""  # why the sheets cannot be read now; their last good state is used
         self._sheets: dict[str, MarkSheet] = {}
@@ -120,9 +121,9 @@ class Marking:
     def _load(self) -> None:
         seen = _state_of(Folder(self._path).record)  # first, or a change meanwhile would be missed
         self.folder, self.graded = load_class(self._path)
-        self.store = Store(self.folder.store)
+        self.store = Store(self.folder.store, self.graded.enrolment.everyone)
         self._record_seen = seen
-        self.sources: tuple[object, int] = None, 0  # changes whenever a result or a mark does
+        self.sources = None, 0
         self.results = saved_results(self.folder, self.graded)
         self.people: dict[str, Person] = {p.id: p for p in self.graded.enrolment.everyone}
         self.handins: dict[str, Handin] = {h.id: h for h in self.graded.enrolment.submitted}

@@ -89,10 +89,15 @@ def merge(
     notes = [note for sheet in sheets.values() for note in sheet.notes]
     if further:
         notes.append(f"Marks were also read from {some(further)}.")
-    marked = (*store.every("mark"), *store.every("override"))
-    if gone := {key.student for key in marked} - everyone.keys():
-        notes.append(f"Marked in the app, but no longer in the class: {some(sorted(gone))}.")
-    if lost := {key.subject for key in store.every("mark")} - rubrics.keys():
+    if moved := [f"{old} (now {new})" for old, new in store.renamed.items()]:
+        notes.append(f"What was entered in the app has followed a change of id: {some(moved)}.")
+    if gone := store.students() - everyone.keys():
+        notes.append(
+            f"Entered in the app for ids that match nobody in the class: {some(sorted(gone))}. It "
+            "counts for nothing. If they have another id now, see 'History' and enter it again."
+        )
+    about_answers = (*store.every("mark"), *store.every("comment"))
+    if lost := {key.subject for key in about_answers if key.subject} - rubrics.keys():
         notes.append(f"Marked in the app, but no longer in written.toml: {some(sorted(lost))}.")
     notes += [
         f"written.toml no longer has the item '{rubric.items[name].text}' of {question}. It still "

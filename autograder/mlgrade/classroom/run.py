@@ -132,7 +132,7 @@ def update_results(
     advance: Callable[[], None],
 ) -> Results:
     """Each result is saved as it arrives, so a run that is killed loses only those under way."""
-    results, store = Results(), Store(folder.store)
+    results, store = Results(), Store(folder.store, handins)
     under_way: dict[tuple[str, ...], tuple[str, tuple[str, ...], Saved | None]] = {}
 
     def settle(student: str, saved: Saved | None, files: str = "") -> None:

@@ -6,15 +6,18 @@ store itself, and to undo an action is to add one that sets the earlier values a
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
+from mlgrade.classroom.identity import Directory, Identity
+from mlgrade.classroom.people import Person
 from mlgrade.errors import StaffError
 
 FORMAT = 1
@@ -22,7 +25,7 @@ _TABLES = (
     "CREATE TABLE actions (id INTEGER PRIMARY KEY, time TEXT NOT NULL, marker TEXT NOT NULL,"
     " summary TEXT NOT NULL, undoes INTEGER REFERENCES actions)",
     "CREATE TABLE changes (action INTEGER NOT NULL REFERENCES actions, kind TEXT NOT NULL,"
-    " student TEXT NOT NULL, subject TEXT NOT NULL, value TEXT NOT NULL)",
+    " student TEXT NOT NULL, subject TEXT NOT NULL, value TEXT NOT NULL, identity TEXT NOT NULL)",
     "CREATE INDEX changes_by_action ON changes (action)",
     f"PRAGMA user_version = {FORMAT}",
 )
@@ -128,10 +131,16 @@ class Conflict(StaffError):
 
 
 class Store:
-    """The log, replayed into memory. Reading creates no file. Threads must take turns."""
+    """The log, replayed into memory. Reading creates no file. Threads must take turns.
 
-    def __init__(self, path: Path) -> None:
+    Keys have the ids by which `people` go today, whichever they had when a value was entered.
+    """
+
+    def __init__(self, path: Path, people: Iterable[Person]) -> None:
         self.path = path
+        self.renamed: dict[str, str] = {}  # today's id, by an earlier one
+        self._directory = Directory(people)
+        self._today = cache(self._look_up)
         self.actions: list[Action] = []
         self._values: dict[str, dict[Key, Any]] = defaultdict(dict)
         self._latest: dict[Key, Action] = {}
@@ -149,6 +158,10 @@ class Store:
     def every(self, kind: str) -> Mapping[Key, Any]:
         """The values of one kind, oldest key first."""
         return self._values[kind]
+
+    def students(self) -> set[str]:
+        """Everyone for whom there is a value."""
+        return {key.student for values in self._values.values() for key in values if key.student}
 
     def latest(self, key: Key) -> Action | None:
         """The action that last set a key."""
@@ -196,10 +209,11 @@ class Store:
             now = datetime.now().astimezone().isoformat(timespec="seconds")
             row = (now, marker, summary, undoes)
             action = database.execute("INSERT INTO actions VALUES (NULL, ?, ?, ?, ?)", row)
+            identity = self._directory.identity
             database.executemany(
-                "INSERT INTO changes VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)",
                 [
-                    (action.lastrowid, *key, msgspec.json.encode(value).decode())
+                    (action.lastrowid, *key, _json(value), _json(identity(key.student)))
                     for key, value in changed.items()
                 ],
             )
@@ -223,18 +237,27 @@ class Store:
         if not written_as:
             return False
         rows = database.execute(
-            "SELECT id, time, marker, summary, undoes, kind, student, subject, value FROM actions"
-            " LEFT JOIN changes ON action = id WHERE id > ? ORDER BY id, changes.rowid",
+            "SELECT id, time, marker, summary, undoes, kind, student, subject, value, identity"
+            " FROM actions LEFT JOIN changes ON action = id"
+            " WHERE id > ? ORDER BY id, changes.rowid",
             (self.version,),
         ).fetchall()
-        for number, time, marker, summary, undoes, kind, student, subject, text in rows:
+        for number, time, marker, summary, undoes, kind, student, subject, text, identity in rows:
             if number != self.version:
                 when = datetime.fromisoformat(time)
                 self.actions.append(Action(number, when, marker, summary, undoes, {}, {}))
             if kind:
                 value = msgspec.json.decode(text, type=_KINDS[kind]) if text != "null" else None
-                self._apply(self.actions[-1], Key(kind, student, subject), value)
+                self._apply(
+                    self.actions[-1], Key(kind, self._today(student, identity), subject), value
+                )
         return True
+
+    def _look_up(self, student: str, identity: str) -> str:
+        today = self._directory.today(student, msgspec.json.decode(identity, type=Identity))
+        if today != student:
+            self.renamed[student] = today
+        return today
 
     def _apply(self, action: Action, key: Key, value: Any) -> None:
         action.before[key], action.after[key] = self.get(*key), value
@@ -243,3 +266,7 @@ class Store:
             self._values[key.kind].pop(key, None)
         else:
             self._values[key.kind][key] = value
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -35,7 +35,7 @@ class Tally(Struct, frozen=True):
 
 def tally(folder: Folder, graded: GradedClass, results: Results) -> Tally:
     """Read the folder's marks, wherever they were entered, and add everything up."""
-    store = Store(folder.store)
+    store = Store(folder.store, graded.enrolment.everyone)
     rubrics = {question.id: read_rubric(question, store) for question in graded.written}
     merged = merge(graded, read_sheets(folder, graded, results), store, rubrics)
     return add_up(folder, graded, results, store, rubrics, merged)
