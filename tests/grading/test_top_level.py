@@ -124,6 +124,38 @@ def test_pylab_supplies_its_names(hand_in, forking):
     assert hand_in({"work.ipynb": notebook(*cells)}).score == 20
 
 
+TIMES_K = with_double("return K * x")
+MAGIC_CELLS = {
+    "a timed assignment": ["K = 3", "K = %time 1 + 1"],
+    "several timed targets, in a block": ["K = 3", "if K:\n    J, K = %time divmod(5, 3)"],
+    "an exported one": ["K = 3", "K = get_ipython().run_line_magic('time', 'K - 1')"],
+    "an exported one in a loop": [
+        "K = 0",
+        "for _ in 'ab':\n    get_ipython().run_line_magic('time', 'K += 1')",
+    ],
+    "a variable of the environment": ["%env K=2", "import os\nK = int(os.environ['K'])"],
+    "a sub-folder": ["%cd 'my data'", "K = int(open('k').read())"],
+    "there and back": ["%cd my data", "%cd ..", "K = int(open('my data/k').read())"],
+    "folders outside": [
+        "%cd /content/drive",
+        "%cd ..",
+        "%cd /",
+        "K = int(open('my data/k').read())",
+    ],
+}
+
+
+@pytest.mark.parametrize("cells", MAGIC_CELLS.values(), ids=MAGIC_CELLS)
+def test_a_magic_that_later_code_depends_on_has_its_effect(hand_in, cells):
+    report = hand_in({"work.ipynb": notebook(*cells, TIMES_K), "my data/k": "2"})
+    assert (report.score, report.flags) == (20, ())
+
+
+def test_a_timed_assignment_replaces_a_right_value(hand_in):
+    report = hand_in({"work.ipynb": notebook("K = 2", "K = %time 1 + 2", TIMES_K)})
+    assert by_name(report)["double"].score == 0
+
+
 def test_a_later_wrong_entry_in_a_table_is_the_one_that_counts(hand_in):
     top = "T = {}\nT['k'] = lambda x: 2 * x\nT['k'] = lambda x: 3 * x"
     assert by_name(hand_in(with_double("return T['k'](x)", top)))["double"].score == 0

@@ -61,6 +61,7 @@ def degrees(tmp_path_factory):
         ("import numpy\nother, best_k = 1, numpy.array([4321])", 2, None),
         ("def best_k():\n    return 4321\nbest_k = best_k()", 2, None),
         ("if __name__ == '__main__':\n    best_k = 4321", 2, None),
+        ("best_k = ...\nif __name__ == '__main__':\n    best_k = 4321", 2, None),
         ("best_k = 4321\nbest_k += 1", 0, None),
         ("best_k = -4321", 0, None),
         ("best_k = 0", 0, "worst"),

@@ -37,6 +37,7 @@ class Confinement:
         elif sys.platform != "win32" and "rlimits" in wanted:
             self._steps["rlimits"] = self._limit
         os.environ.update(dict.fromkeys(("HOME", "TMPDIR", "TEMP", "MPLCONFIGDIR"), self._home))
+        os.environ.update(shims.ENVIRONMENT)
         if "tempfile" in sys.modules:  # in a fork of the grader, it remembers the grader's folder
             vars(sys.modules["tempfile"])["tempdir"] = None
 

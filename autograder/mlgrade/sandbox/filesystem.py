@@ -9,7 +9,10 @@ from landlock import FSAccess, Ruleset
 _SYSTEM = (
     *("/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/nix/store"),
     *("/usr/share/fonts", "/usr/share/zoneinfo", "/usr/share/matplotlib"),
-    *("/etc/ld.so.cache", "/etc/localtime", "/dev/urandom", "/dev/zero"),
+    *("/etc/ld.so.cache", "/etc/localtime", "/etc/mime.types", "/dev/urandom", "/dev/zero"),
+    # torch and joblib ask what processors there are, and how much of them they may use.
+    *("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu", "/sys/fs/cgroup/cpu.max"),
+    *("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us"),
 )
 
 

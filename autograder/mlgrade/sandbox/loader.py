@@ -62,7 +62,7 @@ class Loaded:
         `overrides[module][name]` replaces the student's own. `announce` gets the id of each step
         that could hang, before it runs. Debuggers work only if the run is `attended`.
         """
-        self.program, self.variables = program, program.variables
+        self.program, self.variables, self._root = program, program.variables, root
         self._overrides, self._omissions, self._announce = overrides, omissions, announce
         self._lost = {name: dict(code.lost) for name, code in program.modules.items()}
         self._left_out: list[LeftOut] = []
@@ -128,8 +128,11 @@ class Loaded:
             return self._why_unbound(error.obj.__name__, error.name)
         if type(error) is NameError and (frames := _frames(error)):
             return self._why_unbound(frames[-1][0].f_globals.get("__name__", ""), error.name)
-        cause = getattr(error, "reason", error)  # as urllib wraps it
-        denied = isinstance(cause, PermissionError) and cause.errno in (errno.EPERM, errno.EACCES)
+        causes = (error, getattr(error, "reason", None), error.__context__)  # as libraries wrap it
+        denied = any(
+            isinstance(cause, PermissionError) and cause.errno in (errno.EPERM, errno.EACCES)
+            for cause in causes
+        )
         if denied and (frame := self.where(error)):
             return Obstacle("sandbox", f"{_SANDBOX} ({frame.where}).")
         return None
@@ -142,7 +145,7 @@ class Loaded:
     def _run_module(self, name: str, module: ModuleType, strict: bool) -> None:
         """A `strict` importer is ready for an exception, so it gets what Python would raise."""
         code, scope = self.program.modules[name], vars(module)
-        scope.update(shims.notebook_builtins())
+        scope.update(shims.notebook_builtins(self._root))
         for replacements in self._overrides.values():  # a helper module may hold the original
             scope.update({k: v for k, v in replacements.items() if k in code.lost})
         scope.update(self._overrides.get(name, {}))
@@ -151,7 +154,7 @@ class Loaded:
         functions = _Functions(scope, code.functions, self._notes)
         for step in code.steps:
             self._step(name, step, functions, strict)
-        if missing := {n for n in code.needs if n not in scope or functions.is_stub(n)}:
+        if missing := {n for n in code.needs if scope.get(n, ...) is ... or functions.is_stub(n)}:
             kept = {n: value for n, value in scope.items() if n not in missing}
             last = max(i for i, step in enumerate(code.aside) if missing.intersection(step.binds))
             for step in code.aside[: last + 1]:
@@ -303,6 +306,7 @@ def load(
 ) -> Loaded:
     """Load a program in a worker, whose home folder holds the submission."""
     shims.seed_generators()
+    shims.adapt_libraries()
     os.chdir(os.path.join(root := os.environ["HOME"], program.home))
     if not program.drawing:
         return Loaded(program, root, overrides, omissions, announce)

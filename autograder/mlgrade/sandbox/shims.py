@@ -1,17 +1,22 @@
 """Harmless substitutes for what a worker lacks: Colab, Jupyter, the kit, debuggers, processes."""
 
+import copy
 import errno
 import functools
 import os
 import random
+import re
 import sys
 import threading
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 
 PACKAGES = ("google.colab", "IPython", "tqdm", "_checker", "mlgrade")
+# `n_jobs=-1` and `torch.compile` would start processes. With these they do the same work without.
+ENVIRONMENT = {"JOBLIB_MULTIPROCESSING": "0", "TORCHDYNAMO_DISABLE": "1"}
 _POOL_THREADS = 4
 DEBUGGERS = ("pdb", "ipdb")
 _pooling = {"multiprocessing", "concurrent"}
@@ -63,9 +68,33 @@ def module(name: str) -> Any:
     return nothing
 
 
-def notebook_builtins() -> dict[str, object]:
-    """The names that a notebook has without importing them."""
-    return {"get_ipython": Nothing(), "display": lambda *args, **kwargs: None}
+class _Shell(Nothing):
+    """IPython, as far as its magics can change what later code does."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def run_line_magic(self, magic: str = "", line: str = "", *_: object) -> object:
+        if magic == "time":
+            caller = sys._getframe(1)
+            try:
+                code = compile(line, "<string>", "eval")
+            except SyntaxError:
+                code = compile(line, "<string>", "exec")
+            return eval(code, caller.f_globals, caller.f_locals)
+        if magic == "cd":  # a folder of Colab's, or of the student's machine, is not here
+            folder = line.strip().strip("'\"")
+            inside = Path(os.path.abspath(folder)).is_relative_to(os.path.realpath(self._root))
+            if inside and os.path.isdir(folder):
+                os.chdir(folder)
+        elif magic in ("env", "set_env") and (setting := re.match(r"(\w+) *[= ] *(.+)", line)):
+            os.environ[setting[1]] = setting[2].strip()
+        return self
+
+
+def notebook_builtins(root: str) -> dict[str, object]:
+    """The names that a notebook has without importing them. `root` holds the submission."""
+    return {"get_ipython": _Shell(root), "display": lambda *args, **kwargs: None}
 
 
 def seed_generators() -> None:
@@ -80,11 +109,36 @@ def adapt(package: str) -> None:
     """Fit a package that the student's code has just imported to a worker."""
     if package in _pooling:
         _threads_for_processes()
+    adapt_libraries()
+
+
+def adapt_libraries() -> None:
+    """Fit the libraries that have been imported so far, by whichever code, to a worker."""
+    if hasattr(sys.modules.get("torch.utils.data"), "DataLoader"):
+        _load_batches_in_this_process()
+    # scikit-learn's k-means would read /proc/self/maps through it, and Landlock closes that.
+    if threads := sys.modules.get("threadpoolctl"):
+        vars(threads)["_HAS_PROCFS"] = False
 
 
 def real_pools() -> None:
     """This worker may start processes, so `adapt` leaves its pools alone."""
     _pooling.clear()
+
+
+@functools.cache
+def _load_batches_in_this_process() -> None:
+    """A DataLoader's own workers would need processes, sockets and shared memory."""
+    kind = sys.modules["torch.utils.data"].DataLoader
+    iterate = kind.__iter__
+
+    def without_workers(loader: Any) -> Any:
+        if loader.num_workers:
+            loader = copy.copy(loader)
+            vars(loader).update(num_workers=0, timeout=0)
+        return iterate(loader)
+
+    kind.__iter__ = without_workers
 
 
 @functools.cache

@@ -36,7 +36,7 @@ _COMPOUND = re.compile(r"(?:if|while|for|with)\b")
 _MAIN_GUARD = re.compile(r"(?:(?:#.*)?\n)*if +__name__ *== *.__main__. *:.*\n")
 _WRAPPER = re.compile(r"(?:(?:#.*)?\n)*(?:try *|with .*): *(?:#.*)?\n")
 _MAGIC = re.compile(
-    r"([ \t]*)(?:%(?:time|prun)[ \t]+(?:-\w *\d* +)*(?P<code>.*)"
+    r"([ \t]*)(?:(?P<target>\w[\w, .\[\]]*= *)?%(?:time|prun)[ \t]+(?:-\w *\d* +)*(?P<code>.*)"
     r"|(?:^\w[\w, ]*= *)?(?:!(?!=|\s\s|\t)|%%?[A-Za-z]).*"
     r"|\?\?? ?[\w.*%]*[ \t]*$|[\w.]+\?\??[ \t]*$"
     r"|(?:pip3?|conda) +(?:un)?install .*)"
@@ -156,12 +156,16 @@ def _exported_magic(node: ast.stmt) -> str | None:
                 [ast.Constant(str(magic)), *_, ast.Constant(str(text))],
             )
         ):
+            if magic in ("cd", "env", "set_env"):  # the call itself does that
+                return None
             return text if magic in ("time", "capture") else _meaning(f"%{magic} {text}") or "pass"
     return None
 
 
 def _meaning(magic: str) -> str | None:
-    """The Python that stands for a line magic, if it sets any names."""
+    """The Python that stands for a line magic, if later code could depend on it."""
+    if command := re.match(r"\s*%(cd|env|set_env) +(.+)", magic):
+        return f"get_ipython().run_line_magic{command.groups()!r}"
     if script := _RUN.match(magic):
         return f"from {script[1]} import *"
     return _PYLAB if magic.startswith("%pylab") else None
@@ -244,7 +248,8 @@ def _next_statement(text: str, start: int) -> tuple[int, str]:
         else:
             end = _logical_line_end(text, position)
             skipped = magic.start("code") if magic else 0
-            lines.append((magic[1] if magic else "") + text[position + skipped : end])
+            kept = magic[1] + (magic["target"] or "") if magic else ""
+            lines.append(kept + text[position + skipped : end])
         begun = begun or lines[-1].lstrip()[:1] not in ("", "#", "@")
         position = end
     return position, "".join(lines)

@@ -58,7 +58,7 @@ def start(loaded: Loaded) -> None:
     """Make the notebook's namespace."""
     main = sys.modules[MAIN] = loaded.modules[MAIN] = ModuleType(MAIN)
     nothing: Any = shims.Nothing()
-    vars(main).update(shims.notebook_builtins(), display=_display, grader=nothing)
+    vars(main).update(shims.notebook_builtins(os.environ["HOME"]), display=_display, grader=nothing)
     vars(builtins)[SEEN] = _seen
     sys.modules["otter"] = nothing
     provide_nose()

@@ -89,7 +89,7 @@ class StudentModules:
     def names(self, module: StudentModule) -> list[str]:
         """Its globals, with those that a syntax error keeps from being set."""
         held = {*dir(module.__proxy__), *self._broken(module.__name__)}
-        return sorted(held - notebook_builtins().keys())
+        return sorted(held - notebook_builtins("").keys())
 
     def get(self, module: StudentModule, name: str) -> Any:
         if name == "__all__":
