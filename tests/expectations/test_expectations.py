@@ -136,3 +136,8 @@ def test_any_value_is_shown_briefly():
         np.longdouble(1),
     ):
         assert 0 < len(show(value)) < 200
+
+
+def test_large_integers_that_differ_are_shown_in_full():
+    with pytest.raises(AssertionError, match="1700000000067, where 1700000000066"):
+        expect_close(np.array([1700000000067]), np.array([1700000000066]))

@@ -146,9 +146,10 @@ class Comparison(Struct, frozen=True):
             return
         if wanted.ndim:
             index = tuple(map(int, np.unravel_index(errors.argmax(), errors.shape)))
+            digits = 17 if f"{array[index]:.9g}" == f"{wanted[index]:.9g}" else 9
             message = (
                 f"{what} differs most at {place(index) if place else list(index)}: "
-                f"{array[index]:.9g}, where {wanted[index]:.9g} was expected."
+                f"{array[index]:.{digits}g}, where {wanted[index]:.{digits}g} was expected."
             )
         else:
             exact = isinstance(expected, int | np.integer | np.bool_)
