@@ -3,9 +3,11 @@ import os
 import zipfile
 
 import pytest
+from msgspec.structs import replace
 
 from mlgrade.errors import StaffError
 from mlgrade.submission import Wanted, find, gather, read_files
+from mlgrade.submission.seal import sealed
 from support.handin import STUBS, WANTED, F, G, hand_in, kinds, notebook
 
 
@@ -228,12 +230,33 @@ def test_an_answer_survives_an_export_as_comments(code_cell):
         {"answers.md": SHEET.format("### Answer: why_concave")},
         {"answers.pdf": "%PDF-1.4"},
         {"hw1.md": "It is convex."},
+        {"hw1.md": "My answer is that it is convex."},
+        {"onlinetext.html": "<html><body><p>It is convex.</p></body></html>"},
+        {"answers.html": "<img src='scan.png'>"},
+        {"written.txt": "It is convex."},
+        {"written.txt": "0.25"},
+        {"README": "It is convex."},
+        {"README.md": sealed("# Losses\n") + "It is convex."},
+        {"handout.pdf": "%PDF-1.4"},
     ],
 )
 def test_text_that_cannot_be_placed_is_flagged(files):
     submission = hand_in({"losses.py": F} | files, WRITTEN)
     assert next(iter(files)) in submission.flags[0].message
     assert submission.flags[0].message in submission.notes
+
+
+def test_the_courses_own_files_and_tables_of_numbers_are_no_answers():
+    files = {
+        "hw/README.md": sealed("# Losses\n\nWrite f.\n").replace("\n", "\r\n"),
+        "hw/handout.html": sealed("<p>Why?</p>"),
+        "hw/requirements.txt": "numpy",
+        "hw/data/words.txt": "some words\r\n",
+        "hw/predictions.txt": "1.5e-3\n" * 50,
+        "onlinetext.html": "<!DOCTYPE html><html><body></body></html>",
+    }
+    wanted = replace(WRITTEN, given={"data/words.txt": b"some words\n"})
+    assert hand_in({"hw/losses.py": F} | files, wanted).flags == []
 
 
 def test_two_different_answers_are_both_kept():

@@ -17,6 +17,7 @@ from mlgrade.build.statements import has_docstring
 from mlgrade.errors import StaffError
 from mlgrade.files import module_name
 from mlgrade.grading.runner import Opened
+from mlgrade.submission.seal import sealed
 
 
 def kit_files(opened: Opened) -> dict[str, bytes]:
@@ -38,8 +39,8 @@ def visible_files(opened: Opened) -> dict[str, bytes]:
     if any(b"gradescope_utils" in data for path, data in own.items() if path.endswith(".py")):
         needs.append("gradescope-utils>=0.5")
     texts = {
-        "README.md": _readme(assignment, notebook, checked or tested),
-        "handout.html": handout_page(assignment, parts),
+        "README.md": sealed(_readme(assignment, notebook, checked or tested)),
+        "handout.html": sealed(handout_page(assignment, parts)),
         "check.py": fill("check.py"),
         "requirements.txt": "".join(f"{line}\n" for line in needs),
     }

@@ -13,6 +13,7 @@ from mlgrade.grading.runner import Opened
 from mlgrade.kit.contents import CHECKER, NOTEBOOK, KitNotebook
 from mlgrade.model.notebook import Source, SourceCell, Test, notebook_text
 from mlgrade.runners.notebook.runner import NotebookRunner
+from mlgrade.submission.seal import sealed
 
 
 def visible_files(opened: Opened) -> dict[str, bytes]:
@@ -21,12 +22,14 @@ def visible_files(opened: Opened) -> dict[str, bytes]:
     needs = [*requirements(assignment), 'tomli>=2; python_version < "3.11"', "pytest>=7"]
     handed_in = (*assignment.config.files, *assignment.config.artifacts)
     texts = {
-        "README.md": fill(
-            "notebook_README.md",
-            title=assignment.config.title,
-            notebook=source.file,
-            hidden=any(case.hidden for test in source.tests for case in test.cases),
-            handed_in=" and ".join(f"`{name}`" for name in handed_in),
+        "README.md": sealed(
+            fill(
+                "notebook_README.md",
+                title=assignment.config.title,
+                notebook=source.file,
+                hidden=any(case.hidden for test in source.tests for case in test.cases),
+                handed_in=" and ".join(f"`{name}`" for name in handed_in),
+            )
         ),
         "requirements.txt": "".join(f"{line}\n" for line in needs),
         "check.py": fill("check.py"),

@@ -63,6 +63,11 @@ def read_answers(
     return answers, warnings
 
 
+def has_headings(text: str, ids: Iterable[str]) -> bool:
+    """Whether `read_answers` finds an answer's heading in this text."""
+    return bool(_sections(text, {_key(each): each for each in ids}))
+
+
 def pasted_name(encoded: str) -> str:
     """What stands in an answer for an image that was pasted into it as base64."""
     return f"pasted-image:{hashlib.sha256(encoded.encode()).hexdigest()[:16]}"

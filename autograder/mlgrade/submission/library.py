@@ -34,7 +34,7 @@ class Library:
         self.several = False  # whether more than one module is asked for
         self.chosen: dict[str, str] = {}  # graded module -> submitted path
         self._contents = {**contents, **given}
-        self._given, self._scaffold = given, scaffold
+        self._handed_in, self._given, self._scaffold = contents, given, scaffold
         self._reserved = {*_INSTALLED, "_checker", *forbidden}
         self._documents: dict[str, Document] = {}
         self._modules: dict[tuple[str, str | None], Module] = {}
@@ -57,6 +57,12 @@ class Library:
             if not (name in self._paths or name in self._folders or name in sys.stdlib_module_names)
         }
         self._paths |= {name: [path] for name, path in self.renamed.items()}
+
+    def is_given(self, path: str) -> bool:
+        """Whether this is the course's own file, unchanged unless it was too large to be read."""
+        name, data = posixpath.basename(path), self._handed_in.get(path)
+        ours = (own for other, own in self._given.items() if posixpath.basename(other) == name)
+        return any(data is None or data == own or data.split() == own.split() for own in ours)
 
     def document(self, path: str) -> Document:
         """The file at `path`, split into code and prose."""
