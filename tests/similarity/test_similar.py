@@ -191,6 +191,13 @@ def test_a_file_that_the_work_does_not_use_is_not_compared(similar):
     assert similar(students) == {}
 
 
+@pytest.mark.parametrize("name", ["helpers.py", "helpers-1.py", "Helpers (2).py.txt"])
+def test_a_helper_is_compared_under_any_name_that_grading_imports(similar, name):
+    students = honest()
+    work = {"optimization.py": "from helpers import *\n", name: students["s0"]}
+    assert set(similar(students | {"s0": work, "s1": work})) == {("s0", "s1")}
+
+
 def answering(answers):
     return {
         name: {"losses.py": code, "answers.md": f"### Answer: separable_data\n\n{answer}"}

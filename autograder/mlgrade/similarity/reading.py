@@ -12,7 +12,7 @@ from mlgrade.grading.runner import Opened
 from mlgrade.similarity.code import GivenCode, code_parts, given_code
 from mlgrade.similarity.parts import Part
 from mlgrade.similarity.prose import answer_part, given_prose
-from mlgrade.submission import Files, Wanted, find
+from mlgrade.submission import Files, Submission, Wanted, find
 from mlgrade.submission.document import Cell, read_document
 from mlgrade.submission.notebook import NO_CELL
 from mlgrade.text import decode
@@ -51,9 +51,7 @@ def read_parts(files: Files, wanted: Wanted, given: Given) -> tuple[tuple[Part, 
     submission = find(files, wanted)
     asked = [path for file, path in submission.found.items() if file.endswith(".py")]
     asked += [submission.notebook.path] if submission.notebook else []
-    parts = [
-        part for cells in _code(files, asked, wanted) for part in code_parts(cells, given.code)
-    ]
+    parts = [part for cells in _code(submission, asked) for part in code_parts(cells, given.code)]
     for question, text in submission.answers.items():
         if answer := answer_part(question, text, given.prose):
             parts.append(answer)
@@ -65,19 +63,27 @@ def read_parts(files: Files, wanted: Wanted, given: Given) -> tuple[tuple[Part, 
     return tuple(parts), [submission.problem] if submission.problem else [*files.notes, *unread]
 
 
-def _code(files: Files, asked: list[str], wanted: Wanted) -> Iterator[tuple[Cell, ...]]:
+def _code(submission: Submission, asked: list[str]) -> Iterator[tuple[Cell, ...]]:
     """The files asked for, and those that they import. Any other may be last week's solution."""
+    files, given = submission.files, submission.wanted.given
+    modules = [(_module(path), path) for path in files.contents if path.lower().endswith(".py")]
+    modules += submission.renamed.items()
     paths = list(dict.fromkeys(asked))  # one notebook may stand for several
     for path in paths:
         cells = read_document(path, files.contents[path]).cells
         yield cells
         lines = " ".join(line for cell in cells for line in _IMPORT.findall(cell.text))
         imported = set(re.findall(r"\w+", lines))
-        paths += [
+        paths += dict.fromkeys(
             other
-            for other in files.contents
-            if other.endswith(".py")
-            and PurePosixPath(other).stem in imported
+            for name, other in modules
+            if name in imported
             and other not in paths
-            and not any(f"/{other}".endswith(f"/{path}") for path in wanted.given)
-        ]
+            and not any(f"/{other}".endswith(f"/{path}") for path in given)
+        )
+
+
+def _module(path: str) -> str:
+    """The last word of the name by which a file is imported."""
+    file = PurePosixPath(path)
+    return file.parent.name if file.stem == "__init__" else file.stem

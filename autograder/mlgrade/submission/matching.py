@@ -82,6 +82,11 @@ class Submission:
         """Whether every written question has an answer."""
         return len(self.answers) == len(self.wanted.written)
 
+    @property
+    def renamed(self) -> dict[str, str]:
+        """By module, the file that is imported in its place, such as 'helpers-1.py'."""
+        return self._library.renamed
+
     def obstacle(self, module: str, name: str, parameters: tuple[str, ...] = ()) -> Obstacle | None:
         """Why a name cannot be graded, as far as can be told without running anything."""
         if module not in self._library.chosen:
