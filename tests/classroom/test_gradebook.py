@@ -525,6 +525,16 @@ def test_a_number_alone_never_sends_a_grade_to_someone_else(
     assert ("Left out" in notes) != matched
 
 
+@pytest.mark.parametrize("row", ["ada@example.edu,,,,3,Idle", "7,Ada Example,,Idle,,"])
+def test_what_is_meant_for_one_member_never_reaches_the_group(roster, marks, row):
+    people = enrol(download("moodle", Handin(id="7", name="Team A")), roster(MOODLE)).everyone
+    header = "student,name,why,comment,override,reason\n"
+    with pytest.raises(StaffError, match=r"row 2.*one member of Team A.*all 2"):
+        marks(header + row, people)
+    own = marks(header + "ada@example.edu,,4,,,\n7,Team A,,Good,3,Agreed", people).marks["7"]
+    assert (own.written, own.comment, own.override) == ({"why": 4}, "Good", 3)
+
+
 def test_a_canvas_group_is_pointed_out_and_a_group_column_reaches_its_members(roster, upload):
     handins = [Handin(id="41", name="team_1"), Handin(id="43", name="samplecy")]
     note = enrol(download("canvas", *handins), roster(CANVAS)).notes[0]

@@ -273,6 +273,59 @@ def test_brightspace_gives_the_newest_copy_of_each_file(tmp_path, uploads, grade
     assert (len(download.unassigned), download.ignored) == (2 - len(graded), ("index.html",))
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "graded"),
+    [
+        (
+            {"losses.zip": {"losses.py": "old", "answers.md": "old"}},
+            {"losses.py": "new"},
+            {"losses.py": "new", "answers.md": "old"},
+        ),
+        (
+            {"hw.zip": {"hw/losses.py": "old", "hw/answers.md": "old"}},
+            {"losses (1).py": "new"},
+            {"hw/losses (1).py": "new", "hw/answers.md": "old"},
+        ),
+        (
+            {"losses.zip": {"losses.py": "old", "answers.md": "old"}},
+            {"losses.zip": {"answers.md": "new"}},
+            {"losses.py": "old", "answers.md": "new"},
+        ),
+        (
+            {"losses.py": "old", "util.py": "old"},
+            {"losses.zip": {"hw/util.py": "new"}},
+            {"losses.py": "old", "hw/util.py": "new"},
+        ),
+        (
+            {"losses.ipynb": "old"},
+            {"losses.py": "new"},
+            {"losses.ipynb": "old", "losses.py": "new"},
+        ),
+    ],
+)
+def test_a_brightspace_upload_replaces_only_its_own_files(tmp_path, first, second, graded):
+    files = {
+        f"11-88 - Ada Example - Mar 4, 2031 {time} PM - {name}": (
+            zipped(content) if name.endswith(".zip") else content
+        )
+        for time, upload in (("905", first), ("907", second))
+        for name, content in upload.items()
+    }
+    download = read(save(tmp_path / "c.zip", files))
+    (handin,) = download.handins
+    found = read_handin(handin).contents
+    assert {name: data.decode() for name, data in found.items() if ".zip" not in name} == graded
+    assert not download.unassigned and not any(flag.holds for flag in handin.flags)
+
+
+@pytest.mark.parametrize("earlier", ["losses.zip", "hw.zip", "losses.ipynb"])
+def test_a_script_that_follows_what_may_have_held_answers_waits_for_staff(tmp_path, earlier):
+    names = (f"09-05-00_{earlier}", "09-07-00_losses.py")
+    files = {f"HW_ada_attempt_2031-03-04-{name}": "" for name in names}
+    (flag,) = read(save(tmp_path / "c", files)).handins[0].flags
+    assert flag.holds and earlier in flag.message
+
+
 @pytest.mark.parametrize("students", [["ada"], ["ada", "bo_s"], ["s_ada", "s_bo"]])
 def test_blackboard_ids_survive_underscores_and_receipts_are_no_work(tmp_path, students):
     files = {}
@@ -283,6 +336,16 @@ def test_blackboard_ids_survive_underscores_and_receipts_are_no_work(tmp_path, s
     assert contents(download) == dict.fromkeys(students, A)
     assert (download.unassigned, len(download.ignored)) == ((), len(students))
     assert f"1_{students[0]}" in download.handins[0].ids  # as in the first release's marks.csv
+
+
+def test_a_blackboard_receipt_is_handed_in_if_the_student_typed_into_it(tmp_path):
+    typed = {"ada": "It is convex.", "bo": "There is no student submission text data for this."}
+    files = {}
+    for who, text in typed.items():
+        files[f"HW_{who}_attempt_2031-03-04-09-05-00_losses.py"] = ""
+        files[f"HW_{who}_attempt_2031-03-04-09-05-00.txt"] = f"Submission Field:\n{text}\n"
+    found = {who: set(own) for who, own in contents(read(save(tmp_path / "c", files))).items()}
+    assert found == {"ada": {"losses.py", "submission_text.txt"}, "bo": {"losses.py"}}
 
 
 def test_a_last_attempt_that_lacks_the_code_waits_for_staff(tmp_path):

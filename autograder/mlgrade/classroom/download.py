@@ -4,29 +4,30 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, tzinfo
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mlgrade.classroom.attempts import latest_attempts
+from mlgrade.classroom.attempts import is_zip, latest_attempts, overlaid
 from mlgrade.classroom.gradescope_export import Recorded
-from mlgrade.classroom.layouts import Bundle, Claim, Hints, Layout, is_asked_for, recognise
+from mlgrade.classroom.layouts import Bundle, Claim, Hints, Layout, is_asked_for, is_work, recognise
 from mlgrade.classroom.members import (
     Member,
     escapes,
     list_members,
     open_member,
     parents,
+    read_member,
     same_content,
 )
 from mlgrade.classroom.moodle import Status
 from mlgrade.classroom.people import Person, fold, some, unused
 from mlgrade.errors import StaffError
 from mlgrade.model.report import Flag
-from mlgrade.submission.files import MB, Entry, Files, Reader
+from mlgrade.submission.files import MAX_INNER_ZIP_BYTES, MB, Entry, Files, Reader
 
 # What could pass for a student. The rest of the junk is skipped when their files are read.
 _CLUTTER = re.compile(
@@ -39,11 +40,14 @@ _REFUSED = Flag(
     "earlier submission, activate it and export again.",
 )
 
+Upload = tuple[tuple[str, Member], ...]  # each file with the name that the student gave it
+
 
 class Handin(Person, frozen=True, kw_only=True):
     """One student's submission. The members of a group each have one, with the same files."""
 
-    files: tuple[tuple[str, Member], ...] = ()  # each with the name that the student gave it
+    files: Upload = ()
+    earlier: tuple[Upload, ...] = ()  # those that `files` adds to, oldest first, if any is a zip
     submitted: datetime | None = None  # always with a time zone
     late: bool | None = None  # Canvas gives this flag in place of a time
     moodle: Status | None = None  # from the worksheet
@@ -65,6 +69,7 @@ class Download(Struct, frozen=True, kw_only=True):
     unassigned: tuple[Unassigned, ...]
     ignored: tuple[str, ...]  # what systems leave behind, and the platform's own records
     notes: tuple[str, ...]
+    lost: tuple[Person, ...] = ()  # listed as having submitted, but with no file here
 
 
 def read_source(
@@ -92,7 +97,8 @@ def read_source(
 
     bundles: dict[Bundle, list[Claim]] = defaultdict(list)
     for claim in claims:
-        bundles[claim.bundle].append(claim)
+        if not claim.is_lost:
+            bundles[claim.bundle].append(claim)
     reasons = {}
     if layout in ("pattern", "blackboard", "brightspace"):
         bundles, earlier = latest_attempts(bundles, hints, cumulative=layout == "brightspace")
@@ -104,7 +110,7 @@ def read_source(
             "submission use `mlgrade grade`, and for other file names use --pattern."
         )
 
-    assigned = {member for handin in handins for _, member in handin.files}
+    assigned = {member for h in handins for upload in (*h.earlier, h.files) for _, member in upload}
     for claim in claims:
         if claim.name and claim.member not in reasons:
             reasons[claim.member] = "a newer file has the same name"
@@ -133,6 +139,7 @@ def read_source(
         unassigned=tuple(unassigned),
         ignored=tuple(m.path for m in rest if m in ignored),
         notes=tuple(notes),
+        lost=tuple(owner for claim in claims if claim.is_lost for owner in claim.bundle.owners),
     )
 
 
@@ -142,6 +149,29 @@ def read_handin(handin: Handin, largest: int = 0) -> Files:
     It keeps nothing open, so any process may call it. It raises StaffError when the download
     itself cannot be read: that student is then not graded, which is not the same as a zero.
     """
+    if not handin.earlier:
+        return _read(handin.files, largest)
+    uploads = (_read_part(upload, largest) for upload in (*handin.earlier, handin.files))
+    return reduce(overlaid, uploads)
+
+
+def _read_part(upload: Upload, largest: int) -> Files:
+    """A zip without code also stays whole, since another upload's code may open it."""
+    files = _read(upload, largest)
+    if any(map(is_work, files.contents)):
+        return files
+    whole = {
+        name: read_member(member)
+        for name, member in upload
+        if is_zip(name)
+        and "/" not in name
+        and not member.problem
+        and member.size <= MAX_INNER_ZIP_BYTES
+    }
+    return replace(files, contents=files.contents | whole)
+
+
+def _read(upload: Upload, largest: int) -> Files:
     reader, failures = Reader(largest), []
 
     def fetch(member: Member) -> IO[bytes]:
@@ -152,7 +182,7 @@ def read_handin(handin: Handin, largest: int = 0) -> Files:
             raise
 
     def entries() -> Iterator[Entry]:
-        for name, member in handin.files:
+        for name, member in upload:
             if not (path := reader.admit(name)):
                 continue
             if member.problem:
@@ -200,7 +230,12 @@ def _handins(bundles: dict[Bundle, list[Claim]], hints: Hints) -> tuple[Handin, 
 
     handins = []
     for name, (owner, bundle) in zip(ids, owned, strict=True):
-        files, flags = _files(bundles[bundle], hints)
+        claims = bundles[bundle]
+        *earlier, (files, flags) = (
+            _files([claim for claim in claims if claim.age == age], hints)
+            for age in sorted({claim.age for claim in claims}, reverse=True)
+        )
+        flags += [flag for _, own in earlier for flag in own]
         if len(twins := alike[fold(owner.id)]) > 1:
             doubt = f"Graded separately, but perhaps one student's: {some(twins)}."
             flags.append(Flag("same_id", doubt))
@@ -212,6 +247,7 @@ def _handins(bundles: dict[Bundle, list[Claim]], hints: Hints) -> tuple[Handin, 
             email=owner.email,
             other_ids=(*owner.other_ids, owner.id) if name != owner.id else owner.other_ids,
             files=files,
+            earlier=tuple(upload for upload, _ in earlier),
             submitted=bundle.time if bundle.time and bundle.time.tzinfo else None,
             late=bundle.late,
             gradescope=bundle.recorded,
@@ -221,7 +257,7 @@ def _handins(bundles: dict[Bundle, list[Claim]], hints: Hints) -> tuple[Handin, 
     return tuple(sorted(handins, key=lambda handin: handin.id))
 
 
-def _files(claims: list[Claim], hints: Hints) -> tuple[tuple[tuple[str, Member], ...], list[Flag]]:
+def _files(claims: list[Claim], hints: Hints) -> tuple[Upload, list[Flag]]:
     files: dict[str, Member] = {}
     flags = list(dict.fromkeys(flag for claim in claims for flag in claim.flags))
     for claim in sorted(claims, key=lambda claim: claim.order):

@@ -59,6 +59,8 @@ class Claim(Struct, frozen=True):
     name: str  # as the student named it; empty when the member only shows that they submitted
     order: int = 0  # of two files with one name, the higher is the newer
     flags: tuple[Flag, ...] = ()
+    age: int = 0  # how many uploads ago it came, where only unpacking shows what it replaces
+    is_lost: bool = False  # the member lists a submission of which the download has no file
 
 
 class Hints(Struct, frozen=True):
@@ -231,9 +233,10 @@ def _gradescope(listing: Listing, metadata: Member) -> tuple[list[Claim], list[s
     ]
     # They are left ungraded: the export may be incomplete, and that is no reason for a zero.
     folders = _folders(listing)
-    lost = [p.id for folder, b in bundles.items() if folder not in folders for p in b.owners]
-    notes = [f"The export lists a submission but holds no files for {some(lost)}."] if lost else []
-    return [*claims, Claim(Bundle(owners=()), metadata, "")], notes
+    lost = [Claim(b, metadata, "", is_lost=True) for f, b in bundles.items() if f not in folders]
+    who = some(person.id for claim in lost for person in claim.bundle.owners)
+    notes = [f"The export lists a submission but holds no files for {who}."] if lost else []
+    return [*claims, *lost, Claim(Bundle(owners=()), metadata, "")], notes
 
 
 def _is_nbgrader(folder: str, listing: Listing, hints: Hints) -> bool:
@@ -303,8 +306,19 @@ def _matching(listing: Listing, pattern: str, hints: Hints) -> list[Claim]:
             time=time,
             attempt=int(fields["attempt"]) if "attempt" in fields else None,
         )
-        claims.append(Claim(bundle, member, fields.get("file", path.rpartition("/")[2])))
+        file = fields.get("file", path.rpartition("/")[2])
+        if not file and BLACKBOARD_RECEIPT.search(path) and _has_typed_text(member):
+            file = "submission_text.txt"
+        claims.append(Claim(bundle, member, file))
     return claims
+
+
+def _has_typed_text(receipt: Member) -> bool:
+    """Whether the student wrote in Blackboard's text box, which only the receipt shows."""
+    if receipt.problem or receipt.size > 2**20:
+        return False
+    typed = r"Submission Field:\s*(?!There is no student submission|Comments:)\S"
+    return bool(re.search(typed, decode(read_member(receipt))))
 
 
 def _plain(listing: Listing, hints: Hints) -> list[Claim]:

@@ -260,8 +260,26 @@ def _read_rows(
         elif found[0] in seen and alike[loosen(person.id)] > 1:
             # Even an empty twin counts: it may be 007 beside 7, after a spreadsheet's rounding.
             faults.insert(0, f"this student already has row {seen[found[0]]}.")
+        elif (typed.override is not None or typed.comment) and _is_one_member(who, name, person):
+            faults.insert(0, _for_the_whole_group(person))
         seen.setdefault(found[0], row.number)
         yield row, person.id, typed, faults
+
+
+def _is_one_member(who: str, name: str, group: Person) -> bool:
+    """Whether a row that leads to a group names just one of its members."""
+    is_named = any(spellings(name) & spellings(member) for member in group.members)
+    return bool(group.members) and (
+        loosen(who) != loosen(group.id) or (is_named and squash(name) != squash(group.name))
+    )
+
+
+def _for_the_whole_group(group: Person) -> str:
+    return (
+        f"this is one member of {group.name}, and an override or a comment would reach all "
+        f"{len(group.members)}. Give it to this student in the LMS, or to the whole group in a "
+        f"row for {group.id} ({group.name})."
+    )
 
 
 def _stranger(who: str, found: list[str], people: Sequence[Person]) -> str:

@@ -16,6 +16,7 @@ class Person(Struct, frozen=True, kw_only=True):
     name: str = ""
     email: str = ""
     other_ids: tuple[str, ...] = ()
+    members: tuple[str, ...] = ()  # their names, where this is a group with one grade for all
 
     @property
     def ids(self) -> tuple[str, ...]:

@@ -66,6 +66,7 @@ class Enrolment(Struct, frozen=True, kw_only=True):
     submitted: tuple[Handin, ...]  # with the names, emails and ids that the roster adds
     absent: tuple[Person, ...] = ()  # enrolled, and submitted nothing
     zeros: tuple[str, ...] = ()  # those of them who get 0 for it
+    lost: tuple[str, ...] = ()  # those of them who did submit, though the download lacks it
     not_enrolled: tuple[str, ...] = ()
     unsure: tuple[str, ...] = ()  # ids that fit several rows, or share a row; never uploaded
     places: tuple[tuple[str, Enrolled], ...] = ()  # a student's id and their row of the roster
@@ -164,11 +165,14 @@ def enrol(
     if missing_zero and not roster:
         raise StaffError("--missing-zero needs a --roster, to know who is missing.")
     enrolment = _matched(download, roster) if roster else Enrolment(submitted=download.handins)
-    if missing_zero:
-        enrolment = replace(enrolment, zeros=tuple(person.id for person in enrolment.absent))
+    listed = finder([person.ids for person in download.lost])
+    enrolment = replace(enrolment, lost=tuple(p.id for p in enrolment.absent if listed(p.ids)))
     # Work that came another way, with Moodle used for the grades alone, has no status there.
     if roster and roster.kind == "moodle" == download.layout:
         enrolment = _with_statuses(enrolment, roster.table, zone_of(policy))
+    if missing_zero:
+        zeros = tuple(p.id for p in enrolment.absent if p.id not in enrolment.lost)
+        enrolment = replace(enrolment, zeros=zeros)
     timed = any(handin.submitted for handin in enrolment.submitted)
     submitted = tuple(
         replace(handin, flags=(*handin.flags, *late_flags(handin, policy, timed)))
@@ -203,7 +207,7 @@ def _with_statuses(enrolment: Enrolment, worksheet: Table, zone: tzinfo | None) 
     return replace(
         enrolment,
         submitted=tuple(map(completed, enrolment.submitted)),
-        zeros=tuple(name for name in enrolment.zeros if name not in lost),
+        lost=tuple(lost),
         notes=(*enrolment.notes, *([note] if lost else [])),
     )
 
@@ -214,7 +218,7 @@ def _advice(download: Download, roster: Roster | None, enrolment: Enrolment) -> 
             "Drafts, lateness and the upload need Moodle's grading worksheet as the --roster, "
             f"in {moodle.LANGUAGES}."
         )
-    if enrolment.absent and not enrolment.zeros:
+    if len(enrolment.absent) > len(enrolment.lost) and not enrolment.zeros:
         yield "Those who submitted nothing have no grade. To give them 0, add --missing-zero."
     if enrolment.zeros and (enrolment.not_enrolled or download.unassigned):
         yield "Some work matches nobody. Check that it is not from a student who now gets 0."
@@ -334,5 +338,5 @@ def _enriched(handin: Handin, rows: list[Enrolled]) -> Handin:
     ids = [text for row in rows for text in (*row.ids, row.email) if text]
     handin = replace(handin, other_ids=tuple(dict.fromkeys((*handin.other_ids, *ids))))
     if len(rows) != 1:
-        return handin
+        return replace(handin, members=tuple(row.name for row in rows))
     return replace(handin, name=rows[0].name or handin.name, email=handin.email or rows[0].email)
