@@ -117,6 +117,19 @@ def test_late_days_are_spent_in_order_and_the_rest_is_charged(term):
     assert term.totals(hw1=1, hw2=1)["ada"] == (64 + 70) / 2
 
 
+def test_no_free_day_is_spent_where_being_late_costs_nothing(term):
+    term.homework("hw1", {"ada": 80}, {"ada": late(3)}, cap=0)
+    (term.folder / "hw2").mkdir()
+    (term.folder / "hw2/grades.csv").write_text(
+        "student,score,late_percent,override,total,max_total,status,days_late,percent_per_day\n"
+        "ada,80,0,,80,100,final,3,\n"
+    )
+    term.homework("hw3", {"ada": 80}, {"ada": late(2)})
+    row = term.run("late_days = 3", hw1=1, hw2=1, hw3=1)["ada"]
+    assert (row["total"], row["late_days_used"]) == ("80", "2")
+    assert "hw2 has no late penalty" in term.said
+
+
 def test_free_days_restore_work_that_had_lost_everything(term):
     marks = {"ada": Marks(days_late=10, written={"why": 25})}
     term.homework("hw1", {"ada": 75}, marks, written=[Written("why", "Why?", 25, "")])
@@ -239,6 +252,43 @@ def test_moodles_groups_and_lateness_reach_the_term_though_its_ids_change(term):
     assert term.totals("late_days = 2", out=1, hw2=0) == {"1": 72, "2": 72, "3": 40}
 
 
+def test_a_submission_that_moodles_download_lacks_is_not_missing_work(term):
+    course = Course(term.folder, {"Ada Example_1_assignsubmission_file": RIGHT})
+    (term.folder / "sheet.csv").write_text(
+        "Identifier,Full name,Email address,Status,Grade,Last modified (grade)\n"
+        "Participant 1,Ada Example,ada@example.edu,Submitted for grading,,-\n"
+        "Participant 2,Bo Sample,bo@example.edu,Submitted for grading,,-\n"
+        "Participant 3,Cy Away,cy@example.edu,No submission,,-\n"
+    )
+    course.grade("--roster", "sheet.csv", "--missing-zero")
+    rows = {who[:2]: (row["out"], row["status"]) for who, row in term.run(out=1).items()}
+    assert (rows["bo"], rows["cy"]) == (("", "not graded"), ("0", "final"))
+
+
+@pytest.mark.parametrize("options", [(), ("--roster", "roster.csv", "--missing-zero")])
+def test_nor_is_one_that_gradescopes_export_lacks(term, options):
+    course = Course(term.folder, {"submission_1": RIGHT})
+    (course.source / "submission_metadata.yml").write_text(
+        "".join(
+            f"submission_{n}:\n  :submitters:\n  - :name: {name}\n    :sid: '{n}'\n"
+            for n, name in enumerate(("Ada Example", "Bo Sample"), 1)
+        )
+    )
+    (term.folder / "roster.csv").write_text("SID,Name\n1,Ada Example\n2,Bo Sample\n")
+    course.grade(*options)
+    assert list(course.column()) == ["1"]
+    assert term.run(out=1)["2"]["status"] == "not graded"
+
+
+def test_someone_who_submitted_nothing_keeps_the_id_of_grades_csv(term):
+    course = Course(term.folder, {})
+    (term.folder / "roster.csv").write_text(CANVAS)
+    course.source.mkdir()
+    (course.source / "exampleada_41_9_work.py").write_text(RIGHT)
+    course.grade("--roster", "roster.csv", "--missing-zero")
+    assert list(term.run(out=1)) == list(course.column()) == ["41", "42", "43"]
+
+
 def test_a_moodle_worksheet_is_never_filled_with_the_terms_totals(term):
     term.homework("hw1", {"ada": 50})
     worksheet = "Identifier,Full name,Email address,Grade\nParticipant 7,Ada E,ada@example.edu,\n"
@@ -270,6 +320,10 @@ def test_a_folder_of_the_first_release_counts_as_it_is(term):
         ("Spring exam\n\nName;SID;Exam (out of 80)\nAda;7;60,0\nBo;8;\n", ""),
         ("SID,Total Score,Max Points,Status\n007,60,80,Graded\n8,,80,Missing\n", ""),
         ("Student,ID,Section,Exam (5)\nPoints Possible,,,80\nAda,7,A,60\nBo,8,A,\n", ""),
+        ("Student,ID,Section,Quiz 10/24 (5)\nPoints Possible,,,8\nAda,7,A,6\nBo,8,A,\n", ""),
+        ("id,Quiz 10/24 (out of 8)\n007,6\n", ""),
+        ("id,Quiz 10/24,Max Points\n007,6,8\n", ""),
+        ("id,Quiz 1 /1.5\n007,1.125\n", ""),
         ("id,midterm,final\n007,1,75%\n007,1,75%\n", "column = 'Final'\nout_of = 80"),
         ([["id", "points"], [7.0, 60.0], [8.0, "absent"]], "out_of = 80"),
     ],
@@ -291,6 +345,10 @@ def test_an_outside_column_is_read_as_staff_or_a_platform_wrote_it(term, text, s
         ("id,exam/80\nada,8\n,9\n", "row 3: '9' has no student"),
         ("id,exam/80\nada,\n", "holds no scores"),
         ("id,exam\nada,8\n", "`out_of`"),
+        ("id,Quiz 10/24\nada,8\n", "`out_of`"),
+        ("id;exam (out of 1,200)\nada;1\n", "`out_of`"),
+        ('id,exam/1200\nada,"1,150"\n', "reads two ways. Write 1150, or 1.1500"),
+        ("id,exam/1200\nada,1.250\n", "reads two ways"),
         ("id,a,b\nada,8,9\n", "`column`.*a, b"),
     ],
 )

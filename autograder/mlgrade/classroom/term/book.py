@@ -75,7 +75,7 @@ def _notes(accounts: list[Account]) -> Iterator[str]:
         for reason in dict.fromkeys(reason for line in lines for reason in line.pending):
             yield f"{name}: {reason}: {some(who for who, line in own if reason in line.pending)}."
         if unpunished := [who for who, line in own if _is_late_for_free(line)]:
-            yield f"{name} has no late penalty, so further days cost nothing: {some(unpunished)}."
+            yield f"{name} has no late penalty, so it took no free days from {some(unpunished)}."
     if waiting := [account for account in accounts if account.pending]:
         yield (
             f"{len(waiting)} of {len(accounts)} totals are provisional, in the upload too: they "
@@ -85,7 +85,7 @@ def _notes(accounts: list[Account]) -> Iterator[str]:
 
 def _is_late_for_free(line: Line) -> bool:
     score = None if line.is_excused else line.score
-    return bool(score and score.days_late > line.free_days and not score.percent_per_day)
+    return bool(score and score.days_late and not score.late_percent)
 
 
 def write_term(term: Term, out: Path) -> list[str]:

@@ -14,7 +14,7 @@ from mlgrade.classroom.folder import Folder
 from mlgrade.classroom.gradebook import MARKED_LATE
 from mlgrade.classroom.graded import GradedClass, load_class
 from mlgrade.classroom.lms import Item, excused_in_canvas
-from mlgrade.classroom.people import Person, fold, some
+from mlgrade.classroom.people import Person, finder, fold, some
 from mlgrade.classroom.roster import PERSON_TITLES, Enrolled, Roster, read_roster
 from mlgrade.classroom.tables import Row, Table, format_number, parse_number, read_table, squash
 from mlgrade.classroom.term.course import Part
@@ -23,7 +23,9 @@ from mlgrade.errors import StaffError
 _GRADES = ("student", "score", "late_percent", "override", "total", "max_total", "status")
 _SCORES = ("Total Score", "Total", "Score", "Points", "Grade", "Mark")
 _MAXIMA = ("Max Points", "max_total", "max_score", "Out of", "Maximum Grade", "Maximum")
-_BRACKETS = r"\s*(\(.*\)|\[.*\]|/\s*[\d.,]+)$"
+_SLASH = r"(?<!\d)(?<!\d (?=/ ))/"  # before a maximum, and not inside a date such as 10/24
+_BRACKETS = rf"\s*(\(.*\)|\[.*\]|{_SLASH}\s*[\d.,]+)$"
+_TWO_WAYS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")  # thousands, or three decimals
 
 
 class Score(Struct, frozen=True, kw_only=True):
@@ -54,6 +56,10 @@ class Scores(Struct, frozen=True):
     listings: list[Listing]
     notes: list[str]
     roster: Roster | None = None  # the one that `grade-class` was given
+    absent: list[Listing] = []  # on that roster, with no work: they give an id and nothing else
+
+
+_LOST = Score(points=None, out_of=0.0, pending=("not graded",))
 
 
 def read_scores(path: Path, part: Part) -> Scores:
@@ -100,7 +106,10 @@ def _from_folder(path: Path, part: Part) -> Scores:
         )
     with suppress(StaffError):  # the first release kept no record
         _, graded = load_class(path)
-        return Scores(part, list(_identified(listings, graded)), notes, graded.roster)
+        everyone = list(_identified(listings, graded))
+        absent = [own for own in everyone if not (own.score or own.is_excused)]
+        listings = [own for own in everyone if own.score or own.is_excused]
+        return Scores(part, listings, notes, graded.roster, absent)
     return Scores(part, listings, notes)
 
 
@@ -159,7 +168,12 @@ def _identified(listings: list[Listing], graded: GradedClass) -> Iterator[Listin
 
     listed = {listing.label: listing for listing in listings}
     for person in graded.enrolment.absent:
-        listed.setdefault(person.id, Listing(person.id, person))
+        score = _LOST if person.id in graded.enrolment.lost else None
+        listed.setdefault(person.id, Listing(person.id, person, score))
+    known = finder([person.ids for person in graded.enrolment.everyone])
+    for person in graded.download.lost:
+        if not known(person.ids):
+            listed.setdefault(person.id, Listing(person.id, person, _LOST))
     for label, listing in listed.items():
         is_lasting = graded.download.layout != "moodle" and len(rows[label]) < 2
         own_id = label if is_lasting else ""
@@ -169,8 +183,7 @@ def _identified(listings: list[Listing], graded: GradedClass) -> Iterator[Listin
         for student in rows[label]:
             person = replace(listing_of(student, roster).person, id=own_id)
             person = replace(person, email=person.email or listing.person.email)
-            if listing.score or student in excused:
-                yield replace(listing, person=person, is_excused=student in excused)
+            yield replace(listing, person=person, is_excused=student in excused)
 
 
 def _from_table(path: Path, part: Part) -> Scores:
@@ -179,7 +192,7 @@ def _from_table(path: Path, part: Part) -> Scores:
     column = _score_column(table, part)
     out_of = part.out_of or _maximum(table, column)
     if not out_of:
-        raise StaffError(f"{path} gives no maximum. Set `out_of` in its [[assignment]].")
+        raise StaffError(f"{path} gives no clear maximum. Set `out_of` in its [[assignment]].")
 
     listings, problems = [], []
     first: dict[Person, tuple[int, str]] = {}
@@ -233,13 +246,15 @@ def _score_column(table: Table, part: Part) -> int:
 
 
 def _maximum(table: Table, column: int) -> float | None:
-    """From the title, Canvas's 'Points Possible' row or a column of maxima."""
-    if match := re.search(r"(?:out of|/)\s*([\d.,]+)", table.header[column], re.IGNORECASE):
-        return parse_number(match[1])
+    """From Canvas's 'Points Possible' row, else the title, else a column of maxima."""
     possible: list[Row] = [row for row in table.rows if "pointspossible" in map(squash, row.cells)]
     maxima = {row.get(column) for row in possible}
+    in_title = rf"(?:out of|{_SLASH})\s*(\d+(?:[.,]\d+| \d{{3}}\b)*)"
+    maxima = maxima - {""} or set(re.findall(in_title, table.header[column], re.IGNORECASE))
     maxima = maxima or {row.get(table.column(*_MAXIMA)) for row in table.rows} - {""}
-    return parse_number(maxima.pop()) if len(maxima) == 1 else None
+    if len(maxima) != 1 or _TWO_WAYS.fullmatch(maximum := maxima.pop()):
+        return None
+    return parse_number(maximum)
 
 
 def _is_excused(cell: str) -> bool:
@@ -253,6 +268,8 @@ def _points(cell: str, out_of: float, extra_credit: bool) -> float | None:
     points = parse_number(cell.removesuffix("%").strip())
     if points is None:
         raise ValueError("is not a number, 'EX' for excused, or empty")
+    if _TWO_WAYS.fullmatch(cell) and 1000 * points <= 2 * out_of:  # with room for extra credit
+        raise ValueError(f"reads two ways. Write {1000 * points:.0f}, or {points:.4f}")
     points = points * out_of / 100 if cell.endswith("%") else points
     if points < 0:
         raise ValueError("is below 0")

@@ -60,10 +60,18 @@ def gather(
         for how, who in _add(students, scores, aliases).items():
             notes.append(f"{scores.part.name}: matched {how}: {some(who)}.")
 
+    # Someone who has handed in nothing yet goes by the id that `grade-class` has for them.
+    index, absent_as = _Index(students, aliases), defaultdict(list)
+    for scores in results:
+        for listing in scores.absent:
+            if len(found := index.with_ids(scores.part.name, listing)) == 1:
+                absent_as[students[min(found)]].append(listing.person.id)
+
     taken: set[str] = set()
     for student in students:
         own = [student.listings.get(scores.part.name) for scores in results]
-        names = (*(listing.person.id for listing in own if listing), *_fallback_ids(student))
+        ids = [listing.person.id for listing in own if listing]
+        names = (*ids, *absent_as[student], *_fallback_ids(student))
         student.id = unused(next(filter(None, names)), taken)
     students.sort(key=lambda student: student.id)
 

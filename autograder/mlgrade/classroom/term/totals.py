@@ -96,9 +96,9 @@ def _line(part: Part, score: Score | None, is_excused: bool, days_left: int) -> 
     line = Line(part=part, score=score, is_excused=is_excused)
     if is_excused or score is None or score.points is None:
         return line
-    free = min(days_left, score.days_late)
     # The penalty that was charged already respects the policy's cap.
     charged = score.late_percent
+    free = min(days_left, score.days_late) if charged else 0
     late_percent = (
         min(charged, (score.days_late - free) * score.percent_per_day) if free else charged
     )
