@@ -265,3 +265,29 @@ def test_staffs_own_workbook_is_kept(tmp_path):
     assert "grades-kept" not in course.grade()
     files = course.files()
     assert (files["grades-kept-1.xlsx"], files["grades.xlsx"][:2]) == (b"staff's own", b"PK")
+
+
+def test_a_score_is_followed_from_the_first_releases_blackboard_id(tmp_path):
+    course = Course(tmp_path, {"1_ada": RIGHT, "1_bo": RIGHT, "1_cy": RIGHT})
+    course.grade()
+    shutil.rmtree(course.source)
+    course.source.mkdir()
+    for name, work in (("ada", RIGHT), ("bo", TRIPLED)):
+        (course.source / f"HW_1_{name}_attempt_2031-03-04-21-05-09_work.py").write_text(work)
+    course.grade()
+    changes = (course.out / "changes.csv").read_text().splitlines()[1:]
+    assert changes == ["bo,20,10,double", "1_cy,20,no score,"]
+
+
+def test_a_whole_kit_holds_no_answer_until_its_readme_is_edited(tmp_path):
+    course = Course(tmp_path, {})
+    assert run("build", course.assignment, "--out", tmp_path / "b", cwd=tmp_path).returncode == 0
+    for name in ("ada", "bo"):
+        with zipfile.ZipFile(next((tmp_path / "b").rglob("student.zip"))) as kit:
+            kit.extractall(course.source / name)
+        next((course.source / name).rglob("work.py")).write_text(RIGHT)
+    with next((course.source / "bo").rglob("README.md")).open("a") as readme:
+        readme.write("It is x + x.")
+    course.grade()
+    flagged = {who: "may hold written" in text for who, text in course.column("review").items()}
+    assert flagged == {"ada": False, "bo": True}

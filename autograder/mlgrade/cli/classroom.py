@@ -157,7 +157,7 @@ def grade_class(
     save_class(folder, graded)
 
     tallied = tally(folder, graded, results)
-    _list(record_changes(folder, name, tallied.book), folder)
+    _list(record_changes(folder, name, tallied.book, graded.enrolment.everyone), folder)
     _say(tallied.notes)
     _say(publish(folder, graded, results, tallied, engine))
     if (column or scale is not None) and not folder.upload.exists():
@@ -172,6 +172,7 @@ def grade_class(
     print(f"Report:    {folder.overview}")
     lines = lines and not config.notebook  # whose runner has no search
     if lines and _find_lines(assignment, handins, folder, results, jobs or usable_cores()):
+        save_class(folder, graded)  # so that a running app reads the results again
         publish(folder, graded, results, tally(folder, graded, results), engine)
 
 
