@@ -73,4 +73,5 @@ class Container:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         ).stdout
+        print(self.log)  # which pytest shows if the test fails
         return strict_json((self.root / "results" / "results.json").read_text(encoding="utf-8"))
