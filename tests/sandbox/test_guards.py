@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import mlref.losses
+from mlgrade.sandbox import scratch
 from support.assignments import MLGRADE, PAIR, SECRET, grade_source, make_key, write_assignment
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement needs Linux")
@@ -182,3 +183,11 @@ def test_tricks_earn_nothing(tmp_path, sandbox, cheat):
     key = make_key(tmp_path)
     assert grade_source(key, sandbox, cheat).score == 0
     assert grade_source(key, sandbox, PAIR).score == 20
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="only root changes user")
+def test_a_sandbox_takes_a_user_id_that_no_other_sandbox_has(tmp_path):
+    other, folder = tmp_path / "mlgrade-other", str(tmp_path / "mlgrade-new")
+    other.mkdir()
+    os.chown(other, taken := scratch.worker_uid(folder), -1)
+    assert scratch.worker_uid(folder) not in (taken, 0)

@@ -25,7 +25,7 @@ class Confinement:
         self._folder = self._home = folder
         self._memory = 512 << 20
         self._hidden: tuple[str, ...] = _SECRET_PACKAGES
-        self._uid = scratch.worker_uid(os.getpid())
+        self._uid = 0  # until the `uid` layer has chosen one
         self._steps: dict[str, Callable[[], None]] = {}
         self._import_path = list(sys.path)
         self.family = False  # whether the next worker may start processes
@@ -145,6 +145,7 @@ class Confinement:
 
         if os.geteuid() != 0:
             raise PermissionError
+        self._uid = scratch.worker_uid(self._folder)
         os.chown(self._folder, self._uid, self._uid)
         self._home = privileges.reachable(self._folder)
         privileges.reach_imports()

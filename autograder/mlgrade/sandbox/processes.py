@@ -272,7 +272,8 @@ class Sandbox:
         self._lifeline.close()
         child.wait()
         if self.spawns and os.geteuid() == 0:
-            scratch.sweep(scratch.worker_uid(child.pid), self._folder)
+            with contextlib.suppress(FileNotFoundError):
+                scratch.sweep(os.stat(self._folder).st_uid, self._folder)
 
 
 def start_ahead() -> Sandbox | None:

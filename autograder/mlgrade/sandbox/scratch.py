@@ -7,11 +7,19 @@ import sys
 from itertools import chain
 
 _SHARED = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
+_UIDS = range(61_184, 65_520)  # the range kept for transient users
 
 
-def worker_uid(pid: int) -> int:
-    """A user id for the workers of one template, from the range kept for transient users."""
-    return 61_184 + pid % 4_336
+def worker_uid(folder: str) -> int:
+    """A user id for the workers in this folder. `sweep` would remove the folder of a second
+    sandbox that had the same, so it is one that owns nothing beside this."""
+    taken = set()
+    with contextlib.suppress(OSError), os.scandir(os.path.dirname(folder)) as entries:
+        for entry in (entry for entry in entries if entry.name.startswith("mlgrade-")):
+            with contextlib.suppress(OSError):
+                taken.add(entry.stat(follow_symlinks=False).st_uid)
+    start = os.getpid() % len(_UIDS)  # so that two which start together differ
+    return next((uid for uid in chain(_UIDS[start:], _UIDS) if uid not in taken), _UIDS[start])
 
 
 def is_reachable(folder: str) -> bool:
@@ -55,7 +63,7 @@ def sweep(uid: int, keep: str) -> bool:
     import time
 
     found = []
-    for folder in _SHARED:
+    for folder in _SHARED if uid in _UIDS else ():
         with contextlib.suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
                 with contextlib.suppress(OSError):
