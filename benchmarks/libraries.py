@@ -5,6 +5,7 @@ Each has six functions and thirty checks of two calls, as the numpy one in forms
 
 import argparse
 import shutil
+import sys
 from textwrap import indent
 from typing import NamedTuple
 
@@ -53,6 +54,31 @@ HOMEWORK = {
         "torch.testing.assert_close({got}, {expected})",
     ),
 }
+
+# What the tests and the student's code cost by themselves: no start-up, no isolation, no output.
+FLOOR = """
+import sys, time, unittest
+
+def run_tests():
+    assert unittest.defaultTestLoader.discover("tests").run(unittest.TestResult()).wasSuccessful()
+
+sys.path.insert(0, sys.argv[1])
+run_tests()
+start = time.perf_counter()
+for _ in range(20):
+    run_tests()
+print((time.perf_counter() - start) / 20)
+"""
+
+
+def floor(students):
+    """The seconds that no grader which runs the suite's own code can beat, on these cores."""
+
+    def one_student(_):
+        command = (sys.executable, "-c", FLOOR, graders.WORK / "class/s0000")
+        return float(graders.run(*command, cwd=graders.WORK / "suite", OMP_NUM_THREADS="1"))
+
+    return min(graders.in_parallel(one_student, range(graders.CORES))) * students / graders.CORES
 
 
 def functions(homework, extra="", prefix=""):
@@ -110,7 +136,9 @@ def main():
         runs["gradescope-utils"] = seconds * sizes["class"] / sizes["sample"], scores
         if any(set(scores.values()) != {30} for _, scores in runs.values()):
             raise SystemExit(f"A right answer lost points with {library}: {runs}")
-        graders.table(f"{options.students} passing, {library}", {k: v[0] for k, v in runs.items()})
+        times = {label: seconds for label, (seconds, _) in runs.items()}
+        times["the suite alone, in a warm process"] = floor(options.students)
+        graders.table(f"{options.students} passing, {library}", times)
 
 
 if __name__ == "__main__":
