@@ -70,6 +70,7 @@ def resaved(text, delimiter):
 def as_workbook(text):
     """With numbers as numbers, so without their leading zeros."""
     table = list(csv.reader(io.StringIO(text)))
+    table = [row + [""] * (max(map(len, table)) - len(row)) for row in table]
     cells = [[float(c) if re.fullmatch(r"[\d.]+", c) else c for c in row] for row in table]
     with tempfile.TemporaryDirectory() as folder:
         write_workbook(Path(folder, "book"), {"Sheet": cells})
@@ -269,6 +270,53 @@ def test_stacked_sheets_merge_unless_they_contradict_each_other(marks):
     }
     with pytest.raises(StaffError, match=r"row 4 \(123\): why differs from row 2\."):
         marks(first + "123,5,,\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "student,why\n00123,3\nstudent,name,why,comment\nbo,,4,\n",
+        "Noor's\nwhy,student\n3,00123\nname,student,why,comment\n,bo,4,\n",
+        "student,name,why\n00123,,3\nstudent,name,marker,why\nbo,,Noor,4\n",
+        '\ufeffstudent,why\n00123,3\n\ufeff"student","why"\n"bo",4\n',
+    ],
+)
+@pytest.mark.parametrize("form", ["clean", "workbook"])
+def test_each_stacked_sheet_is_read_under_its_own_header(marks, text, form):
+    sheet = marks(SAVED[form](text if form == "clean" else text.replace("\ufeff", "")))
+    assert sheet.marks == {"00123": Marks(written={"why": 3}), "bo": Marks(written={"why": 4})}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("123,3\nbo,4\nstudent,why\n", "row 1, 2: a student's row is above the header"),
+        (as_workbook("3,123\nwhy,student\n4,bo\n"), "row 1: a student's row is above the header"),
+        ("student,why\n123,3\nstudent;why\nbo;4\n", r"row 4 \(bo;4\): .* another separator"),
+        ("student;why\n123;3\nbo,4\n", r"row 3 \(bo,4\): .* another separator"),
+        ("name,student,why\nSample, Bo;bo;4\n", "row 2 .* another separator"),
+        ("student,why\n123,3\nstudent;name;why\nbo;;4\n", "row 2: a student's row is above"),
+        ("student,name,why\n123,,3\nstudent,why\nbo,4,5\n", "row 4: more cells"),
+    ],
+    ids=[
+        "sorted",
+        "sorted workbook",
+        "semicolons",
+        "commas",
+        "name first",
+        "fuller second",
+        "shifted",
+    ],
+)
+def test_a_students_row_that_cannot_be_read_is_never_passed_over(marks, text, cause):
+    with pytest.raises(StaffError, match=cause):
+        marks(text)
+
+
+def test_rows_above_a_rosters_header_are_pointed_out(roster):
+    notes = roster("Ada Example,60\nName,Exam\nZoë Sample,70\n").table.notes
+    assert "nothing above the header in row 2 was read. If row 1 is" in notes[0]
+    assert not roster("Spring 2031\nName,Exam\nZoë Sample,70\n").table.notes
 
 
 def test_marks_saved_as_a_workbook_count_with_those_left_in_the_csv(marks, tmp_path):

@@ -102,3 +102,11 @@ def test_a_run_names_the_held_rows_of_its_upload_and_tells_the_student(tmp_path)
     course.grade()
     assert course.column("status")["ada"] == "final"
     assert b"Total so far" not in course.files()["feedback/ada.html"]
+
+
+def test_a_sheet_under_a_name_that_is_not_read_is_named(tmp_path):
+    course = Course(tmp_path, {"ada": RIGHT})
+    course.out.mkdir()
+    for name in ("noor-marks.csv", "marks2.csv", "marks-bo.csv", "remarks.csv", "~$marks.xlsx"):
+        (course.out / name).write_text("student,why\n")
+    assert "Not read: marks2.csv, noor-marks.csv. A sheet" in course.grade()

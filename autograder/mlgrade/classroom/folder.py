@@ -19,6 +19,7 @@ from msgspec import Struct
 
 from mlgrade.classroom.people import file_stems
 from mlgrade.classroom.stamps import digest
+from mlgrade.classroom.workbooks import SUFFIXES
 from mlgrade.errors import StaffError
 from mlgrade.files import write_atomic
 from mlgrade.model.report import Report, from_fields, to_json
@@ -83,6 +84,17 @@ class Folder:
             n for n in _names(self.path) if re.fullmatch(r"marks[-_ (].*\.(csv|xlsx?|ods)", n, re.I)
         )
         return [self.path / name for name in sorted(names)]
+
+    def misnamed_sheets(self) -> list[str]:
+        """Files that seem to hold marks, such as bo-marks.csv, but whose names are not read."""
+        read = (self.marks, *map(self.marks.with_suffix, SUFFIXES), *self.further_sheets())
+        alike = r"(?![.~])(.*[^a-z])?marks.*\.([ct]sv|xls[xm]?|ods|numbers)"
+        return [
+            name
+            for name in sorted(_names(self.path))
+            if re.fullmatch(alike, name, re.I) and (self.path / name).exists()
+            if not any(path.exists() and path.samefile(self.path / name) for path in read)
+        ]
 
     @contextmanager
     def held(self) -> Iterator[None]:

@@ -23,7 +23,7 @@ from mlgrade.classroom.tables import (
     format_number,
     format_table,
     parse_number,
-    read_table,
+    read_stacked,
     squash,
 )
 from mlgrade.classroom.workbooks import SUFFIXES
@@ -130,10 +130,10 @@ def _read(paths: list[Path], rules: _Rules) -> tuple[dict[str, Marks], dict[str,
     places: dict[str, list[str]] = defaultdict(list)
     notes: list[str] = []
     for path in paths:
-        table = read_table(path, (*_WHO, *_TYPED), "a 'student' column", stacked=True)
-        notes += table.notes
-        problems = []
-        for part in _stacked(table):
+        above, parts = read_stacked(path, (*_WHO, *_TYPED), "a 'student' column")
+        notes += parts[0].notes
+        problems = list(_misplaced(above, parts[0], rules.people))
+        for part in parts:
             columns, remarks = _columns(part, rules.written)
             notes += [*remarks, *_unclear(part, columns.get("reviewed"))]
             for row, student, typed, faults in _read_rows(part, columns, rules):
@@ -150,17 +150,21 @@ def _read(paths: list[Path], rules: _Rules) -> tuple[dict[str, Marks], dict[str,
     return marks, columns, list(dict.fromkeys(notes))
 
 
-def _stacked(table: Table) -> list[Table]:
-    """The sheets that were pasted one below another, each under its own header."""
-    first = table.column("student")
-    parts: list[tuple[tuple[str, ...], list[Row]]] = [(table.header, [])]
-    for row in table.rows:
-        titles = {cell.casefold() for cell in row.cells}
-        if row.get(first).casefold() == "student" or {"student", "name"} <= titles:
-            parts.append((row.cells, []))
-        else:
-            parts[-1][1].append(row)
-    return [replace(table, header=header, rows=tuple(rows)) for header, rows in parts]
+def _misplaced(above: list[Row], table: Table, people: Sequence[Person]) -> Iterator[str]:
+    """Rows above the header pass for a title, but some spreadsheets sort the header too."""
+    find = finder([person.ids for person in people])
+    if rows := [str(row.number) for row in above if find(_possible_ids(table, row))]:
+        yield (
+            f"  row {some(rows)}: a student's row is above the header. Was the header sorted with "
+            "the rest? Move it back to the top."
+        )
+
+
+def _possible_ids(table: Table, row: Row) -> list[str]:
+    """The row's `student`, as it is and as it would be under each separator."""
+    column, line = table.column("student") or 0, table.delimiter.join(row.cells)
+    readings = (row.cells, *(line.split(separator) for separator in ",;\t"))
+    return [cells[column].strip(table.delimiter + '"') for cells in readings if cells[column:]]
 
 
 def _unclear(table: Table, reviewed: int | None) -> Iterator[str]:
@@ -248,7 +252,9 @@ def _read_rows(
         found = sorted(by_id([who]) or by_other([who]))
         if len(found) != 1:
             # A row that nobody has filled in loses nothing, as when a student has left.
-            if faults or typed != Marks():
+            if not found and by_other(_possible_ids(table, row)):
+                faults.insert(0, "its cells have another separator than the header's.")
+            elif faults or typed != Marks():
                 faults.insert(0, _stranger(who, [people[i].id for i in found], people))
             yield row, None, typed, faults
             continue

@@ -58,7 +58,11 @@ def read_sheets(folder: Folder, graded: GradedClass, results: Results) -> dict[s
     most = max((report.max_score for report in results.briefs.values()), default=None)
     about = (graded.enrolment.everyone, graded.written, most, zone_of(graded.config.late))
     further = {path.name: read_marks(path, *about) for path in folder.further_sheets()}
-    return {folder.marks.name: load_marks(folder.marks, *about), **further}
+    first = load_marks(folder.marks, *about)
+    if misnamed := folder.misnamed_sheets():
+        note = f"Not read: {some(misnamed)}. A sheet of marks needs a name like marks-noor.csv."
+        first = replace(first, notes=(*first.notes, note))
+    return {folder.marks.name: first, **further}
 
 
 def merge(

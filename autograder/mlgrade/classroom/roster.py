@@ -123,7 +123,7 @@ def read_roster(path: Path, *, every_row: bool = False) -> Roster:
                 row=row, name=name, email=address, ids=own, lms_id=lms_id, group=row.get(group)
             )
     if not students:
-        raise StaffError(f"{path} lists no students.")
+        raise StaffError(f"{path} lists no students. If an LMS wrote it, export it in English.")
     return Roster(kind, tuple(students.values()), table, original.header)
 
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -54,23 +54,65 @@ def squash(text: str) -> str:
     return "".join(words(text))
 
 
-def read_table(path: Path, titles: Iterable[str], needs: str, stacked: bool = False) -> Table:
+def read_table(path: Path, titles: Iterable[str], needs: str) -> Table:
     """The table under the row that holds the most of `titles`; `needs` names them in an error.
 
-    A header comes round again where two files were pasted together. `stacked` keeps such rows.
+    A header that comes round again, where two files were pasted together, is left out.
     """
+    above, header, table = _read(path, titles, needs)
+    table = _fitted(table)
+    notes = table.notes
+    if unread := [row for row in above if _is_wide(row)]:
+        notes += (
+            f"{path.name}: nothing above the header in row {header.number} was read. If row "
+            f"{unread[0].number} is a student's, move the header back to the top.",
+        )
+    return replace(table, rows=tuple(r for r in table.rows if r.cells != table.header), notes=notes)
+
+
+def read_stacked(path: Path, titles: Sequence[str], needs: str) -> tuple[list[Row], list[Table]]:
+    """The rows above the first header, and the tables that were pasted one below another.
+
+    Every header has the first of `titles`.
+    """
+    above, best, table = _read(path, titles, needs)
+    key = titles[0]
+    position = table.column(key)
+
+    def is_header(row: Row) -> bool:
+        cells = [cell.casefold() for cell in row.cells]
+        if row.number <= best.number:
+            return row is best or (key in cells and _is_wide(row))
+        return key in cells and (cells.index(key) == position or titles[1] in cells)
+
+    rows = [*above, best, *table.rows]
+    starts = [i for i, row in enumerate(rows) if is_header(row)]
+    return rows[: starts[0]], [
+        _fitted(replace(table, header=rows[start].cells, rows=tuple(rows[start + 1 : end])))
+        for start, end in pairwise([*starts, len(rows)])
+    ]
+
+
+def _is_wide(row: Row) -> bool:
+    """Whether it holds more than a title would."""
+    return sum(map(bool, row.cells)) > 1
+
+
+def _read(path: Path, titles: Iterable[str], needs: str) -> tuple[list[Row], Row, Table]:
+    """The rows above the best header, that header, and its table, whose rows may be ragged."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise StaffError(f"Cannot read {path}: {error.strerror}.") from None
     wanted = {squash(title) for title in titles}
-    table = (_from_workbook if is_workbook(data) else _from_text)(path, data, wanted, needs)
-    rows = tuple(row for row in table.rows if stacked or row.cells != table.header)
-    return replace(table, rows=rows)
+    header, table = (_from_workbook if is_workbook(data) else _from_text)(path, data, wanted, needs)
+    above = [row for row in table.rows if row.number < header.number]
+    return above, header, replace(table, rows=table.rows[len(above) + 1 :])
 
 
-def _from_text(path: Path, data: bytes, wanted: set[str], needs: str) -> Table:
-    text = decode(data).replace("\r", "\n")
+def _from_text(path: Path, data: bytes, wanted: set[str], needs: str) -> tuple[Row, Table]:
+    # Files that were joined end to end each bring their byte-order mark.
+    text = decode(data).replace("\r", "\n").replace("\n\ufeff", "\n")
     delimiters = ",;\t|"
     if declared := re.match(r'"?sep=(.)"?[,;\t ]*\n', text, re.IGNORECASE):
         delimiters, text = declared[1] + delimiters, text[declared.end() :]
@@ -78,31 +120,35 @@ def _from_text(path: Path, data: bytes, wanted: set[str], needs: str) -> Table:
         raise StaffError(f"{path} is empty. It needs a header row with {needs}.")
     readings = {delimiter: _split(text, delimiter) for delimiter in delimiters}
     delimiter, header = _header(path, {d: rows[:-1] for d, rows in readings.items()}, wanted, needs)
-    *rows, last = (row for row in readings[delimiter] if row.number > header.number)
+    *rows, last = readings[delimiter]
     if last.cells != (_END,):
         raise StaffError(f'{path}, row {last.number}: a quotation mark (") is never closed.')
-
-    width = len(header.cells)
-    if shifted := _shifted(rows, width, delimiter):
-        raise StaffError(
-            f"{path}, row {', '.join(str(row.number) for row in shifted[:10])}: more cells than "
-            f"the header has. Put quotes around a name or a number that holds {delimiter!r}."
-        )
-    padded = tuple(_padded(row, width) for row in rows)
-    return Table(path, header.cells, padded, delimiter, data.startswith(b"\xef\xbb\xbf"))
+    bom = data.startswith(b"\xef\xbb\xbf")
+    return header, Table(path, header.cells, tuple(rows), delimiter, bom)
 
 
-def _from_workbook(path: Path, data: bytes, wanted: set[str], needs: str) -> Table:
+def _from_workbook(path: Path, data: bytes, wanted: set[str], needs: str) -> tuple[Row, Table]:
     sheets = {
         name: [Row(n, _cleaned(raw)) for n, raw in enumerate(rows, 1) if "".join(raw).strip()]
         for name, rows in read_sheets(path, data).items()
     }
     sheet, header = _header(path, sheets, wanted, needs)
     width = max(len(row.cells) for row in sheets[sheet])
-    header, *rows = (_padded(row, width) for row in sheets[sheet] if row.number >= header.number)
+    header, *rows = (_padded(row, width) for row in (header, *sheets[sheet]))
     others = ", ".join(f"'{name}'" for name in sheets if name != sheet and sheets[name])
     notes = (f"Read the sheet '{sheet}' of {path.name}, and not {others}.",) if others else ()
-    return Table(path, header.cells, tuple(rows), ",", False, notes)
+    return header, Table(path, header.cells, tuple(rows), ",", False, notes)
+
+
+def _fitted(table: Table) -> Table:
+    """With one cell in each row for each column of the header."""
+    width, delimiter = len(table.header), table.delimiter
+    if shifted := _shifted(table.rows, width, delimiter):
+        raise StaffError(
+            f"{table.path}, row {', '.join(str(row.number) for row in shifted[:10])}: more cells "
+            f"than the header has. Put quotes around a name or a number that holds {delimiter!r}."
+        )
+    return replace(table, rows=tuple(_padded(row, width) for row in table.rows))
 
 
 def _padded(row: Row, width: int) -> Row:
@@ -150,7 +196,7 @@ def _clean(cell: str) -> str:
     return re.sub(r"(^|;\s*)'(?=[-=+@\d])", r"\1", cell) if "'" in cell else cell
 
 
-def _shifted(rows: list[Row], width: int, delimiter: str) -> list[Row]:
+def _shifted(rows: Sequence[Row], width: int, delimiter: str) -> list[Row]:
     """The rows that an unquoted delimiter has pushed to the right."""
     # Spare empty cells are harmless, unless other rows lack them and '3,5' could be the cause.
     suspect = delimiter == "," and any(len(row.cells) == width for row in rows)
