@@ -58,6 +58,13 @@ def worksheet(status, time="-", header=ENGLISH):
         ("Zur Bewertung abgegeben - 1 Tag 10 Stunden zu spät -  - ", 2, []),
         ("Entwurf (nicht abgegeben)", 0, ["not_submitted"]),
         ("Remis pour évaluation - 2 jours 1 heure en retard", 3, []),
+        ("Remis pour évaluation - En retard de 2 jours 1 heure", 3, []),
+        (
+            "Brouillon (non remis) - Le devoir est en retard de 4 jours 1 heure",
+            0,
+            ["not_submitted"],
+        ),
+        ("Enviado para calificar - 2 días 3 horas después", 3, []),
     ],
 )
 def test_moodles_status_gives_the_days_without_a_due_date(graded, status, days, flags):
@@ -106,6 +113,12 @@ def test_moodles_time_settles_what_its_status_leaves_open(
 def test_a_time_without_an_offset_is_read_in_the_courses_zone(graded, files):
     assert graded(files) == (2, 80, [])
     assert graded(files, LatePolicy(10, due=ZONED.due)) == (None, 100, [])
+
+
+@pytest.mark.parametrize("word", ["Participant", "Participante", "Teilnehmerin"])
+def test_blindly_marked_work_finds_its_row_in_each_language(graded, word):
+    files = {f"{word}_71_assignsubmission_file/losses.py": ""}
+    assert graded(files, LatePolicy(10), worksheet(f"{SENT} - 3 hours late")) == (1, 90, [])
 
 
 def test_a_late_canvas_file_waits_for_its_days(graded):

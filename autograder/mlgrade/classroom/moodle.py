@@ -45,8 +45,9 @@ _TITLES = {
 FOREIGN_TITLES = (*_TITLES["Identifier"], *_TITLES["Full name"], *_TITLES["Email address"])
 # These are matched against text that has lost its case and its accents.
 _SUBMITTED = r"submitted|zur bewertung|abgegeben|remis|enviado"
-# After a colon comes an extension's date, or how long ago a draft was due.
-_NOT_LATE = r":|early|früh|avance|antes"
+# After a colon comes an extension's date, or how long ago a draft was due. French says the
+# latter without one: 'Le devoir est en retard de 4 jours'.
+_NOT_LATE = r":|devoir est en retard|early|früh|avance|antes"
 _UNITS = {
     r"years?|jahre?|ans?|annees?|anos?": timedelta(days=365),
     r"days?|tage?|jours?|dias?": timedelta(days=1),

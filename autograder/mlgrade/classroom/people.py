@@ -63,7 +63,8 @@ def resembles(downloaded: str, listed: str) -> bool:
     letters, parts = squash(downloaded), words(listed)
     shared = sum(len(word) for word in parts if word in letters)
     # Moodle's blind marking calls everyone "Participant".
-    return letters == "participant" or 2 * shared >= min(len(letters), len("".join(parts)))
+    is_blind = letters in ("participant", "participante", "teilnehmerin")
+    return is_blind or 2 * shared >= min(len(letters), len("".join(parts)))
 
 
 def spellings(name: str) -> set[str]:
