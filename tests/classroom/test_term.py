@@ -130,6 +130,13 @@ def test_no_free_day_is_spent_where_being_late_costs_nothing(term):
     assert "hw2 has no late penalty" in term.said
 
 
+def test_no_free_day_is_spent_on_work_that_weighs_nothing(term):
+    for name in ("practice", "hw1"):
+        term.homework(name, {"ada": 80}, {"ada": late(2)})
+    row = term.run("late_days = 2", practice=0, hw1=1)["ada"]
+    assert (row["practice"], row["total"], row["late_days_used"]) == ("64", "80", "2")
+
+
 def test_free_days_restore_work_that_had_lost_everything(term):
     marks = {"ada": Marks(days_late=10, written={"why": 25})}
     term.homework("hw1", {"ada": 75}, marks, written=[Written("why", "Why?", 25, "")])

@@ -98,7 +98,7 @@ def _line(part: Part, score: Score | None, is_excused: bool, days_left: int) -> 
         return line
     # The penalty that was charged already respects the policy's cap.
     charged = score.late_percent
-    free = min(days_left, score.days_late) if charged else 0
+    free = min(days_left, score.days_late) if charged and part.weight else 0
     late_percent = (
         min(charged, (score.days_late - free) * score.percent_per_day) if free else charged
     )
