@@ -110,3 +110,19 @@ def test_a_sheet_under_a_name_that_is_not_read_is_named(tmp_path):
     for name in ("noor-marks.csv", "marks2.csv", "marks-bo.csv", "remarks.csv", "~$marks.xlsx"):
         (course.out / name).write_text("student,why\n")
     assert "Not read: marks2.csv, noor-marks.csv. A sheet" in course.grade()
+
+
+def test_what_was_entered_before_a_resubmission_is_pointed_out(tmp_path):
+    def answer(text):
+        return {"work.py": RIGHT, "answers.md": f"### Answer: why\n\n{text}\n"}
+
+    course = Course(tmp_path, dict.fromkeys(["ada", "bo", "cy", "di"], answer("Because.")))
+    course.grade()
+    sheet = "student,why,override,reason,days_late\nada,1,,,\nbo,2,9,Ill,1\ncy,3,,,\ndi,4,,,1\n"
+    (course.out / "marks.csv").write_text(sheet)
+    course.hand_in("ada", answer("It is x + x."))
+    course.hand_in("bo", TRIPLED)
+    course.hand_in("cy", RIGHT + "# tidied\n")
+    assert "it should: ada (why), bo (override, days_late).\n" in course.grade("--no-lines")
+    assert course.column("total") == {"ada": "21", "bo": "9", "cy": "23", "di": "24"}
+    assert "new work" not in course.grade("--force", "--no-lines")

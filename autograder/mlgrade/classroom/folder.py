@@ -164,6 +164,13 @@ class Folder:
     def publish(self, published: Published) -> None:
         write_atomic(self._cache / "published", msgspec.msgpack.encode(published))
 
+    def last_handed(self) -> dict[str, dict[str, str]] | None:
+        """By student, the digests of the work that the last complete run had."""
+        return _load(self._cache / "handed", dict[str, dict[str, str]])
+
+    def keep_handed(self, digests: dict[str, dict[str, str]]) -> None:
+        write_atomic(self._cache / "handed", msgspec.msgpack.encode(digests))
+
     def write_result(self, student: str, report: Report | None) -> None:
         path = self._results / f"{self.stems[student]}.json"
         data = to_json(report) if report else b""

@@ -10,7 +10,7 @@ from mlgrade.classroom.download import Handin
 from mlgrade.classroom.folder import Folder
 from mlgrade.classroom.gradebook import Gradebook, build_gradebook
 from mlgrade.classroom.graded import GradedClass
-from mlgrade.classroom.marks import MarkSheet
+from mlgrade.classroom.marks import Marks, MarkSheet
 from mlgrade.classroom.merging import Merged, merge, read_sheets
 from mlgrade.classroom.people import some
 from mlgrade.classroom.remarks import Remarks, collect_remarks
@@ -31,6 +31,7 @@ class Tally(Struct, frozen=True):
     flags: dict[str, list[Flag]]  # by student: those that nobody has settled, holding or not
     remarks: dict[str, Remarks]
     notes: tuple[str, ...]
+    marks: dict[str, Marks]  # by student: all that counts of what staff have entered
 
 
 def tally(folder: Folder, graded: GradedClass, results: Results) -> Tally:
@@ -84,7 +85,7 @@ def add_up(
             if not (flag.holds or flag in cleared or (is_shown and flag.kind == "unread_answer"))
         ]
     remarks = collect_remarks(store, rubrics, book)
-    return Tally(book, flags, remarks, (*sheet.notes, *said, *book.notes))
+    return Tally(book, flags, remarks, (*sheet.notes, *said, *book.notes), sheet.marks)
 
 
 def flag_key(handin: Handin, flag: Flag, results: Results) -> Key:
