@@ -327,3 +327,64 @@ def test_mistakes_that_only_this_secret_confuses_do_not_stop_a_build(tmp_path):
     result = audit(assignment(tmp_path / "again/a", SOUND + twins))
     confused = [finding.level for finding in result.findings if finding.rule == "misdiagnosed"]
     assert (result.passed, confused) == (True, ["warning", "warning"])
+
+
+EFFECTS = """
+import numpy as np
+
+def save(path, w):
+    np.save(path, w)
+
+def centre(x):
+    x -= x.mean()
+
+class Twice:
+    def step(self, x):
+        return x + 1
+
+    def run(self, x):
+        return 2 * self.step(x)
+"""
+WRITES = """
+import tempfile
+q = question(work.save, points=1)
+@q.check(points=1, beside=True)
+def writes(student, rng):
+    with tempfile.TemporaryDirectory() as folder:
+        student(f"{folder}/w.npy", w := vectors(rng))
+        READS
+"""
+CENTRES = """
+q = question(work.centre, points=1)
+@q.check(points=1, beside=True)
+def centres(student, rng):
+    x = vectors(rng)
+    student(y := x.copy())
+    expect_close(y, x - x.mean())
+"""
+SUBCLASSES = """
+q = question(work.Twice, points=10, inputs=vectors, methods=["run"])
+@q.check(points=1, beside=True)
+def subclassed(student, rng):
+    class Mine(student.module.Twice):
+        def step(self, x):
+            return 10
+    assert Mine().run(1) == 20
+"""
+
+
+@pytest.mark.parametrize(
+    ("checks", "failures"),
+    [
+        (WRITES.replace("READS", "expect_close(np.load(f'{folder}/w.npy'), w)"), set()),
+        (WRITES.replace("READS", "pass"), {"constant_scores", "catches_nothing"}),
+        (CENTRES, set()),
+        (SUBCLASSES, set()),
+    ],
+    ids=["a_file", "a_file_never_read", "in_place", "a_subclass"],
+)
+def test_a_check_of_effects_is_judged_by_what_it_catches(tmp_path, checks, failures):
+    result = audit(assignment(tmp_path, checks, EFFECTS))
+    assert rules(result, "failure") == failures
+    assert "strict_style" not in rules(result, "warning")
+    assert failures or "size_scores" not in rules(result, "warning")

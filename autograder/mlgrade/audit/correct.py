@@ -1,11 +1,13 @@
 """Correct solutions must earn full marks: whatever the secret, and however they style an answer."""
 
+import tempfile
 from collections.abc import Callable, Iterator
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-from mlgrade.assignment.model import CaseCheck, Function, PropertyCheck, Question, in_kit
+from mlgrade.assignment.model import CaseCheck, PropertyCheck, Question, in_kit
 from mlgrade.audit.impostors import Impostors, digest, each_part
 from mlgrade.audit.record import Finding, Margin, Row, Tally, failure, warning
 from mlgrade.audit.running import broken, calling_checks, named, place, try_check, varies
@@ -70,15 +72,20 @@ def solutions(key: Key, others: list[Key], question: Question) -> tuple[Row, lis
 
 def styles(key: Key, question: Question, impostors: Impostors) -> Iterator[Finding]:
     for style, change in _STYLES.items():
-        if found := _rejection(key, question, impostors.changing(change)):
+        if found := _rejection(key, question, impostors, change):
             message = f"The right answer, given as {style}, fails {found[0]}."
             advice = "Read answers with `as_array`, `as_number` or `expect_close`."
             yield warning("strict_style", question.name, message, f"{found[1]}\n{advice}")
 
 
-def _rejection(key: Key, question: Question, function: Function) -> tuple[str, str] | None:
+def _rejection(
+    key: Key, question: Question, impostors: Impostors, change: Callable[[Any], Any]
+) -> tuple[str, str] | None:
+    restyled, plain = impostors.changing(change), impostors.changing(lambda answer: answer)
     for check in calling_checks(question):
-        if problem := try_check(key, question, check, function).problem:
+        problem = try_check(key, question, check, restyled).problem
+        # A check that subclasses or inspects the reference fails any stand-in, in any style.
+        if problem and not try_check(key, question, check, plain).problem:
             return named(key.assignment, question, check), problem
     return None
 
@@ -118,7 +125,7 @@ def _repeats(key: Key, question: Question, check: CaseCheck | PropertyCheck) -> 
         seen = []
 
         def note(args: tuple[Any, ...], right: Callable[[], Any]) -> Any:
-            seen.append(digest(args))
+            seen.append(digest([None if _is_temporary(each) else each for each in args]))
             return right()
 
         try_check(key, question, check, impostors.giving(note))
@@ -126,6 +133,11 @@ def _repeats(key: Key, question: Question, check: CaseCheck | PropertyCheck) -> 
 
     impostors = Impostors(key, question)
     return asked() == asked()
+
+
+def _is_temporary(value: Any) -> bool:
+    """Whether it is a path from `tempfile`, whose random name decides no score."""
+    return isinstance(value, str | PurePath) and str(value).startswith(tempfile.gettempdir())
 
 
 def _one_outcome(key: Key, question: Question, check: CaseCheck) -> bool | None:

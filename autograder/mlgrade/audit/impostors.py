@@ -66,7 +66,7 @@ class Impostors:
         if name in self._right:
             return copy.deepcopy(self._right[name])
         value = _listed(reference(*args, **kwargs))
-        if not watched:
+        if not watched and value is not None:  # with no answer, its effects are what counts
             self._right[name] = copy.deepcopy(value)
         return value
 

@@ -41,6 +41,21 @@ class Trials:
         self.findings: list[Finding] = []
         self.idle = {check.title for check in calling_checks(question)}
         self._faulty: set[str] = set()
+        self._acts = self._only_acts()
+
+    def _only_acts(self) -> bool:
+        """Whether the reference returns nothing, so that its checks judge what it does."""
+        question, answers = self.question, []
+        if any(case.answer is not None for case in self.impostors.public):
+            return False
+
+        def note(_: tuple[Any, ...], right: Callable[[], Any]) -> Any:
+            answers.append(right())
+            return answers[-1]
+
+        for check in calling_checks(question) if inspect.isfunction(question.reference) else ():
+            try_check(self.key, question, check, self.impostors.giving(note))
+        return bool(answers) and all(answer is None for answer in answers)
 
     def grade(
         self, function: Function | None, who: str, key: Key | None = None, explain: bool = False
@@ -94,6 +109,8 @@ class Trials:
         question, name = self.question, self.question.name
         constants = dict(self._constants())
         results = {who: self.grade(function, who) for who, function in constants.items()}
+        if self._acts:  # to do nothing is a wrong answer, however a check then fails
+            self.idle -= {c.title for c in results["None"].checks if c.status == "failed"}
         if _takes_nothing(question.reference):  # the right answer is itself a constant
             return Tally()
         paid = {who: result for who, result in results.items() if result.score}
@@ -117,7 +134,7 @@ class Trials:
     def _constants(self) -> Iterator[tuple[str, Function]]:
         for value in (None, 0, 1, 0.5, True, False):
             yield repr(value), self.impostors.giving(_always(value))
-        for name, change in () if self.impostors.indirect else _SHAPED.items():
+        for name, change in () if self.impostors.indirect or self._acts else _SHAPED.items():
             yield f"{name} in the right shape", self.impostors.changing(each_array(change))
         for case in self.impostors.public[:1]:
             yield "the first public answer", self.impostors.giving(_always(case.answer))
@@ -125,7 +142,7 @@ class Trials:
     def _sizes(self) -> Iterator[tuple[str, Function]]:
         """Answers that vary with the shapes of the inputs, and never with their values."""
         patterns = (("in every entry", np.ones_like), ("on the diagonal", _identity))
-        for name, pattern in () if self.impostors.indirect else patterns:
+        for name, pattern in () if self.impostors.indirect or self._acts else patterns:
             yield f"the size of the input {name}", self.impostors.giving(_sized(pattern))
 
     def _table_fails(self) -> bool:
