@@ -143,6 +143,49 @@ def test_a_check_beside_the_work_is_marked_and_can_fail(key, sandbox):
     assert failed(scale) == {c.title for c in scale.checks if c.beside} == {"Subclassed"}
 
 
+def test_a_check_beside_the_work_is_no_evidence_of_a_missing_return(key, sandbox):
+    wrong = SOLUTION.replace("self.factor * x", "self.factor * x * (type(self) is Scale)")
+    assert by_name(grade_source(key, sandbox, wrong))["Scale"].diagnosis is None
+    none = SOLUTION.replace("return self.factor", "self.factor")
+    assert by_name(grade_source(key, sandbox, none))["Scale"].diagnosis.id == "no_return"
+
+
+@pytest.mark.parametrize("beside", [False, True])
+def test_a_function_that_should_return_nothing_is_not_told_to(tmp_path, sandbox, beside):
+    solution = "def double(x):\n    x *= 2\n"
+    checks = f"""
+    import work
+    from mlgrade import expect, question
+
+    @question(work.double, points=1).check(points=1, beside={beside})
+    def in_place(student, rng):
+        x = rng.random(3)
+        first = x[0]
+        expect({"student(x) or x[0] != first" if beside else "student.observe(x).changed"}, "No.")
+    """
+    key = make_key(tmp_path, solution, checks)
+    assert grade_source(key, sandbox, solution).score == 1
+    (result,) = grade_source(key, sandbox, "def double(x):\n    x = 2 * x\n").questions
+    assert (result.score, result.diagnosis) == (0, None)
+
+
+def test_an_expected_value_is_not_set_against_another_calls_result(tmp_path, sandbox):
+    check = """
+from mlgrade import expect_gradient
+
+@question(work.slope, points=1).check(points=1)
+def agrees(student, rng):
+    x = rng.random(3)
+    expect_gradient(student(x), of=student.module.height, at=x)
+"""
+    solution = "def height(x): return x @ x\ndef slope(x): return 2 * x\n"
+    key = make_key(tmp_path, solution, "import work\nfrom mlgrade import question\n" + check)
+    (result,) = grade_source(key, sandbox, solution.replace("2 * x", "x + 1")).questions
+    message = result.checks[0].message
+    assert "The check's last call was height(x) with" in message
+    assert "Expected  " not in message
+
+
 def test_a_worker_that_runs_a_check_has_seen_no_other_and_sees_no_more(tmp_path, sandbox):
     solution = "seen = []\ndef forward(x, w):\n    seen.append(1)\n    return x * w\n"
     check = """
@@ -202,6 +245,29 @@ def is_a_pair(student, rng):
     assert grade_source(key, sandbox, solution).score == 10
     report = grade_source(key, sandbox, solution.replace("Pair(x", "(x"))
     assert (report.score, report.questions[0].status) == (9, "failed")
+
+
+@pytest.mark.parametrize(
+    ("number", "said"),
+    [
+        ("EARLY", ""),
+        ("np.loadtxt('hidden/x.txt')", "cannot open hidden/x.txt"),
+        ("undefined", "the reference failed at checks.py, line 14"),
+    ],
+)
+def test_a_check_that_cannot_work_beside_is_not_the_students_fault(tmp_path, sandbox, number, said):
+    check = f"""import numpy as np
+EARLY = np.loadtxt("hidden/x.txt")
+
+@forward.check(points=1, beside=True)
+def reads(student, rng):
+    expect_close(student({number}, 2.0)[0], 6.0)
+"""
+    write_folder(tmp_path, {"hidden/x.txt": "3"})
+    key = make_key(tmp_path, SOLUTION, HEAD + check, public="")
+    (result,) = grade_source(key, sandbox, SOLUTION).questions
+    assert (result.status, result.score) == (("error", 9) if said else ("passed", 10))
+    assert said in next(check for check in result.checks if check.title == "Reads").message
 
 
 def test_a_check_takes_no_other_with_it(key):

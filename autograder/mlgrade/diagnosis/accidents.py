@@ -63,12 +63,24 @@ def exception(evidence: Evidence) -> Diagnosis | None:
     return Diagnosis("exception", message, called if trial.visible and trial.call.arguments else "")
 
 
+def _wants_value(trial: Trial) -> bool:
+    """Whether it shows that None is no answer. A check may instead judge a call's effects."""
+    if trial.case:
+        return trial.case.answer is not None
+    mismatch = trial.mismatch
+    return bool(mismatch and mismatch.kind and mismatch.got is None)
+
+
 def no_return(evidence: Evidence) -> Diagnosis | None:
-    if any(trial.failure or trial.call.value is not None for trial in evidence.failed):
+    seen = [t for t in evidence.trials if t.case or t.call.function]  # not those made beside
+    failed = [trial for trial in seen if not trial.passed]
+    if any(trial.failure or trial.call.value is not None for trial in failed):
         return None
-    if all(trial.call.value is None for trial in evidence.trials):
+    if not any(map(_wants_value, failed)):
+        return None
+    if all(trial.call.value is None for trial in seen):
         return Diagnosis("no_return", "Your function returns None. Is a `return` missing?")
-    if any(t.passed and t.call.value is None for t in evidence.trials):
+    if any(t.passed and t.call.value is None for t in seen):
         return None  # None is a proper answer here, given at the wrong time
     message = "Your function returns None on some inputs. Does every branch end in a `return`?"
     return Diagnosis("no_return", message)

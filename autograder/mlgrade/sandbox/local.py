@@ -102,7 +102,10 @@ class _Names:
         for summary, (frame, _) in reversed(list(steps)):
             package = str(frame.f_globals.get("__name__")).partition(".")[0]
             if package not in ("mlgrade", "numpy", "torch", "pandas", "scipy", "jax"):
-                file = summary.filename.replace("\\", "/").rpartition("/")[2]
+                file = summary.filename
+                if file == "<dynamic-code>":  # cloudpickle's name for the file of a check
+                    file = str(frame.f_globals.get("__file__", file))
+                file = file.replace("\\", "/").rpartition("/")[2]
                 return Frame(f"{file}, line {summary.lineno}", summary.name, summary.line or "")
         return None
 

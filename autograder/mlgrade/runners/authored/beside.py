@@ -95,12 +95,19 @@ def pickled(assignment: Assignment, function: Any) -> bytes:
     }
     root, given = assignment.folder / "solution", _given(assignment)
     solution = {module_name(path.relative_to(root).as_posix()) for path in root.rglob("*.py")}
+    folder = assignment.folder
+    hidden = {path.relative_to(folder).as_posix() for path in (folder / "hidden").rglob("*")}
     package = (config.reference or "").partition(".")[0]
 
     class Pickler(cloudpickle.Pickler):  # type: ignore[misc, name-defined]
         def persistent_id(self, value: Any) -> tuple[str, str] | None:
             if type(value).__module__ in _RECORDS:
                 raise Fault("it runs beside the student's code, so it cannot use a question")
+            if type(value) is str and value in hidden:
+                raise Fault(
+                    f"it runs beside the student's code, which cannot open {value}. Read the file "
+                    "at the top of checks.py, or let the check run apart"
+                )
             home = _home(value)
             name = getattr(value, "__name__", "") if home else ""
             if id(value) in others or (inspect.ismodule(value) and home in _STAFF_FILES):

@@ -63,14 +63,28 @@ def _shown(question: Question, trial: Trial) -> str:
         return str(trial.mismatch)
     if question.variable and function == question.name:
         return f"{trial.mismatch}\n{_labelled(f'Your {function} is ', trial.call.value)}"
-    lines = [str(trial.mismatch), f"Called {_called(question, trial)} with"]
-    lines += [_labelled(f"  {name} = ", value) for name, value in arguments.items()]
+    given = [_labelled(f"  {name} = ", value) for name, value in arguments.items()]
+    if _compared_another(trial):
+        last = f"The check's last call was {_called(question, trial)} with"
+        returned = _labelled(_gave(trial), trial.call.value)
+        return "\n".join([str(trial.mismatch), last, *given, returned])
+    lines = [str(trial.mismatch), f"Called {_called(question, trial)} with", *given]
     if _about_result(trial):
         lines.append(_labelled(_gave(trial), trial.call.value))
     expected = trial.mismatch.expected
     if trial.mismatch.what == "your result" and np.ndim(expected):
         lines.append(_labelled("Expected    ", expected))
     return "\n".join(lines)
+
+
+def _compared_another(trial: Trial) -> bool:
+    """Whether a property check turned down something other than its last call's result."""
+    if trial.case or not trial.mismatch or trial.mismatch.what != "your result":
+        return False
+    compared, last = numbers(trial.mismatch.got), numbers(trial.call.value)
+    if compared is None or last is None:
+        return False
+    return not np.array_equal(compared.ravel(), last.ravel(), equal_nan=True)
 
 
 def _gave(trial: Trial) -> str:
