@@ -123,3 +123,18 @@ def test_a_build_lists_what_runs_beside_and_a_class_is_graded_from_it(key, tmp_p
     run("grade-class", "built/autograder.zip", "class", "--out", "out", cwd=tmp_path, check=True)
     results = (tmp_path / f"out/results/{name}.json" for name in ("ada", "bo"))
     assert [json.loads(path.read_bytes())["score"] for path in results] == [6, 2]
+
+
+@pytest.mark.parametrize(("mark", "notes"), [("", 1), ("@weight(2)", 0)])
+def test_a_suite_that_is_worth_nothing_says_so(tmp_path, mark, notes):
+    header = "from gradescope_utils.autograder_utils.decorators import weight\nimport work\n"
+    suite = f"""
+    import unittest
+    class It(unittest.TestCase):
+        {mark}
+        def test_f(self):
+            assert work.f(3) == 6
+    """
+    assignment(tmp_path, suite, RIGHT, header=header)
+    said = open_folder(tmp_path, SECRET).outline.notes
+    assert ["No test is worth any points" in note for note in said] == [True] * notes

@@ -66,9 +66,15 @@ class _Placer:
                 "Skipped or expected to fail with the solution, wholly or in part, and so unscored"
             )
             self._notes.append(f"{said}: {', '.join(skipped)}.")
+        tests = share_points(self._suite.folder, list(self._tests), idle)
+        if tests and not any(test.points for test in tests):
+            self._notes.append(
+                "No test is worth any points, so every score is 0. In a suite that imports "
+                "gradescope-utils, a test needs a @weight."
+            )
         return replace(
             self._suite.catalogue,
-            tests=share_points(self._suite.folder, list(self._tests), idle),
+            tests=tests,
             placements=self._placements,
             faults=self._faults,
             notes=(*self._suite.catalogue.notes, *self._notes),
