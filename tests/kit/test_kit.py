@@ -112,6 +112,12 @@ def test_a_wrong_name_or_path_gets_one_line(kit, arguments, said):
     assert said in done.stderr
 
 
+def test_the_command_to_try_next_checks_the_same_file(kit, tmp_path):
+    write_folder(tmp_path, {"my work.py": "def centred(x):\n    return x\n"})
+    done = as_student(kit / "check.py", "centred", "--file", "my work.py", cwd=tmp_path)
+    assert 'Try it: python check.py centred --debug --file "my work.py"\n' in done.stdout
+
+
 def test_debugging_shows_prints_breakpoints_and_the_traceback(kit, tmp_path):
     work = "def centred(x):\n    print('seen')\n    breakpoint()\n    return x[99]\n"
     write_folder(tmp_path, {"mine.py": work})
