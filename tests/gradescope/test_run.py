@@ -162,3 +162,4 @@ def test_a_fault_uses_no_attempt_and_one_over_the_limit_keeps_the_last_score(con
     second = container.run(SOLUTION, metadata(-3, history))
     assert (first["score"], second["score"]) == (14, 14)
     assert second["tests"] == first["tests"] and "Not graded" in second["output"]
+    assert "Over the submission limit, so not graded. Recorded: 14" in container.log

@@ -43,6 +43,7 @@ def run(home: str, sandbox: Sandbox | None) -> None:
 
         if sandbox:
             sandbox.close()
+        print(f"Over the submission limit, so not graded. Recorded: {refusal.score or 0:g}")
         text = results.refused(refusal, _blank(root), ledger)
     else:
         try:
