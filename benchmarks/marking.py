@@ -44,7 +44,7 @@ TIME_A_KEY = """key => new Promise(resolve => {
 
 def graded_class(root, size):
     files = {
-        "hw/assignment.toml": 'title = "Benchmark"\nfiles = ["work.py"]\n',
+        "hw/assignment.toml": 'title = "Benchmark"\nfiles = ["work.py"]\nparts.harder = false\n',
         "hw/solution/work.py": CODE,
         "hw/checks.py": CHECKS,
         "hw/written.toml": (built_in()["losses"] / "written.toml").read_text(encoding="utf-8"),
