@@ -1,4 +1,4 @@
-# Every target sets up its own environment. `make test-fast PYTHON=python3.14 VENV=.venv314` picks another.
+# Every target sets up its own environment. `make test PYTHON=python3.14 VENV=.venv314` picks another.
 PYTHON ?= python3
 VENV ?= .venv
 PINS ?=
@@ -9,20 +9,20 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PYTEST := $(BIN)/python -m compileall -q autograder reference && \
 	$(BIN)/python -m pytest --numprocesses=auto --dist=loadfile --quiet
 
-.PHONY: demo test audits test-fast lint stubs bench compare debian windows
+.PHONY: demo test test-slow audits lint stubs bench compare debian windows
 
 demo: $(VENV)/.core
 	$(BIN)/python examples/demo.py out/demo
 
+test: $(VENV)/.test
+	$(PYTEST) -m "not slow" $(TESTS)
+
 # Only slow tests need torch, which is a large download.
-test: $(VENV)/.test $(VENV)/.torch
-	$(PYTEST) -m "not whole" $(TESTS)
+test-slow: $(VENV)/.test $(VENV)/.torch
+	$(PYTEST) -m "slow and not whole" $(TESTS)
 
 audits: $(VENV)/.test $(VENV)/.torch
 	$(PYTEST) --dist=load -m whole $(TESTS)
-
-test-fast: $(VENV)/.test
-	$(PYTEST) -m "not slow" $(TESTS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
@@ -34,7 +34,7 @@ stubs: $(VENV)/.core
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/graders.py
-	$(BIN)/python benchmarks/libraries.py
+	$(BIN)/python benchmarks/libraries.py --sample 10
 	$(BIN)/python benchmarks/svm.py
 	$(BIN)/python benchmarks/diagnosis.py
 	$(BIN)/python benchmarks/lines.py --quiet

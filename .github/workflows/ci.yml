@@ -21,11 +21,11 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { python: "3.10", targets: test-fast, pins: numpy==1.26.4 }
-          - { python: "3.11", targets: test demo }
-          - { python: "3.12", targets: test-fast }
-          - { python: "3.13", targets: test-fast }
-          - { python: "3.14", targets: test-fast }
+          - { python: "3.10", targets: test, pins: numpy==1.26.4 }
+          - { python: "3.11", targets: test-slow test audits demo }
+          - { python: "3.12", targets: test }
+          - { python: "3.13", targets: test }
+          - { python: "3.14", targets: test }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
