@@ -34,11 +34,8 @@ def graded(name: str, secret: str) -> Iterator[tuple[str, str, QuestionResult]]:
         for title, function in runpy.run_path(str(SLIPS / f"{name}.py")).items():
             if question := questions.get(title.partition("__")[0]):
                 work = InProcess({question.name: function})
-                yield (
-                    title,
-                    function.__doc__,
-                    score_question(outline_of(question), grade_question(key, question, work).run),
-                )
+                run = grade_question(key, question, work).run
+                yield title, function.__doc__, score_question(outline_of(question, key), run)
 
 
 def outcome(right: bool, result: QuestionResult) -> str:
