@@ -112,17 +112,28 @@ def test_a_sheet_under_a_name_that_is_not_read_is_named(tmp_path):
     assert "Not read: marks2.csv, noor-marks.csv. A sheet" in course.grade()
 
 
-def test_what_was_entered_before_a_resubmission_is_pointed_out(tmp_path):
+def test_what_was_entered_before_a_resubmission_holds_the_grade_until_it_is_looked_at(tmp_path):
     def answer(text):
         return {"work.py": RIGHT, "answers.md": f"### Answer: why\n\n{text}\n"}
 
-    course = Course(tmp_path, dict.fromkeys(["ada", "bo", "cy", "di"], answer("Because.")))
+    def held(*rows):
+        sheet = ["student,why,override,reason,days_late,reviewed", *rows, "cy,3", "di,4,,,1"]
+        (course.out / "marks.csv").write_text("\n".join(sheet))
+        said = course.grade("--no-lines")
+        found = [who for who, status in course.column("status").items() if status == "needs review"]
+        assert (f"it should: {', '.join(found)}." in said) == bool(found)
+        return found
+
+    course = Course(tmp_path, dict.fromkeys(["ada", "bo", "cy", "di", "ed"], answer("Because.")))
     course.grade()
-    sheet = "student,why,override,reason,days_late\nada,1,,,\nbo,2,9,Ill,1\ncy,3,,,\ndi,4,,,1\n"
-    (course.out / "marks.csv").write_text(sheet)
     course.hand_in("ada", answer("It is x + x."))
-    course.hand_in("bo", TRIPLED)
-    course.hand_in("cy", RIGHT + "# tidied\n")
-    assert "it should: ada (why), bo (override, days_late).\n" in course.grade("--no-lines")
-    assert course.column("total") == {"ada": "21", "bo": "9", "cy": "23", "di": "24"}
-    assert "new work" not in course.grade("--force", "--no-lines")
+    for student in ("bo", "cy", "ed"):
+        course.hand_in(student, RIGHT + "# tidied\n")
+    rows = "ada,1", "bo,2,9,Ill,1", "ed,5,,,1"
+    assert held(*rows) == held(*rows) == ["ada", "bo", "ed"]
+    assert course.column("total") == {"ada": "21", "bo": "9", "cy": "23", "di": "24", "ed": "25"}
+    rows = "ada,1,,,,yes", "bo,2,10,Ill,1", "ed,5,,,2"
+    assert held(*rows) == []
+    course.hand_in("ada", answer("It is twice x."))
+    course.hand_in("flo", RIGHT)
+    assert held(*rows, "flo,,0,Nothing handed in") == ["ada", "flo"]

@@ -202,6 +202,24 @@ def test_a_resubmitted_answer_keeps_its_mark_but_is_not_final_until_read_again(c
     assert (course.row("ada")["status"], course.row("ada")["total"]) == ("final", "30")
 
 
+def test_a_sheets_mark_and_an_override_for_earlier_work_wait_among_the_flags(course, maya):
+    (course.out / "marks.csv").write_text("student,why,how\nada,5,4\n")
+    maya.student("bo").send("#override", points="12", reason="Ill")
+    course.hand_in("ada", {"answers.md": answers("No idea.", "One by one.")})
+    course.hand_in("bo", {"work.py": RIGHT})
+    course.grade("--no-lines")
+    assert [course.row(who)["status"] for who in ("ada", "bo")] == ["needs review"] * 2
+    assert "why has changed since a sheet gave it 5" in maya.open("/flags").text(".flag")
+    for student in ("ada", "bo"):
+        maya.student(student).send(".flag button")
+    course.grade("--no-lines")
+    rows = map(course.row, ("ada", "bo"))
+    assert [(row["status"], row["total"]) for row in rows] == [
+        ("final", "29"),
+        ("overridden", "12"),
+    ]
+
+
 def test_sheets_merge_and_a_disputed_mark_counts_only_once_someone_chooses(course, maya):
     sheet = "student,why,how,comment\nada,4,,First.\nbo,1,2,\n"
     (course.out / "marks.csv").write_text(sheet)

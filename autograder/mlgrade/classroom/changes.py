@@ -1,4 +1,4 @@
-"""Whose auto-graded scores, and whose work, differ from those of the last complete run."""
+"""Whose auto-graded scores differ from those of the last complete run."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,15 +6,12 @@ from msgspec import Struct
 
 from mlgrade.classroom.folder import Folder, Published, remove
 from mlgrade.classroom.gradebook import Gradebook
-from mlgrade.classroom.people import Person, finder, some
-from mlgrade.classroom.run import Results
+from mlgrade.classroom.people import Person, finder
 from mlgrade.classroom.tables import format_number, format_table
-from mlgrade.classroom.tally import Tally
 from mlgrade.files import write_atomic
 from mlgrade.model.report import total
 
 _Scores = Mapping[str, float | None]  # by question
-_FILES = ""  # the key of a whole submission's digest, beside those of its answers
 
 
 class Change(Struct, frozen=True):
@@ -43,32 +40,6 @@ def record_changes(
         remove(folder.changes)
     folder.publish(Published(assignment, scores))
     return changes
-
-
-def record_resubmissions(folder: Folder, results: Results, tallied: Tally) -> list[str]:
-    """A note on what was entered for earlier work and now counts for new work, with no flag."""
-    before = folder.last_handed()
-    after = {
-        student: {_FILES: own.files, **{name: a.stamp for name, a in own.answers.items()}}
-        for student, own in results.handed.items()
-    }
-    folder.keep_handed((before or {}) | after)
-    if before is None:
-        return []
-    carried = []
-    for student, digests in sorted(after.items()):
-        old, marks = before.get(student, {}), tallied.marks[student]
-        if old.get(_FILES) == digests[_FILES]:
-            continue
-        flagged = {f.question for f in tallied.flags[student] if f.kind == "answer_changed"}
-        kept = [q for q in marks.written if old.get(q) != digests.get(q) and q not in flagged]
-        kept += [name for name in ("override", "days_late") if getattr(marks, name) is not None]
-        carried += [f"{student} ({', '.join(kept)})"] if kept else []
-    note = (
-        "These have handed in new work since the last run, and what was entered for them before "
-        f"still counts. Check that it should: {some(carried, len(carried))}."
-    )
-    return [note] if carried else []
 
 
 def _by_todays_ids(scores: Mapping[str, _Scores], people: Sequence[Person]) -> dict[str, _Scores]:

@@ -48,6 +48,13 @@ class Published(Struct, frozen=True):
     scores: dict[str, dict[str, float | None]]  # by student, then by question
 
 
+class Entered(Struct, frozen=True):
+    """Which of a student's work staff's values are about. Keys are columns of grades.csv."""
+
+    work: dict[str, str]  # the digest of what a value entered now would be about
+    tied: dict[str, tuple[float, str]] = {}  # each value, and that digest when it was entered
+
+
 class Folder:
     def __init__(self, path: Path, ids: Iterable[str] = ()) -> None:
         self.path, self.stems = path, file_stems(ids)
@@ -164,12 +171,12 @@ class Folder:
     def publish(self, published: Published) -> None:
         write_atomic(self._cache / "published", msgspec.msgpack.encode(published))
 
-    def last_handed(self) -> dict[str, dict[str, str]] | None:
-        """By student, the digests of the work that the last complete run had."""
-        return _load(self._cache / "handed", dict[str, dict[str, str]])
+    def entered(self) -> dict[str, Entered] | None:
+        """By student. None if there is nothing to go by."""
+        return _load(self._cache / "entered", dict[str, Entered])
 
-    def keep_handed(self, digests: dict[str, dict[str, str]]) -> None:
-        write_atomic(self._cache / "handed", msgspec.msgpack.encode(digests))
+    def keep_entered(self, entered: dict[str, Entered]) -> None:
+        write_atomic(self._cache / "entered", msgspec.msgpack.encode(entered))
 
     def write_result(self, student: str, report: Report | None) -> None:
         path = self._results / f"{self.stems[student]}.json"

@@ -190,6 +190,7 @@ class Marking:
         if not (handin := self.handins.get(student)):
             return {}
         raised = flags_of(handin, self.results.briefs.get(student))
+        raised += tuple(self.tally.carried.get(student, ()))
         return {flag_key(handin, flag, self.results).subject: flag for flag in raised}
 
     def strays(self, student: str) -> list[Flag]:

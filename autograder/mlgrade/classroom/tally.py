@@ -14,12 +14,13 @@ from mlgrade.classroom.marks import Marks, MarkSheet
 from mlgrade.classroom.merging import Merged, merge, read_sheets
 from mlgrade.classroom.people import some
 from mlgrade.classroom.remarks import Remarks, collect_remarks
+from mlgrade.classroom.resubmissions import carried_over
 from mlgrade.classroom.reviews import apply_clearances, flags_of
 from mlgrade.classroom.rubric import Rubric, read_rubric
 from mlgrade.classroom.run import Results, preferred
 from mlgrade.classroom.stamps import digest
 from mlgrade.classroom.store import Key, Store
-from mlgrade.model.report import Flag
+from mlgrade.model.report import Flag, Report
 
 _LISTED = 20
 
@@ -32,6 +33,9 @@ class Tally(Struct, frozen=True):
     remarks: dict[str, Remarks]
     notes: tuple[str, ...]
     marks: dict[str, Marks]  # by student: all that counts of what staff have entered
+    carried: dict[
+        str, list[Flag]
+    ]  # by student: on values entered for earlier work, even if settled
 
 
 def tally(folder: Folder, graded: GradedClass, results: Results) -> Tally:
@@ -51,7 +55,10 @@ def add_up(
     merged: Merged,
 ) -> Tally:
     """`tally`, for marks that have been read already."""
-    sheet = apply_clearances(folder, merged.sheet, graded.enrolment.submitted, results.briefs)
+    handins = graded.enrolment.submitted
+    carried = carried_over(folder, handins, results, merged.sheet.marks, store, rubrics)
+    results = replace(results, briefs=_flagged(results.briefs, carried))
+    sheet = apply_clearances(folder, merged.sheet, handins, results.briefs)
     sheet = _with_accepted_flags(sheet, graded, results, store)
     unsettled: dict[str, list[Flag]] = defaultdict(list)
     groups = {handin.id: handin.group for handin in graded.enrolment.submitted}
@@ -60,10 +67,7 @@ def add_up(
         for member in (flag.question and groups.get(student)) or (student,):
             if flag not in unsettled[member]:
                 unsettled[member].append(flag)
-    reports = {
-        student: replace(report, flags=(*report.flags, *unsettled.get(student, ())))
-        for student, report in results.briefs.items()
-    }
+    reports = _flagged(results.briefs, unsettled)
     # Someone who handed in nothing has no report to flag. While their override is disputed,
     # they get no total, and not the 0 of --missing-zero.
     zeros = tuple(student for student in graded.enrolment.zeros if student not in unsettled)
@@ -72,6 +76,11 @@ def add_up(
     said = [f"{student}: {flag.message}" for student, own in unsettled.items() for flag in own]
     if unsettled:
         said[_LISTED:] = [f"Settle these under 'Flags' in `mlgrade mark`: {some(unsettled)}."]
+    if held := [g.student for g in book.grades if {*g.open_flags} & {*carried.get(g.student, ())}]:
+        said.append(
+            "These have handed in new work, and what was entered for them before still counts. "
+            f"Check that it should: {some(held, _LISTED)}."
+        )
     flags = {grade.student: list(grade.open_flags) for grade in book.grades}
     flags |= {who: flags.get(who, []) + own for who, own in unsettled.items() if who not in reports}
     for handin in graded.enrolment.submitted:
@@ -85,7 +94,14 @@ def add_up(
             if not (flag.holds or flag in cleared or (is_shown and flag.kind == "unread_answer"))
         ]
     remarks = collect_remarks(store, rubrics, book)
-    return Tally(book, flags, remarks, (*sheet.notes, *said, *book.notes), sheet.marks)
+    return Tally(book, flags, remarks, (*sheet.notes, *said, *book.notes), sheet.marks, carried)
+
+
+def _flagged(reports: Mapping[str, Report], flags: Mapping[str, list[Flag]]) -> dict[str, Report]:
+    return {
+        student: replace(report, flags=(*report.flags, *flags.get(student, ())))
+        for student, report in reports.items()
+    }
 
 
 def flag_key(handin: Handin, flag: Flag, results: Results) -> Key:

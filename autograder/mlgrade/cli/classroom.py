@@ -65,7 +65,7 @@ def grade_class(
 
     from mlgrade.assignment.policy import zone_of
     from mlgrade.classroom import run, stamps
-    from mlgrade.classroom.changes import record_changes, record_resubmissions
+    from mlgrade.classroom.changes import record_changes
     from mlgrade.classroom.download import read_source
     from mlgrade.classroom.folder import Folder, remove
     from mlgrade.classroom.graded import Command, GradedClass, images_of, save_class
@@ -158,7 +158,6 @@ def grade_class(
 
     tallied = tally(folder, graded, results)
     _list(record_changes(folder, name, tallied.book, graded.enrolment.everyone), folder)
-    _say(record_resubmissions(folder, results, tallied))
     _say(tallied.notes)
     _say(publish(folder, graded, results, tallied, engine))
     if (column or scale is not None) and not folder.upload.exists():
