@@ -9,6 +9,7 @@ from mlgrade.classroom.exhibits import Exhibits
 from mlgrade.model.report import WrittenAnswer
 from mlgrade.submission import Files
 from mlgrade.submission.answers import read_answers
+from mlgrade.web import drawing
 from mlgrade.web.app import create_app
 from support.classes import RIGHT
 from support.marking import (
@@ -23,6 +24,42 @@ from support.marking import (
     encoded,
     picture,
 )
+
+FORM = b"""%PDF-1.4
+1 0 obj<</Type/Catalog/Pages 2 0 R/AcroForm<</Fields[4 0 R]/NeedAppearances true>>>>endobj
+2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
+3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 100]/Annots[4 0 R]>>endobj
+4 0 obj<</Subtype/Widget/FT/Tx/T(a)/V(Convex)/F 4/Rect[10 10 290 90]/DA(/Helv 20 Tf 0 g)>>endobj
+trailer<</Root 1 0 R>>
+"""
+
+
+def test_a_filled_in_form_and_a_scan_of_16_bits_are_not_drawn_blank():
+    def darkest(data):
+        return Image.open(io.BytesIO(drawing.draw(data, 1, 0))).convert("L").getextrema()[0]
+
+    Image.new("I;16", (60, 40), 257 * 100).save(scan := io.BytesIO(), "TIFF")
+    assert darkest(scan.getvalue()) == 100
+    assert darkest(FORM) < 50 < darkest(FORM.replace(b"Convex", b""))
+
+
+def test_a_scan_in_an_answer_keeps_its_pages_and_a_raw_photo_is_not_blank(course, maya):
+    scan = picture("TIFF", RED, GREEN)
+    course.hand_in("ada", {"answers.md": answers("![](a.tiff)"), "a.tiff": scan})
+    course.hand_in("cy", {"IMG_2.DNG": picture("TIFF", BLUE)})
+    course.grade("--no-lines")
+    assert maya.answer("ada").pictures("#rest img") == [RED, GREEN]
+    assert "[your image: a.tiff]" in (course.out / "feedback/ada.html").read_text("utf-8")
+    assert maya.answer("cy").pictures("#rest img") == [BLUE]
+
+
+def test_an_answer_in_a_file_that_is_not_read_is_changed_when_that_file_is(course, maya):
+    for text in ("It is twice.", "It is x plus x."):
+        maya.answer("cy").press("0")
+        course.hand_in("cy", {"homework.txt": text})
+        course.grade("--no-lines")
+        assert maya.answer("cy").text("#standing .tag") == "changed"
+        assert course.row("cy")["status"] == "needs review"
 
 
 def test_a_pdf_is_shown_by_page_and_a_marker_says_which_page_answers_what(maya):

@@ -23,8 +23,11 @@ from mlgrade.submission.notebook import image_in, stored_name
 from mlgrade.text import decode
 
 _DOCUMENT = re.compile(
-    r"\.(pdf|jpe?g|jfif|png|gif|webp|svg|hei[cf]|avif|tiff?|bmp|docx?|odt|rtf|pages|tex)$", re.I
+    r"\.(pdf|jpe?g|jpe|jp2|jxl|jfif|png|gif|webp|svg|hei[cf]|avif|tiff?|dng|bmp"
+    r"|docx?|odt|rtf|pages|tex)$",
+    re.IGNORECASE,
 )
+_PAGED = re.compile(r"\.(pdf|tiff?)$", re.IGNORECASE)
 _WRITING = re.compile(r"\.(py|ipynb|md|markdown)(\.txt|\.json)?$|answer", re.IGNORECASE)
 _LARGE = 2**20
 _NOTEBOOK = re.compile(r"\.ipynb(\.txt|\.json)?$", re.IGNORECASE)
@@ -98,8 +101,8 @@ class Exhibits:
             if _DOCUMENT.search(path) and not re.search("(^|/)data/", path)
         ]
         shown = {data for q in self._texts for _, data in self.images(q) if data} if paths else ()
-        # A browser draws no PDF in the place of an image.
-        loose = [p for p in paths if _is_pdf(p) or self.files.contents.get(p) not in shown]
+        # In the place of an image, only the first page is drawn.
+        loose = [p for p in paths if _PAGED.search(p) or self.files.contents.get(p) not in shown]
         return sorted(loose, key=lambda path: (not _is_pdf(path), _in_natural_order(path)))
 
     def stamps(self) -> dict[str, str]:

@@ -21,7 +21,7 @@ from mlgrade.classroom.merging import Dispute, merge, read_sheets
 from mlgrade.classroom.people import Person
 from mlgrade.classroom.reviews import flags_of
 from mlgrade.classroom.rubric import item_key, read_rubric
-from mlgrade.classroom.run import saved_results
+from mlgrade.classroom.run import saved_results, strays
 from mlgrade.classroom.stamps import digest
 from mlgrade.classroom.store import Key, Mark, Store
 from mlgrade.classroom.tally import Tally, add_up, flag_key
@@ -195,8 +195,7 @@ class Marking:
 
     def strays(self, student: str) -> list[Flag]:
         """The signs that an answer may be somewhere other than under its heading."""
-        flags = self.results.briefs[student].flags
-        return [flag for flag in flags if flag.kind in ("misplaced_answer", "unread_answer")]
+        return strays(self.results.briefs[student])
 
     def disputes(self, student: str, question: str) -> list[Dispute]:
         """The disagreements about the mark for an answer, settled or not."""

@@ -101,8 +101,9 @@ def _feedback(folder: Folder, graded: GradedClass, grade: Grade, remarks: Remark
 
         if not shows_images(text):
             return prose(text)
-        images = iter(Exhibits(folder.load_files(saved.files), report.written).images(question))
-        return prose(text, lambda _: data_address(next(images)[1] or b""))
+        images = Exhibits(folder.load_files(saved.files), report.written).images(question)
+        addresses = ((data_address(data) or "") if data else None for _, data in images)
+        return prose(text, lambda _: next(addresses))
 
     return render(
         "feedback.html",

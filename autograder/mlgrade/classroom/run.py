@@ -62,15 +62,24 @@ class Results(Struct):
         """Take in a student's last grading."""
         self.briefs[student] = brief = _brief(saved)
         self.digests[student] = digest(saved.report, saved.attached)
-        answers = {
-            a.id: Answer(digest(a.text.split(), extra)[:16], not (a.text.strip() or extra))
-            for a in saved.report.written
-            for extra in [saved.attached.get(a.id)]
-        }
+        answers = {a.id: _answer(a, saved) for a in saved.report.written}
         self.handed[student] = Handed(saved.files, saved.preferred, answers)
         if stale:
             self.stale.append(student)
             self.briefs[student] = replace(brief, flags=(*brief.flags, STALE))
+
+
+def strays(report: Report) -> list[Flag]:
+    """The signs that an answer may be somewhere other than under its heading."""
+    return [flag for flag in report.flags if flag.kind in ("misplaced_answer", "unread_answer")]
+
+
+def _answer(answer: WrittenAnswer, saved: Saved) -> Answer:
+    extra = saved.attached.get(answer.id)
+    blank = not (answer.text.strip() or extra)
+    if blank and strays(saved.report):  # it may be in any of the files, so it changes with them
+        extra = saved.files
+    return Answer(digest(answer.text.split(), extra)[:16], blank)
 
 
 def saved_results(folder: Folder, graded: GradedClass) -> Results:

@@ -72,12 +72,16 @@ def _draw(data: bytes, number: int, turns: int) -> bytes:
     if is_pdf(data):
         import pypdfium2
 
-        page = pypdfium2.PdfDocument(data)[number - 1]
+        document = pypdfium2.PdfDocument(data)
+        document.init_forms()  # or what was typed into a form's fields is not drawn
+        page = document[number - 1]
         image = page.render(scale=_SIZE / max(page.get_size())).to_pil()
     else:
         image = _open_image(data)
         image.seek(number - 1)
         image = ImageOps.exif_transpose(image)
+        if image.mode.startswith("I;16"):  # a scanner's greys, which converting would clip to white
+            image = image.convert("I").point(lambda grey: grey / 257).convert("L")
         image.thumbnail((_SIZE, _SIZE))
     # A tablet exports black ink on nothing, and a JPEG would make the nothing black too.
     paper = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
