@@ -72,6 +72,8 @@ def test_a_right_answer_passes_in_any_form(got, expected):
         (NAMED.rename(columns={"pay": "wage"}), NAMED, "labels", "'wage'"),
         (NAMED[["pay", "rate"]], NAMED, "order", ""),
         (SHUFFLED, TABLE, "order", ""),
+        (TABLE.iloc[[2, 0, 1]], SHUFFLED, "labels", "numbered from 0"),
+        (PLAIN.set_axis([2, 0, 1]), PLAIN, "labels", "numbered from 0"),
         (NAMED.assign(rate=[1e-4, 3e-4, np.nan]), NAMED, "value", "'rate' .* row 'y'"),
         (NAMED.fillna(0), NAMED, "value", "'rate' .* row 'z'"),
         (TABLE.assign(who=list("xyw")), TABLE, "value", "'who' .* row 2"),
@@ -88,6 +90,11 @@ def test_a_wrong_answer_fails_and_names_the_place(got, expected, kind, named):
     with pytest.raises(AssertionError, match=named or None) as caught:
         expect_close(got, expected)
     assert caught.value.kind == kind
+
+
+def test_entries_in_other_places_of_a_large_matrix_are_not_lined_up_for_a_diagnosis():
+    assert mismatch(sparse.eye(400, k=1), EYE).got is None
+    assert mismatch(2 * EYE, EYE).got.tolist() == [2] * 400
 
 
 def test_only_the_order_that_is_named_is_ignored():

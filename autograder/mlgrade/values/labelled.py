@@ -178,6 +178,8 @@ def _compare_rows(got: Any, expected: Any, comparison: Comparison, is_series: bo
             if comparison.ignore_order in ("rows", "both"):
                 raise
             raise mismatch from None
+        if numbered and ours == theirs and rows != sorted(rows):
+            comparison.fail("labels", "has the right rows, but not numbered from 0 in that order.")
         return ours == theirs
     return rows == sorted(rows)
 

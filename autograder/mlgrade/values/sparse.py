@@ -121,7 +121,12 @@ def _compare(got: Any, expected: Any, comparison: Comparison) -> None:
     left, right = np.zeros(len(positions), got.dtype), np.zeros(len(positions), expected.dtype)
     left[slots.ravel()[: len(ours)]], right[slots.ravel()[len(ours) :]] = values, wanted
     stored = comparison.part(f"the set of stored entries of {comparison.what}")
-    stored.check(left, right, lambda index: str(positions[index[0]].tolist()))
+    try:
+        stored.check(left, right, lambda index: str(positions[index[0]].tolist()))
+    except AssertionError as mismatch:
+        if not np.array_equal(ours, theirs):  # a pattern in these two lists is none in the matrix
+            vars(mismatch).update(got=None, expected=None)
+        raise
 
 
 def _digest(matrix: Any) -> str:
