@@ -23,6 +23,7 @@ def script(tmp_path_factory):
     [
         ("np.savetxt(save_path, [X_valid @ weights], '%.5f', ',', header='p')", 10, None),
         ("np.savetxt(save_path, X_valid @ weights, newline='\\r\\n', encoding='utf-16')", 10, None),
+        (f"import os; os.chdir(os.path.dirname(save_path)); {SAVE}", 10, None),
         ("np.savetxt(save_path, -X_valid @ weights)", 0, "wrong_sign"),
         ("np.savetxt(save_path, X @ weights)", 0, "wrong_set"),
         ("return X_valid @ weights", 0, "no_output"),
@@ -34,6 +35,12 @@ def test_a_script_is_judged_on_what_it_writes(script, sandbox, ending, score, ca
     code = edited(solved(script)["regression.py"], SAVE, ending)
     (result,) = graded(script, sandbox, {"regression.py": code}).questions
     assert (result.score, result.diagnosis and result.diagnosis.id) == (score, cause)
+
+
+def test_a_changed_input_is_called_a_file(script, sandbox):
+    code = edited(solved(script)["regression.py"], SAVE, f"{SAVE}; np.savetxt(train_path, X)")
+    (result,) = graded(script, sandbox, {"regression.py": code}).questions
+    assert "the file at train_path" in result.diagnosis.message
 
 
 def test_one_calls_output_does_not_stand_in_for_the_next(script, sandbox):

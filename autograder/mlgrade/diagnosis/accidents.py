@@ -11,6 +11,7 @@ from mlgrade.grading.constant import is_constant
 from mlgrade.grading.trials import Trial
 from mlgrade.model.report import Diagnosis
 from mlgrade.sandbox.worker import Handle
+from mlgrade.values.paths import File
 
 OVERFLOW = Diagnosis(
     "overflow",
@@ -183,9 +184,11 @@ def wrong_type(evidence: Evidence) -> Diagnosis | None:
 
 
 def modified(evidence: Evidence) -> Diagnosis:
-    name = next(name for trial in evidence.trials for name in trial.call.changed)
-    return Diagnosis(
-        "modified_argument",
-        f"Your function changes its argument {name}, which belongs to the caller. "
-        f"`{name} -= ...` and `{name}[i] = ...` write in place; work on a copy.",
+    call, name = next((t.call, name) for t in evidence.trials for name in t.call.changed)
+    message = (
+        f"Your function changes or removes the file at {name}, which it should only read."
+        if isinstance(call.arguments.get(name), File)
+        else f"Your function changes its argument {name}, which belongs to the caller. "
+        f"`{name} -= ...` and `{name}[i] = ...` write in place; work on a copy."
     )
+    return Diagnosis("modified_argument", message)

@@ -55,6 +55,7 @@ def _laid_out(files: list[File]) -> Iterator[dict[int, str]]:
     with contextlib.ExitStack() as stack:
         try:
             stack.callback(scratch.remove, folder := tempfile.mkdtemp())
+            stack.callback(os.chdir, os.getcwd())  # a script may move into the folder that goes
             for number, file in enumerate(files):
                 repeated = any(other.name == file.name for other in files[:number])
                 paths[id(file)] = os.path.join(folder, f"{number}_" * repeated + file.name)
