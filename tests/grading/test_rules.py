@@ -119,6 +119,8 @@ def test_a_forbidden_name_is_found_under_any_alias(key, sandbox, source):
         "def norms(X):\n    return np.concatenate(\n"
         "        [np.linalg.norm(X[i : i + 32], axis=1) for i in range(0, len(X), 32)])",
         "def centre(X):\n    return np.apply_along_axis(lambda c: c - c.mean(), 0, X)",
+        "def centre(X):\n    return X - np.vectorize(np.mean, signature='(n)->()')(X.T)",
+        "def centre(X):\n    return X - np.vectorize(float)(X.mean(axis=0))",
     ],
 )
 def test_what_only_looks_like_a_breach_earns_full_marks(key, sandbox, source):
@@ -132,6 +134,8 @@ def test_what_only_looks_like_a_breach_earns_full_marks(key, sandbox, source):
         "def norms(X):\n    out, i = [], 0\n    while i < len(X):  # here\n"
         "        out += [math.hypot(*X[i])]; i += 1\n    return out",
         "def norms(X):\n    return list(map(np.linalg.norm, X))  # here",
+        "def norms(X):\n    return np.vectorize(math.sqrt)((X**2).sum(1))  # here",
+        "def norms(X):\n    return np.apply_along_axis(sum, 1, X**2) ** 0.5  # here",
         "def norms(X):\n    return np.apply_along_axis(np.linalg.norm, 1, X)  # here",
         "def norms(X):\n    return [math.hypot(*X[0]), *norms(X[1:])] if len(X) else []  # here",
         "class Scaler:\n    def fit(self, X): self.top = X.max(axis=0)\n"
@@ -176,6 +180,62 @@ def test_a_slip_in_a_rule_is_reported_with_its_line(tmp_path, slip):
         make_key(tmp_path, SOLUTION, CHECKS + slip)
 
 
+def verdicts(tmp_path, sandbox, body, rule, sources):
+    """The diagnosis of each answer to `f(x)`, or None where it earns everything."""
+    checks = f"""
+        import work
+        from mlgrade import question
+        question(work.f, points=10, inputs=lambda rng: rng.random(5)).{rule}
+    """
+    key = make_key(tmp_path, f"{HEADER}def f(x): return {body}", checks)
+    results = [grade_source(key, sandbox, HEADER + each).questions[0] for each in sources]
+    return [None if each.score == 10 else each.diagnosis.id for each in results]
+
+
+@pytest.mark.parametrize(
+    ("body", "rule", "breach", "innocent"),
+    [
+        ("x[x.argmax()]", "forbid('np.max')", "def f(x): return np.amax(x)", "-np.amin(-x)"),
+        ("x[x.argmin()]", "forbid('np.amin')", "def f(x): return x.min()", "-np.max(-x)"),
+        (
+            "np.log(1 + x)",
+            "forbid('scipy.special')",
+            "from scipy.special import log1p\ndef f(x): return log1p(x)",
+            "np.log1p(x)",
+        ),
+        (
+            "np.log(1 + x)",
+            "forbid('scipy.special.log1p')",
+            "import scipy.special as s\ndef f(x): return s.log1p(x)",
+            "np.log1p(x)",
+        ),
+        (
+            "np.unique(x).sum()",
+            "forbid('set')",
+            "def f(x): return sum(set(x)) if isinstance(x, np.ndarray) else 0",
+            "sum(x) if isinstance(x, (list, set)) else np.unique(x).sum()",
+        ),
+        (
+            "x.sum()",
+            "forbid('collections.Counter')",
+            "import collections\nclass Mine(collections.Counter): pass\n"
+            "def f(x): return sum(Mine.__new__(Mine) or x)",
+            "sum(dict.fromkeys(x))",
+        ),
+        (
+            "np.sqrt(x)",
+            "no_loops(lambda rng, n: rng.random(n))",
+            "import pandas as pd\ndef f(x): return pd.Series(x).apply(math.sqrt)",
+            "pd.Series(x).map(dict(zip(x, x**0.5)))",
+        ),
+    ],
+)
+def test_a_rule_tells_a_breach_from_its_neighbour(tmp_path, sandbox, body, rule, breach, innocent):
+    sources = [breach, f"import pandas as pd\ndef f(x): return {innocent}"]
+    cause = "forbidden_name" if "forbid" in rule else "python_loop"
+    assert verdicts(tmp_path, sandbox, body, rule, sources) == [cause, None]
+
+
 @pytest.mark.slow
 def test_a_torch_function_is_forbidden_in_each_of_its_forms(tmp_path, sandbox):
     solution = "import torch\ndef soft(x):\n    return x.exp() / x.exp().sum(1, keepdim=True)\n"
@@ -189,10 +249,31 @@ def test_a_torch_function_is_forbidden_in_each_of_its_forms(tmp_path, sandbox):
         tmp_path, solution, checks, 'requirements = ["torch"]\n[limits]\nmemory_mb = 2048'
     )
     assert grade_source(key, sandbox, solution).score == 10
-    for call in ("F.softmax(x, 1)", "torch.softmax(x, 1)", "(x + 0).softmax(1)", "layer(x)"):
+    for call in (
+        "F.softmax(x, 1)",
+        "torch.softmax(x, 1)",
+        "(x + 0).softmax(1)",
+        "layer(x)",
+        "torch.special.softmax(x, 1)",
+    ):
         source = (
             "import torch, torch.nn.functional as F\n"
             f"layer = torch.nn.Sequential(torch.nn.Softmax(1))\ndef soft(x): return {call}"
         )
         (result,) = grade_source(key, sandbox, source).questions
         assert (result.score, result.diagnosis.id) == (0, "forbidden_name")
+
+
+@pytest.mark.slow
+def test_a_forbidden_layer_may_not_be_inherited_from(tmp_path, sandbox):
+    head = "import torch\nfrom torch import nn\n"
+    solution = "class Act(nn.Module):\n    def forward(self, x): return x.clamp(min=0)\n"
+    checks = """
+        import torch, work
+        from mlgrade import question
+        question(work.Act, points=10, inputs=lambda rng: torch.randn(4, 3)).forbid("nn.ReLU")
+    """
+    key = make_key(tmp_path, head + solution, checks, 'requirements = ["torch"]')
+    assert grade_source(key, sandbox, head + solution).score == 10
+    (result,) = grade_source(key, sandbox, head + "class Act(nn.ReLU): pass").questions
+    assert (result.score, result.diagnosis.id) == (0, "forbidden_name")

@@ -30,6 +30,14 @@ _VARIABLES = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST", "STORE_FAST
 _RELAYS = {"forward", "_call_impl", "_wrapped_call_impl", "inner", "wrapper", "inner_f"}
 # A library's function of one of these names is a Python loop in disguise.
 _LOOPS = {"apply_along_axis", "_vectorize_call", "apply_series_generator", "map_array", "iterrows"}
+# Those that give no sign of each turn when they apply a built-in, and where they keep the items.
+_ITEMS = {"_vectorize_call": "args", "map_array": "arr"}
+_SYNONYMS = {"amax": "max", "amin": "min", "around": "round"}  # in numpy
+# Where torch's compiled functions say that they are from, and where their users find them.
+_TORCH = {
+    "torch._C._nn": "torch.nn.functional",
+    **{f"torch._C._{name}": f"torch.{name}" for name in ("linalg", "special", "fft")},
+}
 _Line = tuple[CodeType, int, CodeType | None]  # with the library's function that it calls, if any
 
 
@@ -49,7 +57,10 @@ class Ban(Struct, frozen=True, array_like=True):
         """A name is banned throughout its library: `np.sort` takes `x.sort()` with it."""
         if not self.name:
             return f"{module}.".startswith(f"{self.module}.")
-        return name.removesuffix("_") == self.name and _library(module) == _library(self.module)
+        library = _library(module)
+        same = _SYNONYMS if library == "numpy" else {}
+        ours, theirs = (same.get(each, each) for each in (self.name, name.removesuffix("_")))
+        return ours == theirs and library == _library(self.module)
 
 
 class Rules(Struct, frozen=True, array_like=True):
@@ -72,7 +83,14 @@ def identify(value: Any) -> tuple[str, str]:
     if isinstance(value, BuiltinFunctionType) and not value.__module__:
         classes = type(value.__self__).__mro__
         home = next((each for each in classes if name in vars(each)), value)
-    return getattr(home, "__module__", None) or type(value).__module__, name
+    module = getattr(home, "__module__", None) or type(value).__module__
+    if module in _TORCH:
+        module = _TORCH[module]
+        return module, name.removeprefix(f"{module.rpartition('.')[2]}_")
+    if module == "numpy" and (special := sys.modules.get("scipy.special")):
+        # scipy's ufuncs do not say whose they are.
+        module = "scipy.special" if vars(special).get(name) is value else module
+    return module, name
 
 
 class Referee:
@@ -124,7 +142,15 @@ class Referee:
     def _ban_on_value(self, value: object) -> Ban | None:
         if callable(value) or isinstance(value, ModuleType):
             with contextlib.suppress(Exception):  # an object may refuse to give its name
-                return self._ban_on(*identify(value))
+                return self._ban_on(*identify(value)) or self._ban_on_base(value)
+        return None
+
+    def _ban_on_base(self, value: object) -> Ban | None:
+        """To inherit from a library's class is to use it, unless that library does so itself."""
+        for base in value.__mro__[1:] if isinstance(value, type) else ():
+            foreign = _library(base.__module__) not in ("builtins", _library(value.__module__))
+            if foreign and (ban := self._ban_on(base.__module__, base.__name__)) and ban.name:
+                return ban
         return None
 
     def _used(self, ban: Ban | None, frame: FrameType | None) -> None:
@@ -140,7 +166,7 @@ class Referee:
         if event == "c_call":
             if self._owns(frame) or frame.f_code.co_name in _RELAYS:
                 name = function.__name__.removesuffix("_")
-                if any(ban.name in ("", name) for ban in self.rules.bans):
+                if any(name.endswith(ban.name) for ban in self.rules.bans):
                     self._used(self._ban_on(*identify(function)), frame)
         elif event == "call" and not self._owns(frame):
             module = str(frame.f_globals.get("__name__"))
@@ -194,21 +220,35 @@ class Referee:
         return None
 
     def _count_library_call(self, frame: FrameType) -> None:
-        caller = frame.f_back
-        if caller and (self._owns(caller) or caller.f_code.co_name in _LOOPS):
+        caller, turns = frame.f_back, _turns(frame)
+        if caller and (turns or self._owns(caller) or caller.f_code.co_name in _LOOPS):
             while caller and not self._owns(caller):
                 caller = caller.f_back
             if caller:
-                self._count(caller, frame.f_code)
+                self._count(caller, frame.f_code, turns or 1)
 
-    def _count(self, frame: FrameType, called: CodeType | None) -> None:
+    def _count(self, frame: FrameType, called: CodeType | None, turns: int = 1) -> None:
         line = (frame.f_code, frame.f_lineno, called)
-        self._laps[-1][line] += 1
+        self._laps[-1][line] += turns
         if len(self._laps) == len(SIZES) and _grows(line, self._laps):
             # The loop starts at the function's first line that has grown so far.
             looped = (x for x in self._laps[1] if x[0] is line[0] and _grows(x, self._laps[:-1]))
             message = "This question does not allow a Python loop over the examples."
             self._report(LOOP, message, frame, min(number for _, number, _ in looped))
+
+
+def _turns(frame: FrameType) -> int:
+    """To how many items a library's function is about to apply a function, one by one."""
+    if (variable := _ITEMS.get(frame.f_code.co_name)) is None:
+        return 0
+    given = frame.f_locals
+    if not callable(given.get("func", given.get("mapper"))):  # a table to look items up in
+        return 0
+    if getattr(given.get("self"), "signature", None):  # each turn takes whole rows or columns
+        return 0
+    items = given.get(variable)
+    sizes = (getattr(each, "size", 0) for each in (items if type(items) is tuple else (items,)))
+    return max((size for size in sizes if type(size) is int), default=0)
 
 
 def _grows(line: _Line, laps: list[Counter[_Line]]) -> bool:
@@ -241,11 +281,16 @@ def _dotted_names(code: CodeType) -> dict[int, list[tuple[str, ...]]]:
     paths: dict[int, list[tuple[str, ...]]] = {}
     last: list[tuple[str, ...]] = []
     start = None  # of an instruction that is split in several
+    asking = False  # to ask whether a value is of a class is not to use that class
     for step in dis.get_instructions(code):
         start = step.offset if start is None else start
         if step.opname == "EXTENDED_ARG":
             continue
-        if step.opname.startswith(_VARIABLES):
+        if step.opname.startswith("CALL"):
+            asking, last = False, []
+        elif asking or (step.opname.startswith(_VARIABLES) and step.argval == "isinstance"):
+            asking, last = True, []
+        elif step.opname.startswith(_VARIABLES):
             names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
             last = paths[start] = paths[step.offset] = [(name,) for name in names]
         elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and last:
