@@ -73,7 +73,8 @@ def test_moodle_feedback_goes_to_each_member_and_never_to_the_groups_id(tmp_path
     assert "needs Moodle's grading worksheet" in course.grade()
     assert not (course.out / "feedback.zip").exists()
     (tmp_path / "worksheet.csv").write_text(WORKSHEET)
-    course.grade("--roster", "worksheet.csv")
+    (course.out / "marks.csv").write_text("student,comment\n5,Good.\n5 (2),Get well.\n")
+    assert "comment yourself to: 5 (2)." in course.grade("--roster", "worksheet.csv")
     files = returned(course)
     assert set(files) == {
         "Ada Ex ample_71_assignsubmission_file_feedback.html",

@@ -35,14 +35,20 @@ def write_returns(
         g.student: g for g in tallied.book.grades if g.student in stamps and g.total is not None
     }
     _write_mail_merge(folder, grades)
-    notes: list[str] = []
+    notes = []
+    if unsent := [who for who, own in tallied.marks.items() if own.comment and who not in stamps]:
+        notes.append(
+            "Without graded work there is no feedback page, so send your comment yourself to: "
+            f"{some(unsent)}."
+        )
     if graded.download.layout == "canvas":
         names = _canvas_names(graded)
     elif graded.download.layout == "moodle" or (graded.roster and graded.roster.kind == "moodle"):
-        names, notes = _moodle_names(graded)
+        names, about_moodle = _moodle_names(graded)
+        notes += about_moodle
     else:
         remove(folder.feedback_zip)
-        return []
+        return notes
     names = {name: student for name, student in names.items() if student in grades}
 
     def content(name: str, student: str) -> bytes:
