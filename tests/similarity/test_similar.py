@@ -250,6 +250,22 @@ def test_an_earlier_year_is_compared_with_this_one_but_not_with_itself(similar, 
     assert similar(students, "--against", tmp_path / "2030.zip") == {("s4", "2030.zip/old"): 1}
 
 
+def test_years_of_one_name_stay_apart_and_a_loose_file_hides_no_class(similar, tmp_path):
+    class_ = honest()
+    first = hand_in(tmp_path / "2029/hw", {"ada": class_["s1"]})
+    second = hand_in(tmp_path / "2030/hw", {"ada": class_["s6"]})
+    (second / "optimization.py").write_text(IMPORTS, encoding="utf-8")
+    pairs = similar(class_, "--against", first, "--against", second)
+    assert pairs == {("s1", "2029/hw/ada"): 1, ("s6", "2030/hw/ada"): 1}
+
+
+def test_a_rival_file_and_a_photo_are_named_as_not_compared(similar, page):
+    class_ = honest()
+    files = {"optimization (1).py": class_["s1"], "optimization (2).py": class_["s3"], "a.JPG": ""}
+    similar({"ada": files, "bo": class_["s4"]})
+    assert len(re.findall(r"(\(\d\)\.py|a\.JPG)\S+ was not compared", page())) == 2
+
+
 @pytest.mark.parametrize("form", ["solution", "leak", "leak/optimization.py"])
 def test_a_copy_of_the_solution_is_found(similar, tmp_path, monkeypatch, form):
     monkeypatch.chdir(tmp_path)

@@ -61,7 +61,7 @@ def similar(
     from mlgrade.similarity.pairs import STRONG, find_pairs
     from mlgrade.similarity.rarity import measure
     from mlgrade.similarity.reading import read_given
-    from mlgrade.similarity.sources import read_class, read_outside
+    from mlgrade.similarity.sources import labels, read_class, read_outside
 
     others = against or []
     _check_paths(source, others, out)
@@ -77,8 +77,8 @@ def similar(
             works, unknown = join_groups(works, groups, download)
             notes += unknown
         outside = []
-        for other in others:
-            found, unread = read_outside(other, asked, given, pattern, [out, source])
+        for other, label in zip(others, labels(others), strict=True):
+            found, unread = read_outside(other, label, asked, given, pattern, [out, source])
             outside += found
             notes += unread
 

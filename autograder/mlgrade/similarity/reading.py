@@ -18,6 +18,7 @@ from mlgrade.submission.notebook import NO_CELL
 from mlgrade.text import decode
 
 _FENCED = re.compile(r"^ *(?:```|~~~)[^\n]*\n(.*?)^ *(?:```|~~~)", re.DOTALL | re.MULTILINE)
+_UNREAD = re.compile(r"\.(pdf|docx?|odt|rtf|pages|tex|jpe?g|hei[cf])$", re.IGNORECASE)
 _IMPORT = re.compile(r"^[ \t]*(?:from|import|%run) .*", re.MULTILINE)
 
 
@@ -55,11 +56,9 @@ def read_parts(files: Files, wanted: Wanted, given: Given) -> tuple[tuple[Part, 
     for question, text in submission.answers.items():
         if answer := answer_part(question, text, given.prose):
             parts.append(answer)
-    unread = [
-        f"'{path}' was not compared."
-        for path in (*files.contents, *files.unread)
-        if path.lower().endswith((".pdf", ".docx", ".doc", ".odt", ".tex"))
-    ]
+    left = [path for path in (*files.contents, *files.unread) if _UNREAD.search(path)]
+    left += [path for choice in submission.choices.values() for path in choice.rivals]
+    unread = [f"'{path}' was not compared." for path in dict.fromkeys(left) if path not in asked]
     return tuple(parts), [submission.problem] if submission.problem else [*files.notes, *unread]
 
 

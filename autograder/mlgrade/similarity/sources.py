@@ -48,11 +48,27 @@ def read_class(
     return works, notes
 
 
+def labels(sources: Sequence[Path]) -> list[str]:
+    """Each source's name, after as many of its folders as tell it from the others."""
+    paths = [Path(os.path.abspath(source)).parts for source in sources]
+
+    def label(path: tuple[str, ...]) -> str:
+        ends = (path[-n:] for n in range(1, len(path)))
+        own = (end for end in ends if sum(other[-len(end) :] == end for other in paths) == 1)
+        return "/".join(next(own, path))
+
+    return list(map(label, paths))
+
+
 def read_outside(
-    source: Path, assignment: Assignment, given: Given, pattern: str | None, exclude: Sequence[Path]
+    source: Path,
+    label: str,
+    assignment: Assignment,
+    given: Given,
+    pattern: str | None,
+    exclude: Sequence[Path],
 ) -> tuple[list[Work], list[str]]:
-    """What `--against` names: the solution, one submission, or a class. Ids begin with its name."""
-    label = Path(os.path.abspath(source)).name
+    """What `--against` names: the solution, one submission, or a class. Ids begin with `label`."""
     if files := _one_submission(source, assignment):
         parts, notes = read_parts(files, wanted(assignment), given)
         works = [Work(students=(label,), parts=parts, outside=True)] if parts else []
@@ -79,7 +95,10 @@ def _one_submission(source: Path, assignment: Assignment) -> Files | None:
     if source.resolve() in solution or (str(source) == SOLUTION and not source.exists()):
         return gather({path: text.encode() for path, text in _solution(assignment)})
     lone = source.is_file() and source.suffix.lower() in (".py", ".ipynb", ".md")
-    if lone or any((source / file).is_file() for file in assignment.config.files):
+    asked = assignment.config.files
+    # A class's folder may have a stub or the solution lying beside the students' folders.
+    inside = (path for file in asked for path in source.glob(f"[!.]*/**/{file}"))
+    if lone or (any((source / file).is_file() for file in asked) and not any(inside)):
         return read_files(source)
     return None
 
