@@ -69,6 +69,53 @@ def test_the_kit_has_the_public_tests_and_nothing_of_the_others(key, tmp_path):
     assert as_student("check.py", "test_script", cwd=tmp_path).returncode == 0
 
 
+def test_a_hidden_class_and_what_builds_up_a_hidden_constant_are_cut(tmp_path):
+    suite = """
+        import sys
+        import work
+        sys.path.append("kept")
+        SHOWN = []
+        SHOWN.append(3)
+        SECRET = {}
+        SECRET["a"] = 777001
+        for k in (777002, 777003):
+            x = k + 1
+            SECRET[k] = x
+        MORE = [777004]
+        MORE += [777005]
+        MORE.append(777006)
+        if sys.maxsize:
+            BIG = 777007
+
+        class Base:
+            "Its tests are hidden, and another class needs the rest of it."
+            def setup_method(self):
+                self.n = 2
+            @pytest.mark.hidden
+            def test_base(self):
+                assert work.f(777008)
+
+        class TestShown(Base):
+            def test_shown(self):
+                x = SHOWN[0]
+                assert work.f(x) == x * self.n and "kept" in sys.path
+
+        @pytest.mark.hidden
+        class TestHidden:
+            "Tries 777009."
+            def setup_method(self):
+                self.big = 777010
+            def test_hidden(self):
+                assert all(map(work.f, [self.big, BIG, *MORE, *SECRET.values()])) and sys.path
+    """
+    toml = 'public_tests = ["test_work.py"]'
+    kit = kit_files(assignment(tmp_path / "hw", suite, RIGHT, toml=toml, header=HEADER))
+    assert b"7770" not in kit["tests/test_work.py"]
+    for path, data in (kit | {"work.py": RIGHT.encode()}).items():
+        write_atomic(tmp_path / "kit" / path, data)
+    assert "1 passed" in as_student("-m", "pytest", cwd=tmp_path / "kit").stdout
+
+
 def test_by_default_the_kit_has_no_test(tmp_path):
     key = assignment(tmp_path, "def test_it(): pass", RIGHT, header=HEADER)
     assert not [path for path in kit_files(key) if path.startswith("tests/")]

@@ -28,6 +28,7 @@ class Unit(Struct, eq=False):
     modules: frozenset[str]  # the parts of the names that it imports, or could
     owner: "Unit | None" = None
     automatic: bool = False  # whether it is used though nothing names it
+    fills: frozenset[str] = frozenset()  # the constants that it builds up, if that is all it does
 
     @property
     def origin(self) -> Origin:
@@ -52,9 +53,12 @@ class Sources:
         self._units = {file: list(_units(file, text)) for file, text in texts.items()}
         self._by_origin = {u.origin: u for u in self._all() if hasattr(u.node, "name")}
         self._binders: dict[str, list[Unit]] = {}
+        self._fillers: dict[str, list[Unit]] = {}
         for unit in self._all():
             for name in unit.binds:
                 self._binders.setdefault(name, []).append(unit)
+            for name in unit.fills:
+                self._fillers.setdefault(name, []).append(unit)
 
     def words(self, test: Test) -> set[str]:
         """Those of the test, and of the fixtures and helpers that it uses."""
@@ -125,16 +129,20 @@ class Sources:
         self, kept: Sequence[Test], gone: Sequence[Test], named: set[str]
     ) -> tuple[dict[str, str], frozenset[str], frozenset[str]]:
         removed = {self._by_origin[t.origin] for t in gone if t.origin in self._by_origin}
-        seeds = [u for word in named for u in self._binders.get(word, ())]
-        theirs = self._reach([*(u for test in gone for u in self._units_of(test)), *seeds])
-        spare = {u for u in theirs if u.binds and (u.owner or not u.automatic)} | removed
-        files, before = self._included(kept, spare), set[str]()
-        while files != before:
-            roots = [u for file in files for u in self._units[file] if u not in spare]
+        seeds = [u for word in named for u in self._makers(word, filled=True)]
+        seeds += [u for test in gone for u in self._units_of(test)]
+        theirs = self._reach(seeds, filled=True)
+        spare = {u for u in theirs if u.binds and (u.owner or not u.automatic)}
+        spare |= {u for u in theirs if u.fills and not any(map(_HOOKS.match, u.fills))} | removed
+        used, before = set[Unit](), None
+        while used != before:
+            dropped = spare - used
+            dropped |= {u for u in self._all() if u.owner in dropped}  # a class goes whole
+            files = self._included(kept, dropped)
+            roots = [u for file in files for u in self._units[file] if u not in dropped]
             roots += [u for test in kept for u in self._units_of(test)]
-            used = self._reach(roots, files, removed)
-            files, before = self._included(kept, spare - used), files
-        texts = {f: _cut(self.texts[f], self._units[f], spare - used) for f in sorted(files)}
+            used, before = self._reach(roots, files, removed, filled=True), used
+        texts = {f: _cut(self.texts[f], self._units[f], dropped) for f in sorted(files)}
         words = frozenset(word for unit in used for word in unit.words)
         return texts, words, frozenset({*named, *(w for u in theirs for w in u.words)} - words)
 
@@ -161,11 +169,16 @@ class Sources:
             pending += [other for other in self.texts if _module(other) in named]
         return found
 
+    def _makers(self, name: str, *, filled: bool) -> list[Unit]:
+        return [*self._binders.get(name, ()), *(self._fillers.get(name, ()) if filled else ())]
+
     def _reach(
         self,
         start: Iterable[Unit],
         files: Collection[str] | None = None,
         never: Collection[Unit] = (),
+        *,
+        filled: bool = False,
     ) -> set[Unit]:
         found, pending = set(), list(start)
         while pending:
@@ -173,7 +186,7 @@ class Sources:
             if unit in found or unit in never or (files is not None and unit.file not in files):
                 continue
             found.add(unit)
-            pending += [other for word in unit.words for other in self._binders.get(word, ())]
+            pending += [other for word in unit.words for other in self._makers(word, filled=filled)]
             pending += [unit.owner] if unit.owner else []
             if isinstance(unit.node, ast.ClassDef):
                 pending += [u for u in self._units[unit.file] if u.owner is unit and u.automatic]
@@ -201,12 +214,41 @@ def _module(file: str) -> str:
 
 
 def _units(file: str, text: str) -> Iterator[Unit]:
+    constants: set[str] = set()
     for node in parse(text).body:
         if not (isinstance(node, ast.ClassDef) and _has_tests(node)):
-            yield _unit(file, node, [node], None)
+            unit = _unit(file, node, [node], None)
+            unit.fills = _fills(node, constants)
+            constants |= unit.fills
+            yield unit
             continue
         yield (head := _unit(file, node, [*node.bases, *node.keywords, *node.decorator_list], None))
         yield from (_unit(file, member, [member], head) for member in node.body)
+
+
+def _fills(node: ast.stmt, constants: set[str]) -> frozenset[str]:
+    """What a statement sets or changes, if it is only assignments and changes to `constants`."""
+    named, changed = set[str](), set[str]()
+    for each in ast.walk(node):
+        targets: list[ast.AST] = []
+        if isinstance(each, ast.Assign | ast.AnnAssign | ast.AugAssign):
+            targets += each.targets if isinstance(each, ast.Assign) else [each.target]
+        elif isinstance(each, ast.Expr) and _changed(called := getattr(each.value, "func", each)):
+            targets.append(called)
+        elif isinstance(each, ast.stmt) and not isinstance(each, ast.For | ast.With | ast.If):
+            return frozenset()
+        for target in targets:
+            named.update(_binds(target))
+            changed.update(
+                re.split(r"[.\[]", ast.unparse(inner))[0]
+                for inner in map(_changed, ast.walk(target))
+                if inner
+            )
+    if not changed <= constants | named:
+        return frozenset()
+    # The other names in a loop that fills a constant are its temporaries.
+    is_loop = isinstance(node, ast.For) and changed & constants
+    return frozenset(changed | (named & constants if is_loop else named))
 
 
 def _has_tests(kind: ast.ClassDef) -> bool:
@@ -232,7 +274,7 @@ def _unit(file: str, node: ast.stmt, parts: list[ast.AST], owner: Unit | None) -
     return Unit(file, node, binds, words, frozenset(modules), owner, automatic)
 
 
-def _binds(node: ast.stmt) -> Iterator[str]:
+def _binds(node: ast.AST) -> Iterator[str]:
     if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
         yield node.name
         for each in (each for part in node.decorator_list for each in ast.walk(part)):
