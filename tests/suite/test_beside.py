@@ -266,10 +266,12 @@ def test_a_test_never_passes_on_what_a_moved_one_did_not_leave(tmp_path, sandbox
         import work
         class Tests(unittest.TestCase):
             results = []
+            @weight(1)
             @visibility("{mark}")
             def test_1(self):
                 with self.assertNoLogs():
                     self.results.append(work.f())
+            @weight(1)
             @visibility("{mark}")
             def test_2(self):
                 for result in self.results:
