@@ -24,6 +24,34 @@ def one_test(course, solution, test, points=2, toml=""):
     return course([n.answer("work", solution), n.graded("test", points, test)], toml)
 
 
+def test_a_warning_counts_in_each_test_cell_that_does_not_capture_it(course):
+    tests = ["assert f() == 1"] * 2 + ["%%capture\nassert f() == 1\n0.5"]
+    tests += ["%%capture --no-stderr\nassert f() == 1", "%%capture out\nassert f() == 2"]
+    cells = [n.graded(f"t{number}", 2, text) for number, text in enumerate(tests)]
+    made = course([n.answer("work", "f = lambda: 1"), *cells])
+    work = "import warnings\ndef f():\n    warnings.warn('slow')\n    return 1\nf()"
+    assert [q.score for q in made.grade(n.write("work", work)).questions] == [0, 0, 2, 0, 0]
+
+
+def test_builtins_is_a_module_as_in_jupyter(course):
+    made = one_test(course, "x = 1", "assert __builtins__.abs(x) == __builtin__.abs(-1)")
+    assert made.grade(n.write("work", "x = 1")).score == 2
+
+
+@pytest.mark.slow
+def test_a_figure_ends_with_its_cell_or_when_it_is_shown(course):
+    pytest.importorskip("matplotlib")
+    draw = "plt.plot([1, 2])\nax = plt.gca()"
+    cells = [n.code("import matplotlib.pyplot as plt"), n.answer("work", draw)]
+    test = n.graded("test", 2, "assert len(ax.lines) == 1")
+    made = course([*cells, test], "[questions.test]\nbeside = true")
+    for edits in (
+        (n.write("work", draw), n.add("import matplotlib", n.code("plt.plot([3, 4])"))),
+        (n.write("work", f"plt.plot([3, 4])\nplt.show()\n{draw}"),),
+    ):
+        assert made.grade(*edits).score == 2
+
+
 def test_an_error_is_placed_at_the_students_cell_and_line(nbgrader):
     report = nbgrader.grade(*RIGHT, n.write("centre", "def centre(x):\n    y = 0\n    return x[9]"))
     told = by_name(report)["centre_test"].diagnosis

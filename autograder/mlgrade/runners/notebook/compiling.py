@@ -16,6 +16,8 @@ from mlgrade.submission.salvage import Broken, salvage
 from mlgrade.submission.statement import Statement, compile_statement
 
 _WRITES = re.compile(r"\s*%%(?:writefile|file) +(-a +)?(.+)\n")
+_CAPTURES = re.compile(r"(?:[ \t]*(?:#.*|%%.*)?\n)*?[ \t]*%%capture\b(.*)")
+_SILENCE = "__import__('sys').stderr = __import__('io').StringIO()"  # until the test ends
 _COMPARES = re.compile(r"(all|is)close|array_equal|assert(?!.*[nN]ot).*([eE]quals?|close)|eq_")
 
 
@@ -60,12 +62,16 @@ def compile_test(label: str, style: Style, text: str) -> TestCode:
     marker = _Comparisons()
     nodes = [marker.visit(statement.node) for statement in read_cell(label, text)[0]]
     parts: list[tuple[ast.mod, str]] = []
+    captured = _CAPTURES.match(text)
+    if captured and "--no-stderr" not in captured[1]:
+        parts.append((ast.parse(_SILENCE), "exec"))
+    quiet = re.search(r";\s*(#.*\s*)*\Z", text) or (captured and "--no-display" not in captured[1])
     if style == "output":
         parts += [(ast.Interactive([node]), "single") for node in nodes]
     elif style == "function":
         name = ast.Name(nodes[0].name, ast.Load())
         parts += [(ast.Module(nodes, []), "exec"), (ast.Expression(name), "eval")]
-    elif nodes and isinstance(nodes[-1], ast.Expr) and not re.search(r";\s*(#.*\s*)*\Z", text):
+    elif nodes and isinstance(nodes[-1], ast.Expr) and not quiet:
         parts += [(ast.Module(nodes[:-1], []), "exec"), (ast.Expression(nodes[-1].value), "eval")]
     else:
         parts += [(ast.Module(nodes, []), "exec")]

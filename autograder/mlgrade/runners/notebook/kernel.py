@@ -59,6 +59,7 @@ def start(loaded: Loaded) -> None:
     main = sys.modules[MAIN] = loaded.modules[MAIN] = ModuleType(MAIN)
     nothing: Any = shims.Nothing()
     vars(main).update(shims.notebook_builtins(os.environ["HOME"]), display=_display, grader=nothing)
+    vars(main).update(__builtins__=builtins, __builtin__=builtins)
     vars(builtins)[SEEN] = _seen
     sys.modules["otter"] = nothing
     provide_nose()
@@ -69,6 +70,20 @@ def start(loaded: Loaded) -> None:
         joblib.parallel_backend("threading", n_jobs=1)
     # An unseeded default_rng() then gives the same score on a regrade.
     vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
+
+
+def begin_cell(_: Loaded) -> None:
+    """As in Jupyter, a cell starts with no figure open, and shows each warning afresh."""
+    with warnings.catch_warnings():  # which makes Python forget those that it has shown
+        pass
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+        if getattr(pyplot.show, "__module__", "") == pyplot.__name__:
+            vars(pyplot)["show"] = _show
+
+
+def _show(*_: object, **__: object) -> None:
+    sys.modules["matplotlib.pyplot"].close("all")
 
 
 def provide_nose() -> None:

@@ -97,6 +97,7 @@ class Session:
                 for index, step in enumerate(self.steps[:count]):
                     reached = max(reached, index)
                     self._deadline = deadlines.after(reached)
+                    self.attempt("begin", lambda: host(self.worker, "begin_cell"))
                     if self._seed:
                         self.attempt("seed", lambda: host(self.worker, "execute", self._seed))
                     if isinstance(step, TestStep):
