@@ -151,6 +151,40 @@ def test_only_the_files_that_it_uses_come_along_and_hidden_ones_stay_hidden(cour
     assert made.hand_in({"in/hw 1.ipynb": work, "in/util.py": b"TWO = 3"}).score == 1
 
 
+def test_what_only_hidden_tests_lead_to_stays_out_of_the_kit(course):
+    hidden = """
+        ### BEGIN HIDDEN TESTS
+        import marking
+        from lab.truth import X
+        paths = [f"expected/{X}.txt", f"fold_{X}.txt", "data/held/" + "a.txt"]
+        assert [open(path).read() for path in paths] == [str(x)] * 3 and marking.TWO == x
+        ### END HIDDEN TESTS
+    """
+    why = n.marked(n.text("![](model.png)"), "why", 1, grade=True, solution=True)
+    theirs = {"util.py": "open('rows.csv')", "rows.csv": "", "data/t.csv": ""}
+    theirs |= {"lab/__init__.py": "from . import plots", "lab/plots.py": ""}
+    ours = {"marking.py": "from key import TWO", "key.py": "TWO = 2", "lab/truth.py": "X = 2"}
+    ours |= dict.fromkeys(("expected/2.txt", "fold_2.txt", "data/held/a.txt", "model.png"), "2")
+    cells = [n.code("import util, lab\nopen('data/t.csv')"), PAIR[0], n.graded("t", 1, hidden), why]
+    made = course(cells, **theirs, **ours)
+    assert set(made.opened.runner.kit_files()) == set(theirs)
+    assert (made.imported.remarks, made.opened.assignment.config.requirements) == ([], ())
+    assert made.grade(n.write("x", "x = 2")).questions[0].score == 1
+
+
+@pytest.mark.parametrize(
+    ("cell", "told"),
+    [
+        (n.code("x = 1 # SOLUTION\n#BEGIN SOLUTION\ny = 2\n#END SOLUTION"), "is not a marker"),
+        (n.code("x = max( # SOLUTION\n    1, 2)"), "part of the solution"),
+        (n.code("# Ignore warnings\nimport warnings"), "is left out"),
+    ],
+)
+def test_a_marker_that_hides_too_little_or_too_much_is_listed(tmp_path, cell, told):
+    made = imported(tmp_path, n.question("name: q", "?", [cell], [n.code("assert x")]))
+    assert [(each[:7], told in each) for each in made.remarks] == [("cell 4:", True)]
+
+
 def test_a_courses_own_markers_are_followed(course):
     config = "c.ClearHiddenTests.begin_test_delimeter = 'SHH'\n"
     config += "c.ClearHiddenTests.end_test_delimeter = 'ALOUD'\n"

@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -13,9 +12,9 @@ from msgspec import Struct
 from mlgrade.assignment.config import Written
 from mlgrade.assignment.notebook import named_files, nbgrader, otter, read_source
 from mlgrade.assignment.notebook.cells import read_raw
-from mlgrade.files import folder_files
 from mlgrade.grading.packages import module_of, package_name
-from mlgrade.importers.obstacles import obstacles, pieces
+from mlgrade.importers.neighbours import hidden_files, neighbours
+from mlgrade.importers.obstacles import obstacles, pieces, slips
 from mlgrade.model.notebook import Source
 from mlgrade.runners.notebook.autotest import TEMPLATES, has_autotests
 from mlgrade.runners.notebook.compiling import read_cell
@@ -59,7 +58,7 @@ def import_notebook(path: Path) -> Imported:
     else:
         settings = {k: value for k, (value, _) in otter.read_settings(notebook, path).items()}
         files |= named_files(path.parent, filter(None, [settings.get("config_file")]))
-    remarks = [*source.remarks]
+    remarks = [*source.remarks, *slips(source, notebook)]
     if has_autotests(source):
         if found := [home / TEMPLATES for home in homes if (home / TEMPLATES).is_file()]:
             files[TEMPLATES] = found[0].read_bytes()
@@ -70,8 +69,9 @@ def import_notebook(path: Path) -> Imported:
     declared = named_files(path.parent, (*source.files, *source.grader_files))
     theirs = [str(name) for name in settings.get("student_files") or ()]
     taken = {*files, *declared, *theirs, *_OURS}
-    used = sorted(set(_neighbours(path, source, everything=in_course)) - taken)
-    hidden = [name for name in used if _is_hidden(name, source)]
+    beside = neighbours(path.parent, source, everything=in_course)
+    used = sorted(set(beside) - taken)
+    hidden = [name for name in hidden_files(path.parent, source, beside) if name in used]
     files |= declared | named_files(path.parent, used)
     files |= {f"solution/{name}": data for name, data in named_files(path.parent, theirs).items()}
     packages = _requirements(path, source, settings, files)
@@ -86,34 +86,6 @@ def import_notebook(path: Path) -> Imported:
     files["assignment.toml"] = _settings(source, settings, packages, used, hidden).encode()
     remarks.sort(key=lambda text: int(cell[1]) if (cell := re.match(r"cell (\d+)", text)) else 1e9)
     return Imported(files, source, written, remarks)
-
-
-def _neighbours(path: Path, source: Source, *, everything: bool) -> Iterator[str]:
-    """The files beside the notebook that go with it: all of them, or those that it mentions."""
-    text = "\n".join([*(cell.solved for cell in source.cells), *(t for _, t in pieces(source))])
-    for entry in sorted(path.parent.iterdir()):
-        if entry.name[0] in "._" or not (everything or _is_mentioned(entry.name, text)):
-            continue
-        inside = [f"{entry.name}/{each}" for each in folder_files(entry)]
-        yield from (
-            name for name in inside or [entry.name] * entry.is_file() if not name.endswith(".ipynb")
-        )
-
-
-def _is_mentioned(name: str, text: str) -> bool:
-    as_path = rf"""['"(/ ]{re.escape(name)}['"/)\s]""" if "." in name else None
-    module = re.escape(name.removesuffix(".py"))
-    as_folder = rf"""['"(](\./)?{re.escape(name)}['"/]"""
-    as_module = rf"(?m)^\s*(from|import) +([\w. ]+, *)*{module}\b"
-    return any(re.search(pattern, f"{text}\n") for pattern in (as_path or as_folder, as_module))
-
-
-def _is_hidden(path: str, source: Source) -> bool:
-    """Whether hidden tests name this file, and nothing that students read or write does."""
-    cases, name = [case for test in source.tests for case in test.cases], path.rpartition("/")[2]
-    shown = [*(cell.solved for cell in source.cells), *(c.code for c in cases if not c.hidden)]
-    hidden = (case.code for case in cases if case.hidden)
-    return _is_mentioned(name, "\n".join(hidden)) and not _is_mentioned(name, "\n".join(shown))
 
 
 def _requirements(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
+from mlgrade.assignment.notebook.cells import RawNotebook
 from mlgrade.model.notebook import Source
 from mlgrade.runners.notebook.compiling import compile_test, read_cell
 
@@ -20,6 +21,11 @@ _READ = re.compile(
     r"""\b(?:read_\w+|load\w*|genfromtxt|imread|open)\(\s*['"]([^'"\n:]+)['"]\s*(,.*)?"""
 )
 _SHOWN = re.compile(r"""(?:!\[[^\]]*\]\(|<img[^>]*src=['"])([^)'"\s:]+)[)'"\s]""")
+_NEAR_MARKER = re.compile(
+    r"(?im)^[^\w\n]*(?:begin|start)[ _]*(?:solutions?|hidden[ _]*tests?|mark(?:ing)?[ _]*scheme)"
+    r"(?: no prompt)?[^\w\n]*$"
+)
+_IGNORE_AND_MORE = re.compile(r"(?i)#\s*ignore.*\w")
 
 
 def pieces(source: Source) -> Iterator[tuple[int, str]]:
@@ -29,6 +35,24 @@ def pieces(source: Source) -> Iterator[tuple[int, str]]:
             yield cell.number, cell.solved
     for test in source.tests:
         yield from ((case.cell, case.code) for case in test.cases if not case.preview)
+
+
+def slips(source: Source, notebook: RawNotebook) -> Iterator[str]:
+    """Where a marker has hidden less than was meant, or more."""
+    for cell in source.cells:
+        if near := _NEAR_MARKER.search(cell.text):
+            told = f"'{near[0].strip()}' is not a marker, so students see what follows"
+            yield f"cell {cell.number}: {told}."
+        if source.tool == "otter" and cell.kind == "code" and cell.text != cell.solved:
+            broken = read_cell("", cell.text)[1]
+            if broken and not read_cell("", cell.solved)[1]:
+                yield (
+                    f"cell {cell.number}: the students' version has a syntax error, at line "
+                    f"{broken[0].line}. See that no part of the solution is left in it."
+                )
+    for raw in notebook.cells if source.tool == "otter" else ():
+        if start := _IGNORE_AND_MORE.match(raw.text):
+            yield f"cell {raw.number}: it is left out, since '{start[0][:80]}' reads as '# IGNORE'."
 
 
 def obstacles(source: Source, files: Collection[str]) -> Iterator[str]:
