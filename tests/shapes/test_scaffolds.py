@@ -78,6 +78,10 @@ def package(tmp_path_factory):
             '    """\n    <<\n    pass\n    >>',
             f'def f():\n    """Do.\n    """\n    {BLANK}',
         ),
+        *(
+            (f"def f():\n    {note}\n    <<\n    pass\n    >>", f"def f():\n    ''\n    {BLANK}")
+            for note in ("'Solution: SECRET'", '"""Solution: SECRET\n    SECRET\n    """')
+        ),
     ],
 )
 def test_only_the_regions_are_blanked(marked, meant):

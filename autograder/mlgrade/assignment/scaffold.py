@@ -150,7 +150,11 @@ def _without_notes(lines: list[str], tree: ast.Module) -> list[str]:
         if isinstance(node, (ast.Module, *_DEFINITIONS)) and ast.get_docstring(node):
             first, last = extent(node.body[0])
             notes = (n for n in range(first, last) if re.match(r"(?i)\s*Solution:", lines[n]))
-            if (note := next(notes, None)) and (
+            if re.match(r"(?i)\s*Solution:", ast.get_docstring(node) or ""):  # it is all a note
+                before = lines[first - 1].encode()[: node.body[0].col_offset].decode()
+                after = lines[last - 1].encode()[node.body[0].end_col_offset :].decode()
+                lines[first - 1 : last] = [before + '"' * 6 + after, *[_CUT] * (last - first)]
+            elif (note := next(notes, None)) and (
                 quotes := re.search("\"{3}|'{3}", lines[first - 1])
             ):
                 while not lines[note - 1].strip():
