@@ -115,6 +115,12 @@ def test_the_solution_earns_everything_and_only_autograd_goes_beside(key, sandbo
 RIGHT = {
     "other names": ("Block", "self.a", "self.first", "self.b ", "self.c_ ", "self.b(", "self.c_("),
     "another order": ("Block", LAYERS, "".join(reversed(LAYERS.splitlines(True)))),
+    "other names, and the norm made first": (
+        "Block",
+        *("        self.norm = nn.BatchNorm1d(hidden)\n", ""),
+        *("        self.a =", "        self.bn = nn.BatchNorm1d(hidden)\n        self.a ="),
+        *("self.norm", "self.bn", "self.a", "self.first"),
+    ),
     "a lazy layer": ("Block", "nn.Linear(d, hidden)", "nn.LazyLinear(hidden)"),
     "other draws": ("Drop", DROP, MASKED.format("/ (1 - self.p)")),
     "a list of tensors": (
@@ -159,6 +165,46 @@ def test_a_slip_fails_the_public_check_and_is_named(key, sandbox, name, cause, o
     assert (result.checks[0].status, result.checks[0].in_kit) == ("failed", True)
     assert result.score <= 1
     assert cause is None or result.diagnosis.id == cause
+
+
+NOISY = """
+import torch
+from torch import nn
+
+class Net(nn.Module):
+    def __init__(self, d):
+        super().__init__()
+        self.a, self.norm = nn.Linear(d, 8), nn.BatchNorm1d(8, momentum=0.1)
+
+    def drop(self, x):
+        return nn.functional.dropout(x, 0.5, self.training)
+
+    def forward(self, x):
+        return BODY
+"""
+
+
+@pytest.mark.parametrize(
+    "body", ["self.drop(self.norm(self.a(x)))", "self.norm(self.drop(self.a(x)))"]
+)
+def test_dropout_hides_neither_running_statistics_nor_gradients(tmp_path, sandbox, body):
+    pytest.importorskip("torch")
+    solution = NOISY.replace("BODY", body)
+    checks = """
+        import torch, work
+        from mlgrade import question
+        question(work.Net, points=10, inputs=lambda rng: (3, torch.randn(8, 3)), count=2)
+    """
+    key = make_key(tmp_path, solution, checks, 'requirements = ["torch"]')
+    usual = "nn.functional.dropout(x, 0.5, self.training)"
+    for old, new, score, cause in [
+        (usual, "x * 2 * (torch.rand(8, 8).T > 0.5) if self.training else x", 10, None),
+        ("momentum=0.1", "momentum=0.9", 0, "wrong_mode"),
+        ("momentum=0.1", "momentum=0.0", 0, "wrong_mode"),
+        (usual, f"{usual}.detach() if self.training else x", 0, "wrong_gradient"),
+    ]:
+        (result,) = grade_source(key, sandbox, solution.replace(old, new)).questions
+        assert (result.score, result.diagnosis and result.diagnosis.id) == (score, cause), new
 
 
 def test_a_helpers_slip_is_charged_once_though_gradients_pass_through_it(key, sandbox):

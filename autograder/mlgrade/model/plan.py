@@ -7,6 +7,9 @@ from msgspec import Struct
 CACHE = -1  # in a `Step`, in place of an argument's position: what the step before it kept
 # What to run a network in. The last is training mode, judged on the statistics of many runs.
 EVAL, TRAIN, RANDOM = "eval", "train", "random"
+# Further statistics of such a network: its gradients, and its output in eval mode after one batch.
+RANDOM_GRADIENT, RANDOM_AFTER = "random gradient", "random after"
+SAMPLED = (RANDOM, RANDOM_GRADIENT, RANDOM_AFTER)
 GRADIENT = "gradient"
 # For each network that is built, the name and the value of each of its parameters.
 Weights = tuple[tuple[tuple[str, Any], ...], ...]
@@ -18,7 +21,7 @@ class Setup(Struct, frozen=True, array_like=True):
     seed: int | None = None  # of its global generator
     modes: tuple[str, ...] = ()
     weights: Weights | None = None  # the reference's; without them, networks keep their own
-    by_name: bool = False  # whether a parameter that is named as the reference's gets its weights
+    by_name: bool = False  # whether parameters are matched by name and by layer, before by order
 
 
 class Step(Struct, frozen=True, array_like=True):
@@ -59,6 +62,7 @@ class Performed(Struct, frozen=True, array_like=True):
     random_in_training: bool = False
     cache: Any = None
     names_disagree: bool = False  # whether `by_name` would have matched the weights otherwise
+    remembers: bool = False  # whether a run in training mode changed its output in eval mode
 
 
 class PlanError(Exception):

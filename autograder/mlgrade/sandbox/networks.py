@@ -9,13 +9,27 @@ from typing import Any
 
 import numpy as np
 
-from mlgrade.model.plan import EVAL, GRADIENT, RANDOM, TRAIN, Extra, Plan, PlanError, Setup
+from mlgrade.model.plan import (
+    EVAL,
+    GRADIENT,
+    RANDOM,
+    RANDOM_AFTER,
+    RANDOM_GRADIENT,
+    TRAIN,
+    Extra,
+    Performed,
+    Plan,
+    PlanError,
+    Setup,
+)
 from mlgrade.values.registry import plain
 from mlgrade.values.seeds import torch_state
 
 Run = Callable[[Sequence[Any]], Any]  # from a request's arguments to a result
+Build = Callable[[], tuple[Any, Run]]  # makes a new network
 _Named = Sequence[tuple[str, Any]]
 _RUNS = 150  # of a network that is random in training mode
+_COSTLY_RUNS = 40  # where each takes a backward pass, or a new network
 
 
 def is_network(kind: Any) -> bool:
@@ -72,15 +86,27 @@ def _matching(kind: str, own: Mapping[str, Any], weights: _Named, by_name: bool)
     """For each of the reference's parameters, the first of that shape that is still free."""
     if Counter(map(_shape, own.values())) != Counter(_shape(weight) for _, weight in weights):
         raise PlanError("parameter_shapes", _shape_message(kind, own, weights))
-    named = {n for n, w in weights if by_name and n in own and _shape(own[n]) == _shape(w)}
-    free = [name for name in own if name not in named]
-    names = []
-    for name, weight in weights:
-        if name not in named:
-            name = next(each for each in free if _shape(own[each]) == _shape(weight))
-            free.remove(name)
-        names.append(name)
-    return names
+    free, wanted = _marks(own), _marks(dict(weights))
+    found: dict[str, str] = {}
+    for level in (0, 1, 2) if by_name else (2,):
+        for name, marks in wanted.items():
+            fitting = (each for each, its in free.items() if its[level] == marks[level])
+            if name not in found and (match := next(fitting, None)) is not None:
+                found[name] = match
+                del free[match]
+    return [found[name] for name in wanted]
+
+
+def _marks(parameters: Mapping[str, Any]) -> dict[str, tuple[Any, Any, Any]]:
+    """Three ways to know each: by its name, by its place in a kind of layer, and by its shape."""
+    places = {name: name.rpartition(".")[::2] for name in parameters}
+    layers: dict[str, set[Any]] = {}
+    for name, (layer, role) in places.items():
+        layers.setdefault(layer, set()).add((role, _shape(parameters[name])))
+    return {
+        name: ((name, shape := _shape(parameters[name])), (role, layers[layer]), shape)
+        for name, (layer, role) in places.items()
+    }
 
 
 def _shape_message(kind: str, own: Mapping[str, Any], weights: _Named) -> str:
@@ -101,46 +127,75 @@ def _shape_message(kind: str, own: Mapping[str, Any], weights: _Named) -> str:
     return " ".join(parts)
 
 
-def examine(
-    network: Any, run: Run, args: Sequence[Any], plan: Plan, loader: WeightLoader
-) -> tuple[list[Extra], bool]:
-    """A network's output and gradients in each mode, and whether training drew random numbers."""
-    torch, modes = import_module("torch"), plan.setup.modes
+def _built(build: Build, args: Sequence[Any], plan: Plan) -> tuple[Any, Run]:
+    torch, (network, run) = import_module("torch"), build()
     if not isinstance(network, torch.nn.Module):
         raise PlanError("parameter_shapes", f"{plan.steps[0].name} must be a torch.nn.Module.")
     if any(map(torch.nn.parameter.is_lazy, network.parameters())):
         network.eval()
         run(_copied(args))  # a lazy layer takes its shapes from the first input
+    return network, run
+
+
+def examine(build: Build, args: Sequence[Any], plan: Plan, loader: WeightLoader) -> Performed:
+    """A network's output and gradients in each mode."""
+    modes, (network, run) = plan.setup.modes, _built(build, args, plan)
     parameters = loader.load(network)
-    extras, drew = [], False
+    weights = parameters if plan.weight_gradients else {}
+    start = _copied(parameters) if RANDOM_AFTER in modes else {}
+    extras: list[Extra] = []
+    drew = remembers = False
+
+    def gradient_size() -> list[float]:
+        found = differentiate(run, _copied(args), plan.gradients, weights)[1]
+        sizes = (np.linalg.norm(x.value) for x in found if x.value is not None)
+        return [math.log1p(math.hypot(*sizes))]  # the logarithm tames a rare, huge one
+
+    def after_one_batch() -> Any:
+        fresh, call = _built(build, args, plan)
+        for name, parameter in fresh.named_parameters():
+            parameter.data = start[name].clone()
+        fresh.train()
+        call(_copied(args))
+        fresh.eval()
+        return call(_copied(args))
+
     for index, mode in enumerate(modes):
         network.train(mode != EVAL)
         given = _copied(args) if index else args  # only the first run may be seen to change them
         if mode == RANDOM:
-            extras.append(Extra(mode, "", _statistics(run, given)))
+            extras.append(Extra(mode, "", _statistics(lambda: run(_copied(args)), _RUNS)))
+            continue
+        if mode == RANDOM_GRADIENT:
+            extras.append(Extra(mode, "", np.array([gradient_size() for _ in range(_COSTLY_RUNS)])))
+            continue
+        if mode == RANDOM_AFTER:
+            extras.append(Extra(mode, "", _statistics(after_one_batch, _COSTLY_RUNS)))
             continue
         # After training, only the statistics that it has gathered are new.
         before, trained = torch_state(), mode == EVAL and TRAIN in modes[:index]
-        weights = parameters if plan.weight_gradients else {}
         wanted = ({}, {}) if trained else (plan.gradients, weights)
         when = f" in {'eval' if mode == EVAL else 'training'} mode"
         output, gradients = differentiate(run, given, *wanted, when if index else "")
         drew |= mode == TRAIN and torch_state() != before
+        if trained and drew and plan.setup.weights is None:  # the reference's first run
+            remembers = not np.array_equal(_entries(output), _entries(extras[0].value))
         after = ", after one batch in training mode," if trained else ""
         extras += [Extra(mode, f"the output{when}{after}", output), *gradients]
-    return extras, drew
+    first, *rest = extras
+    return Performed(first.value, tuple(rest), random_in_training=drew, remembers=remembers)
 
 
-def _statistics(run: Run, args: Sequence[Any]) -> Any:
-    """A row for each of many runs: the output's size, its distance from their mean, a weighting."""
+def _entries(output: Any) -> Any:
     torch = import_module("torch")
+    parts = [torch.as_tensor(x).ravel() for x in _leaves(output) if x is not None]
+    return torch.cat(parts).detach().double().numpy()
 
-    def output() -> Any:
-        parts = [torch.as_tensor(x).ravel() for x in _leaves(run(_copied(args))) if x is not None]
-        return torch.cat(parts).double()
 
-    with torch.no_grad():
-        outputs = torch.stack([output() for _ in range(_RUNS)]).numpy()
+def _statistics(output: Callable[[], Any], runs: int) -> Any:
+    """A row for each of many runs: the output's size, its distance from their mean, a weighting."""
+    with import_module("torch").no_grad():
+        outputs = np.stack([_entries(output()) for _ in range(runs)])
     sizes = (np.linalg.norm(x, axis=1) for x in (outputs, outputs - outputs.mean(axis=0)))
     return np.column_stack([*sizes, outputs @ _weighting(outputs.shape[1])])
 

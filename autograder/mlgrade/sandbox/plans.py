@@ -60,11 +60,12 @@ def _perform(
 ) -> Performed:
     first, *rest = plan.steps
     if plan.setup.modes:
-        network = _step(lookup(first.module, first.name), first, args)
-        (output, *extras), drew = networks.examine(
-            network, functools.partial(_methods, network, rest), args, plan, loader
-        )
-        return Performed(output.value, tuple(extras), random_in_training=drew)
+
+        def build() -> tuple[Any, networks.Run]:
+            network = _step(lookup(first.module, first.name), first, args)
+            return network, functools.partial(_methods, network, rest)
+
+        return networks.examine(build, args, plan, loader)
 
     def run(given: Sequence[Any]) -> Any:
         if plan.through:

@@ -9,7 +9,7 @@ from mlgrade.assignment.model import Function
 from mlgrade.expectations.basic import close_settings, expect_close
 from mlgrade.expectations.comparison import TOLERANCES, norm, precision
 from mlgrade.expectations.values import Mismatch, as_array
-from mlgrade.model.plan import GRADIENT, RANDOM, Extra
+from mlgrade.model.plan import GRADIENT, RANDOM_AFTER, RANDOM_GRADIENT, SAMPLED, Extra
 
 _GRADIENT_SLACK = 10  # a gradient gathers more rounding than an output does
 _STANDARD_ERRORS = 7  # by chance, two samples differ by more about once in ten billion
@@ -28,15 +28,15 @@ def compare_extras(got: Sequence[Extra], expected: Sequence[Extra], judge: Funct
         try:
             if right.kind == GRADIENT:
                 _compare_gradient(own, right.value, rtol, atol, scale)
-            elif right.kind == RANDOM:
-                _compare_samples(own.value, right.value, rtol or 1e-3)
+            elif right.kind in SAMPLED:
+                _compare_samples(right.kind, own.value, right.value, rtol or 1e-3)
             else:
                 chosen: dict[str, Any] = {"rtol": rtol} if rtol else {}
                 expect_close(own.value, right.value, what=right.what, atol=atol, **chosen)
         except Mismatch as error:
-            kind: Any = "gradient" if right.kind == GRADIENT else "mode"
+            kind: Any = "gradient" if right.kind in (GRADIENT, RANDOM_GRADIENT) else "mode"
             kind = "no_gradient" if right.kind == GRADIENT and own.value is None else kind
-            value = None if right.kind == RANDOM else own.value
+            value = None if right.kind in SAMPLED else own.value
             raise Mismatch(
                 str(error), cause=f"{kind} {index}", kind=kind, what=right.what, got=value
             ) from None
@@ -63,15 +63,25 @@ def _compare_gradient(
     expect_close(own.value, right, rtol=rtol, atol=atol, what=what)
 
 
-def _compare_samples(got: Any, right: Any, rtol: float) -> None:
+def _compare_samples(mode: str, got: Any, right: Any, rtol: float) -> None:
     """Each column's mean, since correct solutions may draw their random numbers in any way."""
-    own = as_array(got, right.shape, what="the output in training mode")
+    what = "the gradient" if mode == RANDOM_GRADIENT else "the output"
+    when = "after one batch " * (mode == RANDOM_AFTER)
+    own = as_array(got, right.shape, what=f"{what} {when}in training mode")
     rounding = rtol * right[:, 0].mean()
     # One wild run must not widen the bounds without end.
     spread = np.minimum(own.var(axis=0), 25 * right.var(axis=0) + (right[:, 0].mean() / 3) ** 2)
     allowed = _STANDARD_ERRORS * np.sqrt((spread + right.var(axis=0)) / len(right)) + rounding
     if (np.abs(own.mean(axis=0) - right.mean(axis=0)) <= allowed).all():
         return
+    if mode == RANDOM_GRADIENT:
+        ours, theirs = (np.expm1(np.minimum(each, 700).mean()) for each in (own, right))
+        raise Mismatch(
+            f"In training mode your gradients are not distributed as expected. Over {len(right)} "
+            f"runs their typical norm is {ours:.3g}, where {theirs:.3g} was expected."
+        )
+    if mode == RANDOM_AFTER:
+        raise Mismatch("After one batch in training mode, the output in eval mode is not right.")
     if own[:, 1].max() <= 1e-6 * rounding:
         raise Mismatch(
             "In training mode the output should vary from run to run, and yours does not."

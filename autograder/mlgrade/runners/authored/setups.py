@@ -8,7 +8,17 @@ import numpy as np
 from mlgrade.assignment.model import CaseCheck, Question
 from mlgrade.assignment.stages import shares, slots, split
 from mlgrade.expectations.basic import close_settings
-from mlgrade.model.plan import EVAL, GRADIENT, RANDOM, TRAIN, Extra, Performed, Setup
+from mlgrade.model.plan import (
+    EVAL,
+    GRADIENT,
+    RANDOM,
+    RANDOM_AFTER,
+    RANDOM_GRADIENT,
+    TRAIN,
+    Extra,
+    Performed,
+    Setup,
+)
 from mlgrade.runners.authored.planning import named_arguments, stages_for
 
 
@@ -28,8 +38,14 @@ def settled(check: CaseCheck, setup: Setup, first: Performed) -> Setup:
     if close_settings(check.judge) is not None and check.expected is None:
         rng = np.random.default_rng(setup.seed)
         weights = tuple(tuple((n, _varied(w, rng)) for n, w in each) for each in weights)
-    random = first.random_in_training and "auto" in check.modes
-    return Setup(setup.seed, (EVAL, RANDOM) if random else setup.modes, weights)
+    if not (first.random_in_training and "auto" in check.modes):
+        return Setup(setup.seed, setup.modes, weights)
+    modes = [EVAL, RANDOM]
+    if check.gradients:
+        modes.append(RANDOM_GRADIENT)
+    if first.remembers:
+        modes.append(RANDOM_AFTER)
+    return Setup(setup.seed, tuple(modes), weights)
 
 
 def _varied(weight: Any, rng: np.random.Generator) -> Any:
