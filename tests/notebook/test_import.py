@@ -84,6 +84,8 @@ def test_otters_points_are_shared_out_as_there(tmp_path, total, own, points):
         ("a, b.c = secret == 1 #SOLUTION", "a, b.c = ..."),
         ("d['k'] = e['secret'] = 3 # SOLUTION", "d['k'] = ..."),
         ("secret == 4 # SOLUTION", "..."),
+        ("W[0] -= np.sum(secret[0], axis=0) # SOLUTION", "..."),
+        ("W[rows[0], 1], b = secret # SOLUTION", "W[rows[0], 1], b = ..."),
         ("x = secret # SOLUTION because", "x = ..."),
         ("np.random.seed(1) # SEED", ""),
     ],
@@ -108,6 +110,8 @@ def test_a_line_that_is_marked_as_a_solution_is_blanked(tmp_path, line, blank):
         (n.question("name: [", "?", []), 1),
         ([*n.question("name: q", "?", []), *n.question("name: q", "?", [])], 6),
         (n.question("name: q", "?", [n.code("x = 1 # solution")]), 4),
+        (n.question("name: q", "?", [n.code("#BEGIN SOLUTION\ny = 2\n#END SOLUTION")]), 4),
+        ([n.answer("a", "x = 1\n### BEGIN MARKING SCHEME\n# 2 for x")], 1),
         (n.question("name: q", "?", [], [n.code("x == 1")]), 6),
         (n.question("name: q", "?", [], [n.text("x is 1")]), 6),
         (n.question("name: q\npoints: 1", "?", [], [n.code(n.config("points: 2") + "f()")]), 1),
@@ -175,7 +179,6 @@ def test_what_only_hidden_tests_lead_to_stays_out_of_the_kit(course):
 @pytest.mark.parametrize(
     ("cell", "told"),
     [
-        (n.code("x = 1 # SOLUTION\n#BEGIN SOLUTION\ny = 2\n#END SOLUTION"), "is not a marker"),
         (n.code("x = max( # SOLUTION\n    1, 2)"), "part of the solution"),
         (n.code("# Ignore warnings\nimport warnings"), "is left out"),
     ],

@@ -21,10 +21,6 @@ _READ = re.compile(
     r"""\b(?:read_\w+|load\w*|genfromtxt|imread|open)\(\s*['"]([^'"\n:]+)['"]\s*(,.*)?"""
 )
 _SHOWN = re.compile(r"""(?:!\[[^\]]*\]\(|<img[^>]*src=['"])([^)'"\s:]+)[)'"\s]""")
-_NEAR_MARKER = re.compile(
-    r"(?im)^[^\w\n]*(?:begin|start)[ _]*(?:solutions?|hidden[ _]*tests?|mark(?:ing)?[ _]*scheme)"
-    r"(?: no prompt)?[^\w\n]*$"
-)
 _IGNORE_AND_MORE = re.compile(r"(?i)#\s*ignore.*\w")
 
 
@@ -40,9 +36,6 @@ def pieces(source: Source) -> Iterator[tuple[int, str]]:
 def slips(source: Source, notebook: RawNotebook) -> Iterator[str]:
     """Where a marker has hidden less than was meant, or more."""
     for cell in source.cells:
-        if near := _NEAR_MARKER.search(cell.text):
-            told = f"'{near[0].strip()}' is not a marker, so students see what follows"
-            yield f"cell {cell.number}: {told}."
         if source.tool == "otter" and cell.kind == "code" and cell.text != cell.solved:
             broken = read_cell("", cell.text)[1]
             if broken and not read_cell("", cell.solved)[1]:

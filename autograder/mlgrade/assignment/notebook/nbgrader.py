@@ -34,7 +34,9 @@ DEFAULTS: dict[str, Any] = {
     "ClearMarkScheme.begin_mark_scheme_delimeter": "BEGIN MARK SCHEME",
     "ClearMarkScheme.end_mark_scheme_delimeter": "END MARK SCHEME",
 }
-_MISSPELT = re.compile(r"^\W*(BEGIN|START)[\s_]*(HIDDEN[\s_]*TESTS?|SOLUTIONS?)\W*$", re.I | re.M)
+_MISSPELT = re.compile(
+    r"(?im)^\W*(BEGIN|START)[\s_]*(HIDDEN[\s_]*TESTS?|SOLUTIONS?|MARK(ING)?[\s_]*SCHEME)\W*$"
+)
 
 
 class _Split(Struct, frozen=True):

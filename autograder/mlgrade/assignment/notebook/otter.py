@@ -197,6 +197,8 @@ class _Reader:
                 self.remark(cell, "its solution is outside a solution block, and is removed too")
             if text == solved and re.search(r"(?m)^\s*[^\s#]", text):
                 self.remark(cell, "nothing in it is marked as a solution, so students get it whole")
+        if is_code:
+            otter_text.check_markers(cell, text)
         if question and self._block == "solution":
             question.answer.append(as_markdown(cell.cell_type, solved))
             if not is_code and "otter_include" not in cell.metadata.get("tags", ()):

@@ -4,11 +4,13 @@ import re
 
 from mlgrade.assignment.notebook.cells import RawCell, refuse
 
-_ASSIGNMENT = re.compile(r"\s*[\w.]+(?:\[.*?\])*(?:\s*,\s*[\w.]+(?:\[.*?\])*)*,?\s*=(?!=)")
+_TARGET = r"[\w.]+(?:\[(?:[^][]|\[[^][]*\])*\])*"  # its brackets pair up, two deep at most
+_ASSIGNMENT = re.compile(rf"\s*{_TARGET}(?:\s*,\s*{_TARGET})*,?\s*=(?!=)")
 _MARKED_LINE = re.compile(r"# ?SOLUTION")
 _BEGIN = re.compile(r"(\s*)# BEGIN SOLUTION( NO PROMPT)?")
 _DROPPED = ("# SOLUTION NO PROMPT", "# BEGIN PROMPT", "# END PROMPT", "# SEED")
 _MISSPELT = re.compile(r"#+\s*BEGIN[\s_]*SOLUTION|#\s*SOLUTION\s*$", re.IGNORECASE)
+_MISSPELT_BEGIN = re.compile(r"(?im)^[ \t]*#+[ \t]*BEGIN[ _]*SOLUTION( NO PROMPT)?[ #]*$")
 
 
 def without_ignored(cell: RawCell) -> str:
@@ -58,6 +60,12 @@ def without_solution(cell: RawCell, text: str) -> str:
     if is_open:
         refuse(cell, "'# BEGIN SOLUTION' has no '# END SOLUTION'")
     return "\n".join(kept)
+
+
+def check_markers(cell: RawCell, text: str) -> None:
+    """Refuse the students' version of some code, if a solution still seems to begin in it."""
+    if slip := _MISSPELT_BEGIN.search(text):
+        refuse(cell, f"'{slip[0].strip()}' is not a marker, so students would see what follows")
 
 
 def with_seed(text: str, variable: str, value: object) -> str:
