@@ -277,3 +277,19 @@ def test_a_forbidden_layer_may_not_be_inherited_from(tmp_path, sandbox):
     assert grade_source(key, sandbox, head + solution).score == 10
     (result,) = grade_source(key, sandbox, head + "class Act(nn.ReLU): pass").questions
     assert (result.score, result.diagnosis.id) == (0, "forbidden_name")
+
+
+@pytest.mark.slow
+def test_a_ban_on_the_functional_module_leaves_a_linear_layer_alone(tmp_path, sandbox):
+    checks = """
+        import torch, work
+        from mlgrade import question
+        question(work.Net, points=10, inputs=lambda rng: (3, 2, torch.randn(4, 3))).forbid("F")
+    """
+    solution = (
+        "import torch\nclass Net(torch.nn.Module):\n    def __init__(self, d, k):\n"
+        "        super().__init__()\n        self.a = torch.nn.Linear(d, k)\n"
+        "    def forward(self, x): return self.a(x)\n"
+    )
+    key = make_key(tmp_path, solution, checks, 'requirements = ["torch"]')
+    assert grade_source(key, sandbox, solution).score == 10

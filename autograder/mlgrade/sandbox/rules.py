@@ -34,10 +34,7 @@ _LOOPS = {"apply_along_axis", "_vectorize_call", "apply_series_generator", "map_
 _ITEMS = {"_vectorize_call": "args", "map_array": "arr"}
 _SYNONYMS = {"amax": "max", "amin": "min", "around": "round"}  # in numpy
 # Where torch's compiled functions say that they are from, and where their users find them.
-_TORCH = {
-    "torch._C._nn": "torch.nn.functional",
-    **{f"torch._C._{name}": f"torch.{name}" for name in ("linalg", "special", "fft")},
-}
+_TORCH = {f"torch._C._{name}": f"torch.{name}" for name in ("linalg", "special", "fft")}
 _Line = tuple[CodeType, int, CodeType | None]  # with the library's function that it calls, if any
 
 
