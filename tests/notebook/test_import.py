@@ -111,7 +111,7 @@ def test_a_line_that_is_marked_as_a_solution_is_blanked(tmp_path, line, blank):
         ([*n.question("name: q", "?", []), *n.question("name: q", "?", [])], 6),
         (n.question("name: q", "?", [n.code("x = 1 # solution")]), 4),
         (n.question("name: q", "?", [n.code("#BEGIN SOLUTION\ny = 2\n#END SOLUTION")]), 4),
-        ([n.answer("a", "x = 1\n### BEGIN MARKING SCHEME\n# 2 for x")], 1),
+        ([*PAIR, n.text("Plot x.\n=== BEGIN MARKING SCHEME ===\n2 for the axes")], 3),
         (n.question("name: q", "?", [], [n.code("x == 1")]), 6),
         (n.question("name: q", "?", [], [n.text("x is 1")]), 6),
         (n.question("name: q\npoints: 1", "?", [], [n.code(n.config("points: 2") + "f()")]), 1),
