@@ -131,9 +131,8 @@ def until(condition):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="looks for processes in /proc")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
-def test_a_stopped_run_leaves_nothing_behind_and_resumes(tmp_path, stop):
-    log, temporary = tmp_path / "log", tmp_path / "temporary"
-    temporary.mkdir()
+def test_a_stopped_run_leaves_nothing_behind_and_resumes(tmp_path, temporary, stop):
+    log = tmp_path / "log"
     course = Course(tmp_path, {"ada": RIGHT, "bo": ordering("wait", log)})
     with subprocess.Popen(
         [*MLGRADE, *course.command, "--jobs", "1"],

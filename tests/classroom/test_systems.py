@@ -15,8 +15,8 @@ def double(x):
 """
 
 
-def test_accents_in_every_path_and_crlf_change_no_score(tmp_path):
-    (temporary := tmp_path / "Zoë 李" / "Temp").mkdir(parents=True)
+def test_accents_in_every_path_and_crlf_change_no_score(temporary):
+    (temporary := temporary / "Zoë 李" / "Temp").mkdir(parents=True)
     course = Course(
         temporary.parent / "Cours (été)", {"José": RIGHT + READS_ITS_FILE, "李": TRIPLED}
     )

@@ -191,9 +191,8 @@ def wait_for(condition):
     ("mode", "interruption"),
     [("fork", "SIGINT"), ("fork", "SIGTERM"), ("fork", "SIGKILL"), ("spawn", "SIGINT")],
 )
-def test_no_process_or_file_outlives_an_interrupted_run(tmp_path, mode, interruption):
+def test_no_process_or_file_outlives_an_interrupted_run(tmp_path, temporary, mode, interruption):
     folder = write_assignment(tmp_path / "pair", toml="[limits]\nseconds = 60")
-    (temporary := tmp_path / "temporary").mkdir()
     body = "os.makedirs('a/b', 0o500); open('started', 'w').close(); time.sleep(50)"
     (tmp_path / "work.py").write_text(double(body))
     with subprocess.Popen(

@@ -52,6 +52,9 @@ class Sandbox:
         self._snapshot: Snapshot | None = None
         self._layers: tuple[str, ...] | None = None
         self._folder = tempfile.mkdtemp(prefix="mlgrade-")
+        if "uid" in self._wanted and (other := scratch.open_folder(self._folder)):
+            scratch.remove(self._folder)
+            self._folder = other
         self._current: Process | None = None
         self._link: socket.socket | None = None
         self._unread = 0  # replies that the template still owes
@@ -81,10 +84,6 @@ class Sandbox:
         self._files, self._listing, self.memory_mb = files, None, memory_mb
         self._settings = f"{memory_mb};{' '.join(hidden)};{' '.join(preload)};{'+' * family}"
         self._family = family
-        if family and "uid" in self._wanted and (other := scratch.open_folder(self._folder)):
-            self._stop_child()
-            scratch.remove(self._folder)
-            self._folder = other  # the next worker gets a new template, which works in there
 
     @property
     def layers(self) -> tuple[str, ...]:

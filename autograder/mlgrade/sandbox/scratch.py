@@ -32,7 +32,7 @@ def is_reachable(folder: str) -> bool:
 
 
 def open_folder(folder: str) -> str | None:
-    """A new folder in place of one that root's workers could not name to a program, if need be."""
+    """A new folder in place of one that root's workers could not reach by its path, if need be."""
     import tempfile
 
     if sys.platform != "linux" or os.geteuid() != 0 or is_reachable(folder):
