@@ -33,9 +33,7 @@ class Tally(Struct, frozen=True):
     remarks: dict[str, Remarks]
     notes: tuple[str, ...]
     marks: dict[str, Marks]  # by student: all that counts of what staff have entered
-    carried: dict[
-        str, list[Flag]
-    ]  # by student: on values entered for earlier work, even if settled
+    carried: dict[str, list[Flag]]  # by student: on values for earlier work, even if settled
 
 
 def tally(folder: Folder, graded: GradedClass, results: Results) -> Tally:

@@ -34,16 +34,18 @@ def pieces(source: Source) -> Iterator[tuple[int, str]]:
 
 
 def slips(source: Source, notebook: RawNotebook) -> Iterator[str]:
-    """Where a marker has hidden less than was meant, or more."""
+    """Where one of otter's markers has hidden less than was meant, or more."""
+    if source.tool != "otter":
+        return
     for cell in source.cells:
-        if source.tool == "otter" and cell.kind == "code" and cell.text != cell.solved:
+        if cell.kind == "code" and cell.text != cell.solved:
             broken = read_cell("", cell.text)[1]
             if broken and not read_cell("", cell.solved)[1]:
                 yield (
                     f"cell {cell.number}: the students' version has a syntax error, at line "
                     f"{broken[0].line}. See that no part of the solution is left in it."
                 )
-    for raw in notebook.cells if source.tool == "otter" else ():
+    for raw in notebook.cells:
         if start := _IGNORE_AND_MORE.match(raw.text):
             yield f"cell {raw.number}: it is left out, since '{start[0][:80]}' reads as '# IGNORE'."
 

@@ -115,11 +115,10 @@ def _check(kit: Path, path: Path, names: list[str], sandbox: "Sandbox | None") -
     def advice(name: str) -> str:
         wanted = sandbox and not opened.assignment.notebook and name not in unwritten
         elsewhere = f' --file "{path}"' * (path != kit)
-        if only and elsewhere and contents.has_suite(kit):  # its --debug takes no --file
+        # A suite's --debug takes no --file.
+        if not wanted or (only and elsewhere and contents.has_suite(kit)):
             return ""
-        return (
-            f"Try it: python check.py {name}{' --debug' * bool(only)}{elsewhere}" if wanted else ""
-        )
+        return f"Try it: python check.py {name}{' --debug' * bool(only)}{elsewhere}"
 
     colour = sys.stdout.isatty() and "NO_COLOR" not in os.environ and os.name != "nt"
     print(feedback.render(with_hints(report, hints), colour=colour, advice=advice), end="")
