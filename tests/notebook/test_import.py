@@ -88,9 +88,25 @@ def test_otters_points_are_shared_out_as_there(tmp_path, total, own, points):
         ("W[rows[0], 1], b = secret # SOLUTION", "W[rows[0], 1], b = ..."),
         ("x = secret # SOLUTION because", "x = ..."),
         ("np.random.seed(1) # SEED", ""),
+        ("x = max( # SOLUTION\n    secret, ')')\nx", "x = ...\nx"),
+        ("x = max(secret, # (\n    2) # SOLUTION\nx", "x = ...\nx"),
+        ("x = (secret\n    .a() # SOLUTION\n    .b())\nx", "x = ...\nx"),
+        ("x = secret + \\\n    2 # SOLUTION\nx", "x = ...\nx"),
+        ('q = """\nSELECT (secret\n""" # SOLUTION\nq', "q = ...\nq"),
+        ("x = f( # SOLUTION NO PROMPT\n    secret)\nx", "x"),
+        ("np.random.seed( # SEED\n    secret)\nx", "x"),
+        ("def f(): # SOLUTION\n    a = secret\n\n    return a\n\nf()", "...\n\nf()"),
+        (
+            "def f():\n  if a: # SOLUTION\n    secret\n# or\n  else:\n    secret\n  return 1",
+            "def f():\n  ...\n  return 1",
+        ),
+        ("for a in b:\n  c = secret # SOLUTION\n  d = 1", "for a in b:\n  c = ...\n  d = 1"),
+        ("!echo :(\n%time f()\nx = secret # SOLUTION\nx", "!echo :(\n%time f()\nx = ...\nx"),
+        ("x = f(\n  # BEGIN SOLUTION\n  secret\n  # END SOLUTION\n)", "x = f(\n  ...\n)"),
+        ("# BEGIN SOLUTION\nf(\n# END SOLUTION\n  secret, # SEED\n  secret)", "..."),
     ],
 )
-def test_a_line_that_is_marked_as_a_solution_is_blanked(tmp_path, line, blank):
+def test_a_statement_that_is_marked_as_a_solution_is_blanked(tmp_path, line, blank):
     assert (
         imported(tmp_path, n.question("name: q", "?", [n.code(line)])).source.cells[1].text == blank
     )
@@ -179,7 +195,9 @@ def test_what_only_hidden_tests_lead_to_stays_out_of_the_kit(course):
 @pytest.mark.parametrize(
     ("cell", "told"),
     [
-        (n.code("x = max( # SOLUTION\n    1, 2)"), "part of the solution"),
+        (n.code("x = max( # SOLUTION\n    1, 2)"), "all of the statement at `x = max("),
+        (n.code("# BEGIN SOLUTION\nx = max(\n# END SOLUTION\n    1, 2)"), "part of the solution"),
+        (n.code("# SOLUTION\nx = 2"), "marks no code"),
         (n.code("# Ignore warnings\nimport warnings"), "is left out"),
     ],
 )

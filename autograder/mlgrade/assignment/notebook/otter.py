@@ -191,7 +191,9 @@ class _Reader:
         text, is_code = solved, cell.cell_type == "code"
         is_answer = bool(self._block)
         if is_code and (self._block == "solution" or otter_text.has_solution(solved)):
-            text, is_answer = otter_text.without_solution(cell, solved), True
+            (text, remarks), is_answer = otter_text.without_solution(cell, solved), True
+            for remark in remarks:
+                self.remark(cell, remark)
             everywhere = self._settings.get("strip_solutions_from_all_cells")
             if self._block != "solution" and not everywhere:
                 self.remark(cell, "its solution is outside a solution block, and is removed too")
