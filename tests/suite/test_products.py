@@ -116,6 +116,68 @@ def test_a_hidden_class_and_what_builds_up_a_hidden_constant_are_cut(tmp_path):
     assert "1 passed" in as_student("-m", "pytest", cwd=tmp_path / "kit").stdout
 
 
+def test_a_hidden_constant_is_cut_though_it_is_reordered_or_a_local_has_its_name(tmp_path):
+    suite = """
+        import numpy as np
+        import work
+        rng = np.random.default_rng(0)
+        SHOWN, k = [3, 1, 2], 2
+        SHOWN.sort()
+        CASES = [777001, 777002]
+        np.random.shuffle(CASES)
+        rng.shuffle(CASES)
+        CASES.sort(reverse=True)
+        X = 777003
+
+        @pytest.fixture
+        def expected():
+            return 777004
+
+        @pytest.fixture
+        def one():
+            return 1
+
+        def test_shown(one):
+            X, expected, one = SHOWN[0], 2, one * 1
+            assert work.f(X) == expected == one * k == [k for k in (2,)][0]
+
+        @pytest.mark.hidden
+        def test_hidden(expected, one):
+            assert all(map(work.f, [*CASES, *SHOWN, X, expected, k]))
+    """
+    key = assignment(tmp_path / "hw", suite, RIGHT, toml='public_tests = ["tests"]', header=HEADER)
+    kit = kit_files(key)
+    assert (b"7770" in kit["tests/test_work.py"], key.outline.notes) == (False, ())
+    for path, data in (kit | {"work.py": RIGHT.encode()}).items():
+        write_atomic(tmp_path / "kit" / path, data)
+    assert "1 passed" in as_student("-m", "pytest", cwd=tmp_path / "kit").stdout
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["print(CASES)", "assert len(CASES) == 1", "COUNT = len(CASES)", "def show(): print(CASES)"],
+)
+def test_a_hidden_constant_that_cannot_be_cut_is_named(tmp_path, use):
+    suite = f"""
+        import os, sys, work
+        HERE = os.path.dirname(__file__)
+        sys.path.append(HERE)
+        BOTH = 3
+        CASES = [777001]
+        {use}
+
+        def test_shown():
+            assert work.f(BOTH) == 6
+
+        @pytest.mark.hidden
+        def test_hidden():
+            assert work.f(CASES[0] + BOTH) and os.path.isdir(HERE)
+    """
+    key = assignment(tmp_path, suite, RIGHT, toml='public_tests = ["tests"]', header=HEADER)
+    said = [note.partition(". ")[0] for note in key.outline.notes]
+    assert said == ["Students get CASES in tests/test_work.py"]
+
+
 def test_by_default_the_kit_has_no_test(tmp_path):
     key = assignment(tmp_path, "def test_it(): pass", RIGHT, header=HEADER)
     assert not [path for path in kit_files(key) if path.startswith("tests/")]

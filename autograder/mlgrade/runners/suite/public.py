@@ -11,12 +11,28 @@ from mlgrade.runners.suite.folder import SuiteFolder
 from mlgrade.runners.suite.in_kit import RECORD, KitRecord
 from mlgrade.runners.suite.records import Catalogue, Test
 from mlgrade.runners.suite.settings import ini_text
+from mlgrade.runners.suite.sources import Excerpt
 
 
 def public_tests(folder: SuiteFolder, catalogue: Catalogue) -> list[Test]:
     """The visible tests in the files that `public_tests` lists."""
     listed = _listed(folder)
     return [t for t in catalogue.tests if t.file in listed and not (t.hidden or t.dropped)]
+
+
+def held_notes(folder: SuiteFolder, catalogue: Catalogue) -> list[str]:
+    """What the kit has that only the other tests need."""
+    tests = public_tests(folder, catalogue)
+    held = _excerpt(folder, catalogue, tests).held if tests else ()
+    # A path made from __file__ is mostly there for sys.path, and tells nothing.
+    named = {
+        (u.file, name) for u in held if "__file__" not in u.words for name in u.binds or u.fills
+    }
+    return [
+        f"Students get {name} in {file}. No public test needs it, but code outside the tests names "
+        "it, so it cannot be cut. If it is secret, move it and that code into the hidden tests."
+        for file, name in sorted(named)
+    ]
 
 
 def public_files(folder: SuiteFolder, catalogue: Catalogue) -> dict[str, bytes]:
@@ -27,7 +43,7 @@ def public_files(folder: SuiteFolder, catalogue: Catalogue) -> dict[str, bytes]:
         raise StaffError(f"{toml}: `public_tests` lists no visible test.")
     if not tests:
         return {}
-    excerpt = folder.sources.excerpt(tests, [t for t in catalogue.tests if t not in tests])
+    excerpt = _excerpt(folder, catalogue, tests)
     if excerpt.exposed:
         raise StaffError(
             f"{toml}: the hidden cases of {excerpt.exposed[0]} are made by code, so they cannot be "
@@ -76,6 +92,10 @@ def public_files(folder: SuiteFolder, catalogue: Catalogue) -> dict[str, bytes]:
         "pytest.ini": ini_text({**settings, "pythonpath": path, "testpaths": "tests"}).encode(),
         RECORD: msgspec.json.encode(record, order="deterministic"),
     }
+
+
+def _excerpt(folder: SuiteFolder, catalogue: Catalogue, tests: list[Test]) -> Excerpt:
+    return folder.sources.excerpt(tests, [t for t in catalogue.tests if t not in tests])
 
 
 def _listed(folder: SuiteFolder) -> set[str]:

@@ -19,7 +19,7 @@ from mlgrade.runners.suite.discovery import discover
 from mlgrade.runners.suite.folder import SuiteFolder
 from mlgrade.runners.suite.forgery import signs_of_forgery
 from mlgrade.runners.suite.placement import place
-from mlgrade.runners.suite.public import public_files, public_tests
+from mlgrade.runners.suite.public import held_notes, public_files, public_tests
 from mlgrade.runners.suite.records import Catalogue, Outcomes, Placement, Test, TestOutcome
 from mlgrade.runners.suite.state import SKIPPED, UNFAIR, UNSUPPORTED
 from mlgrade.runners.suite.suite import Suite
@@ -78,7 +78,7 @@ class SuiteRunner:
             self._outline,
             questions=outline_questions(catalogue, public_tests(self._folder, catalogue)),
             packages=("pytest",) if catalogue.layout.framework == "pytest" else (),
-            notes=catalogue.notes,
+            notes=(*catalogue.notes, *held_notes(self._folder, catalogue)),
         )
 
     def kit_files(self) -> dict[str, bytes]:

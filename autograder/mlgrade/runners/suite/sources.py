@@ -3,12 +3,15 @@
 import ast
 import posixpath
 import re
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlgrade.runners.suite.records import Origin, Test
 from mlgrade.runners.suite.suite_code import FILLERS
+from mlgrade.submission.names import mentioned
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _IMPORTS = (ast.Import, ast.ImportFrom)
@@ -29,6 +32,7 @@ class Unit(Struct, eq=False):
     owner: "Unit | None" = None
     automatic: bool = False  # whether it is used though nothing names it
     fills: frozenset[str] = frozenset()  # the constants that it builds up, if that is all it does
+    own: frozenset[str] = frozenset()  # the words that are only its local variables
 
     @property
     def origin(self) -> Origin:
@@ -43,6 +47,7 @@ class Excerpt(Struct, frozen=True):
     words: frozenset[str]  # those of all that code
     withheld: frozenset[str]  # the words that only the code which was left out has
     exposed: tuple[str, ...]  # the tests that should have been left out, and could not be
+    held: tuple[Unit, ...] = ()  # what only those tests use, and other code has kept in
 
 
 class Sources:
@@ -119,15 +124,15 @@ class Sources:
         source = Sources(_blank_sets(self.texts, calls)) if calls else self
         named = {word for _, call in calls for word in _words(call)}
         gone = [test for test in others if test.origin not in origins]
-        files, words, withheld = source._without(kept, gone, named)
+        excerpt = source._without(kept, gone, named)
         exposed += [
-            t.name for t in gone if t.hidden and t.origin[0] in files and not self._units_of(t)[:1]
+            t.name
+            for t in gone
+            if t.hidden and t.origin[0] in excerpt.files and not self._units_of(t)[:1]
         ]
-        return Excerpt(files, words, withheld, tuple(dict.fromkeys(exposed)))
+        return replace(excerpt, exposed=tuple(dict.fromkeys(exposed)))
 
-    def _without(
-        self, kept: Sequence[Test], gone: Sequence[Test], named: set[str]
-    ) -> tuple[dict[str, str], frozenset[str], frozenset[str]]:
+    def _without(self, kept: Sequence[Test], gone: Sequence[Test], named: set[str]) -> Excerpt:
         removed = {self._by_origin[t.origin] for t in gone if t.origin in self._by_origin}
         seeds = [u for word in named for u in self._makers(word, filled=True)]
         seeds += [u for test in gone for u in self._units_of(test)]
@@ -144,7 +149,12 @@ class Sources:
             used, before = self._reach(roots, files, removed, filled=True), used
         texts = {f: _cut(self.texts[f], self._units[f], dropped) for f in sorted(files)}
         words = frozenset(word for unit in used for word in unit.words)
-        return texts, words, frozenset({*named, *(w for u in theirs for w in u.words)} - words)
+        withheld = frozenset({*named, *(w for u in theirs for w in u.words)} - words)
+        tests = [u for test in kept for u in self._units_of(test)]
+        hooks = [u for u in used if u.automatic and u.binds]
+        held = (spare & used) - self._reach([*tests, *hooks], files, removed, filled=True)
+        values = (u for u in self._all() if u in held and not isinstance(u.node, _IMPORTS))
+        return Excerpt(texts, words, withheld, (), tuple(values))
 
     def _all(self) -> Iterator[Unit]:
         return (unit for units in self._units.values() for unit in units)
@@ -186,7 +196,7 @@ class Sources:
             if unit in found or unit in never or (files is not None and unit.file not in files):
                 continue
             found.add(unit)
-            pending += [other for word in unit.words for other in self._makers(word, filled=filled)]
+            pending += [u for w in unit.words - unit.own for u in self._makers(w, filled=filled)]
             pending += [unit.owner] if unit.owner else []
             if isinstance(unit.node, ast.ClassDef):
                 pending += [u for u in self._units[unit.file] if u.owner is unit and u.automatic]
@@ -207,6 +217,20 @@ def _changed(node: ast.AST) -> ast.expr | None:
         return node
     fills = isinstance(node, ast.Attribute) and node.attr in FILLERS
     return getattr(node, "value", None) if fills else None
+
+
+def _reordered(node: ast.expr) -> ast.expr | None:
+    """What this call puts in another order, in place."""
+    match node:
+        case ast.Call(ast.Attribute(attr="shuffle") | ast.Name("shuffle"), [items]):
+            return items
+        case ast.Call(ast.Attribute(items, "sort" | "reverse"), []):
+            return items
+    return None
+
+
+def _root(node: ast.expr) -> str:
+    return re.split(r"[.\[]", ast.unparse(node))[0]
 
 
 def _module(file: str) -> str:
@@ -233,17 +257,15 @@ def _fills(node: ast.stmt, constants: set[str]) -> frozenset[str]:
         targets: list[ast.AST] = []
         if isinstance(each, ast.Assign | ast.AnnAssign | ast.AugAssign):
             targets += each.targets if isinstance(each, ast.Assign) else [each.target]
+        elif isinstance(each, ast.Expr) and (reordered := _reordered(each.value)):
+            changed.add(_root(reordered))
         elif isinstance(each, ast.Expr) and _changed(called := getattr(each.value, "func", each)):
             targets.append(called)
         elif isinstance(each, ast.stmt) and not isinstance(each, ast.For | ast.With | ast.If):
             return frozenset()
         for target in targets:
             named.update(_binds(target))
-            changed.update(
-                re.split(r"[.\[]", ast.unparse(inner))[0]
-                for inner in map(_changed, ast.walk(target))
-                if inner
-            )
+            changed.update(_root(inner) for inner in map(_changed, ast.walk(target)) if inner)
     if not changed <= constants | named:
         return frozenset()
     # The other names in a loop that fills a constant are its temporaries.
@@ -271,7 +293,26 @@ def _unit(file: str, node: ast.stmt, parts: list[ast.AST], owner: Unit | None) -
     automatic = not binds or "autouse" in words or any(map(_HOOKS.match, binds))
     if isinstance(node, ast.Import | ast.ImportFrom):  # it takes names, and uses none of its own
         automatic = "*" in binds or getattr(node, "module", "") == "__future__"
-    return Unit(file, node, binds, words, frozenset(modules), owner, automatic)
+    return Unit(file, node, binds, words, frozenset(modules), owner, automatic, own=_locals(node))
+
+
+def _locals(node: ast.stmt) -> frozenset[str]:
+    """The variables that a function sets, if it uses those names for nothing else."""
+    if not isinstance(node, _FUNCTIONS):
+        return frozenset()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            other = mentioned(compile(ast.Module([node], []), "", "exec", optimize=0))
+    except SyntaxError:
+        return frozenset()
+    own = set[str]()
+    for each in ast.walk(node):
+        if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
+            own.add(each.id)
+        elif isinstance(each, ast.arg | ast.Constant):  # either may ask for a fixture
+            other.update(_words(each))
+    return frozenset(own - other)
 
 
 def _binds(node: ast.AST) -> Iterator[str]:
