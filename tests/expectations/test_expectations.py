@@ -46,6 +46,14 @@ def test_a_right_answer_passes_in_any_form(got, expected):
     assert expect_close(got, expected) is None
 
 
+@pytest.mark.parametrize("form", [float, np.float32, lambda x: (1, {"a": [x, np.inf, 2.0]})])
+def test_equal_nan_demands_nan_where_it_is_expected_and_nowhere_else(form):
+    expect_close(form(np.nan), form(np.nan), equal_nan=True)
+    for got, expected in ((0.0, np.nan), (np.inf, np.nan), (np.nan, 0.0)):
+        with pytest.raises(AssertionError, match="NaN"):
+            expect_close(form(got), form(expected), equal_nan=True)
+
+
 @pytest.mark.parametrize(
     ("got", "expected", "words"),
     [

@@ -203,3 +203,25 @@ def test_a_package_that_only_this_machine_may_have_is_noted(tmp_path, sandbox, s
     key = make_key(tmp_path, "def double(x): return 2 * x", checks, settings)
     report = grade_source(key, sandbox, "import yaml\ndef double(x): return yaml and 2 * x")
     assert (report.score, sum("use yaml" in note for note in report.notes)) == (1, warned)
+
+
+def test_nan_is_a_right_answer_only_where_the_author_says_so(tmp_path, sandbox):
+    checks = """
+    import work
+    from mlgrade import close, question
+    question(work.steps, points=10, inputs=lambda rng: rng.normal(size=4), judge=close({}))
+    """
+    source = "import numpy as np\ndef steps(x): return {}"
+    right = source.format("np.diff(x, prepend=np.nan)")
+    report = grade_source(make_key(tmp_path / "a", right, checks.format("")), sandbox, right)
+    assert report.review and "equal_nan=True" in report.questions[0].checks[0].message
+    key = make_key(tmp_path / "b", right, checks.format("equal_nan=True"))
+    for body, score in {
+        "[float('nan'), *(x[1:] - x[:-1])]": 10,
+        "np.diff(x, prepend=x[0])": 0,
+        "np.diff(x, append=np.nan)": 0,
+        "-np.diff(x, prepend=np.nan)": 0,
+        "x * np.nan": 0,
+    }.items():
+        report = grade_source(key, sandbox, source.format(body))
+        assert (report.score, report.flags) == (score, ()), body

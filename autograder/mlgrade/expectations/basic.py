@@ -37,18 +37,20 @@ def expect_close(
     atol: float = 0.0,
     what: str = "your result",
     ignore_order: Order = None,
+    equal_nan: bool = False,
 ) -> None:
     """The error, as a Euclidean norm, is within `rtol` of the norm of `expected`, plus `atol`.
 
     So tiny answers are compared relatively; give `atol` where terms can cancel to nearly zero.
     `rtol` is 1e-6 unless `expected` has a narrower dtype than float64. Integers and booleans must
-    be exact. Shapes must agree up to axes of length 1, and NaN never passes. A tuple or a dict is
-    compared part by part. A frame or a series must have the same labels and missing values, and
-    the same order of "rows" and "columns" unless `ignore_order` names one, or "both".
+    be exact. Shapes must agree up to axes of length 1. NaN passes only with `equal_nan`, where
+    `expected` has it too. A tuple or a dict is compared part by part. A frame or a series must
+    have the same labels and missing values, and the same order of "rows" and "columns" unless
+    `ignore_order` names one, or "both".
     """
     _check_order(ignore_order)
     if not _plainly_close(got, expected, rtol, atol):
-        Comparison(what, _chosen(rtol), atol, ignore_order).check(got, expected)
+        Comparison(what, _chosen(rtol), atol, ignore_order, equal_nan).check(got, expected)
 
 
 def _chosen(rtol: float) -> float | None:
@@ -82,11 +84,13 @@ def expect_unchanged(call: Call) -> None:
 
 
 def close(
-    *, rtol: float = _DEFAULT, atol: float = 0.0, ignore_order: Order = None
+    *, rtol: float = _DEFAULT, atol: float = 0.0, ignore_order: Order = None, equal_nan: bool = False
 ) -> Callable[[Call, Any], None]:
     """The usual judge: `expect_close` on the result, with these settings."""
     _check_order(ignore_order)
-    return functools.partial(judge_close, rtol=_chosen(rtol), atol=atol, ignore_order=ignore_order)
+    return functools.partial(
+        judge_close, rtol=_chosen(rtol), atol=atol, ignore_order=ignore_order, equal_nan=equal_nan
+    )
 
 
 def close_settings(judge: object) -> dict[str, Any] | None:
@@ -97,7 +101,13 @@ def close_settings(judge: object) -> dict[str, Any] | None:
 
 
 def judge_close(
-    call: Call, expected: Any, *, rtol: float | None, atol: float, ignore_order: Order = None
+    call: Call,
+    expected: Any,
+    *,
+    rtol: float | None,
+    atol: float,
+    ignore_order: Order = None,
+    equal_nan: bool = False,
 ) -> None:
     """What `close` returns. A recorded check names it, so its name and keywords stay."""
     if _plainly_close(call.value, expected, rtol, atol):
@@ -105,4 +115,5 @@ def judge_close(
     # A Python float from float32 inputs, such as `loss.item()`, is no more exact than they.
     dtypes = set(map(precision, call.arguments.values()))
     finest = next((dtype for dtype in TOLERANCES if dtype in dtypes), "float64")
-    Comparison("your result", rtol, atol, ignore_order, finest).check(call.value, expected)
+    comparison = Comparison("your result", rtol, atol, ignore_order, equal_nan, finest)
+    comparison.check(call.value, expected)

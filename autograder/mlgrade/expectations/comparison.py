@@ -57,6 +57,7 @@ class Comparison(Struct, frozen=True):
     rtol: float | None
     atol: float
     ignore_order: str | None
+    equal_nan: bool = False
     dtype: str = "float64"  # sets the default tolerance for numbers that have none of their own
 
     def check(self, got: Any, expected: Any, place: Place | None = None) -> None:
@@ -121,6 +122,8 @@ class Comparison(Struct, frozen=True):
         what, original = self.what, np.asarray(expected)
         if original.dtype.kind == "O" and not all(isinstance(x, int) for x in original.flat):
             original = wanted  # such as a list of fractions
+        if self.equal_nan and np.isnan(wanted).any():
+            got, wanted = self._without_nan(self.array(got, wanted.shape), wanted)
         if np.isinf(wanted).any() and (array := numbers(got)) is not None:
             array, endless = fit(array, wanted.shape), np.isinf(wanted)
             if array is not None and np.array_equal(array[endless], wanted[endless]):
@@ -156,6 +159,14 @@ class Comparison(Struct, frozen=True):
             pair = (show(got), show(expected)) if exact else (f"{array:.9g}", f"{wanted:.9g}")
             message = f"{what} is {pair[0]}, where {pair[1]} was expected."
         raise Mismatch(message, kind="value", what=what, got=array, expected=original, rtol=rtol)
+
+    def _without_nan(self, got: Array, wanted: Array) -> tuple[Array, Array]:
+        """Both with 0 where NaN is expected, once the answer is seen to have NaN there."""
+        missing = np.isnan(wanted)
+        for index in np.argwhere(missing & ~np.isnan(got))[:1]:
+            at = f" at {index.tolist()}" if got.ndim else ""
+            self.fail("value", f"is {got[tuple(index)]:.9g}{at}, where NaN was expected.")
+        return np.where(missing, 0.0, got), np.where(missing, 0.0, wanted)
 
 
 def _holds_codecs(expected: Any) -> bool:

@@ -32,6 +32,7 @@ def compare_extras(got: Sequence[Extra], expected: Sequence[Extra], judge: Funct
                 _compare_samples(right.kind, own.value, right.value, rtol or 1e-3)
             else:
                 chosen: dict[str, Any] = {"rtol": rtol} if rtol else {}
+                chosen["equal_nan"] = settings.get("equal_nan", False)
                 expect_close(own.value, right.value, what=right.what, atol=atol, **chosen)
         except Mismatch as error:
             kind: Any = "gradient" if right.kind in (GRADIENT, RANDOM_GRADIENT) else "mode"

@@ -24,10 +24,12 @@ from mlgrade.assignment.model import (
 from mlgrade.assignment.secret import seed
 from mlgrade.assignment.stages import Stage
 from mlgrade.errors import blame
+from mlgrade.expectations.values import Mismatch
 from mlgrade.files import working_in
 from mlgrade.grading.trials import Behaviour, Case, Change, behaviour
 from mlgrade.model.plan import Setup
 from mlgrade.runners.authored.calls import Attempt, attempt, attempt_case
+from mlgrade.runners.authored.extras import compare_extras
 from mlgrade.runners.authored.judging import refusal, try_case
 from mlgrade.runners.authored.recording import Recording, unpack
 from mlgrade.runners.authored.setups import Fault as Fault
@@ -40,6 +42,10 @@ from mlgrade.values.seeds import torch_seeded
 
 T = TypeVar("T")
 Name = tuple[str | int, ...]
+_NAN = (
+    "the reference's answer holds NaN: if students must return it too, compare with "
+    "`equal_nan=True`, as in `judge=close(equal_nan=True)`; if not, change the inputs"
+)
 
 
 class Cache:
@@ -161,9 +167,12 @@ class Key:
         check_gradients(check, case.extras)
         try:
             refused = refusal(check.judge(given.call, expected))
+            compare_extras(case.extras, case.extras, check.judge)  # which NaN in any mode fails
         except CodecError:
             raise
         except Exception as error:
+            if isinstance(error, Mismatch) and "NaN" in str(error):
+                raise Fault(_NAN) from None
             cause = blame(error, self.assignment.folder)
             raise Fault(f"its judge(call, expected) fails on the reference: {cause}") from None
         if refused:
