@@ -150,7 +150,8 @@ class ObjectServer:
             request.operation = "call"
         elif request.operation == "call" and name in self.code.variables and not request.args:
             if asked is ...:
-                raise PlanError("not_implemented", f"{name} has no value yet: it is still `...`.")
+                advice = f"Give it a value, and leave no `{name} = ...` after that."
+                raise PlanError("not_implemented", f"{name} ends up as `...`. {advice}")
             request.operation = "get"
         elif request.operation == "call" and scripts.has_files(request.args, dict(request.kwargs)):
             request.target = scripts.taking_files(request.target)
