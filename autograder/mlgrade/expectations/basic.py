@@ -84,7 +84,11 @@ def expect_unchanged(call: Call) -> None:
 
 
 def close(
-    *, rtol: float = _DEFAULT, atol: float = 0.0, ignore_order: Order = None, equal_nan: bool = False
+    *,
+    rtol: float = _DEFAULT,
+    atol: float = 0.0,
+    ignore_order: Order = None,
+    equal_nan: bool = False,
 ) -> Callable[[Call, Any], None]:
     """The usual judge: `expect_close` on the result, with these settings."""
     _check_order(ignore_order)
