@@ -207,6 +207,57 @@ def test_dropout_hides_neither_running_statistics_nor_gradients(tmp_path, sandbo
         assert (result.score, result.diagnosis and result.diagnosis.id) == (score, cause), new
 
 
+BUFFERS = """
+import numpy as np, torch
+from torch import nn
+
+class Net(nn.Module):
+    def __init__(self, d):
+        super().__init__()
+        self.register_buffer("W", torch.randn(d, 6) / 2)
+        self.register_buffer("keep", torch.rand(6) < 0.5)
+        self.register_buffer("position", torch.arange(6.0) / 6)
+        self.register_buffer("causal", torch.full((5, 5), -torch.inf).triu(1))
+        self.out = nn.Linear(6, 2)
+
+    def forward(self, x):
+        h = torch.cos(x @ self.W) * self.keep + self.position
+        return self.out((h @ h.T + self.causal).softmax(1) @ h)
+"""
+OUT = "        self.out = nn.Linear(6, 2)\n"
+REORDERED = BUFFERS.replace(OUT, "").replace("__init__()\n", f"__init__()\n{OUT}")
+
+
+@pytest.mark.parametrize("more", ["", "through=public.once"])
+def test_only_buffers_that_are_drawn_alike_get_the_solutions_numbers(tmp_path, sandbox, more):
+    pytest.importorskip("torch")
+    checks = f"""
+        import public, torch, work
+        from mlgrade import question
+        question(work.Net, points=10, inputs=lambda rng: (3, torch.randn(5, 3)), count=2, {more})
+    """
+    public = "def once(student, d, x): return student(d)(x)"
+    key = make_key(tmp_path, BUFFERS, checks, 'requirements = ["torch"]', public=public)
+    draw = "torch.randn(d, 6) / 2"
+    for score, source, old, new in [
+        (10, REORDERED, "", ""),
+        (10, REORDERED, draw, "torch.tensor(np.random.normal(0, 0.5, (d, 6))).float()"),
+        (10, REORDERED, "torch.rand(6) < 0.5", "torch.bernoulli(torch.full((1, 6), 0.5))"),
+        (10, REORDERED, 'self.register_buffer("W", ', "self.W = ("),
+        (10, BUFFERS.replace("6) / 2", "6)"), "x @ self.W", "x @ self.W / 2"),
+        (0, BUFFERS, draw, "torch.randn(d, 6) / 2.02"),
+        (0, REORDERED, draw, "torch.randn(d, 6) / d**0.5 * 1.1"),
+        (0, REORDERED, draw, "torch.rand(d, 6)"),
+        (0, REORDERED, draw, "torch.randn(d, 6).sign() / 2"),
+        (0, REORDERED, draw, "torch.zeros(d, 6)"),
+        (0, REORDERED, "< 0.5", "< 0.8"),
+        (0, REORDERED, "(6.0) / 6", "(6.0) / 5"),
+        (0, REORDERED, "triu(1)", "triu(2)"),
+    ]:
+        assert old in source
+        assert grade_source(key, sandbox, source.replace(old, new)).score == score, new
+
+
 def test_a_helpers_slip_is_charged_once_though_gradients_pass_through_it(key, sandbox):
     results = by_name(grade_source(key, sandbox, changed("(1 + x", "(2 + x", "tanh", "relu")))
     scores = {name: results[name].score for name in ("squash", "energy", "Block", "Tower")}

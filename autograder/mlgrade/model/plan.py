@@ -13,6 +13,9 @@ SAMPLED = (RANDOM, RANDOM_GRADIENT, RANDOM_AFTER)
 GRADIENT = "gradient"
 # For each network that is built, the name and the value of each of its parameters.
 Weights = tuple[tuple[tuple[str, Any], ...], ...]
+# A buffer that a network draws at random: its name, its value, and a sample's size and moments.
+Drawn = tuple[str, Any, int, Any]
+STANDARD_ERRORS = 7  # by chance, two samples differ by more about once in ten billion
 
 
 class Setup(Struct, frozen=True, array_like=True):
@@ -22,6 +25,8 @@ class Setup(Struct, frozen=True, array_like=True):
     modes: tuple[str, ...] = ()
     weights: Weights | None = None  # the reference's; without them, networks keep their own
     by_name: bool = False  # whether parameters are matched by name and by layer, before by order
+    drawn: tuple[tuple[Drawn, ...], ...] = ()  # the reference's, for each network that is built
+    loads_drawn: bool = False  # whether networks get those, or keep their own
 
 
 class Step(Struct, frozen=True, array_like=True):
@@ -63,6 +68,7 @@ class Performed(Struct, frozen=True, array_like=True):
     cache: Any = None
     names_disagree: bool = False  # whether `by_name` would have matched the weights otherwise
     remembers: bool = False  # whether a run in training mode changed its output in eval mode
+    drawn: tuple[tuple[Drawn, ...], ...] = ()  # recorded with the weights
 
 
 class PlanError(Exception):

@@ -16,12 +16,14 @@ from mlgrade.model.plan import (
     RANDOM_AFTER,
     RANDOM_GRADIENT,
     TRAIN,
+    Drawn,
     Extra,
     Performed,
     Plan,
     PlanError,
     Setup,
 )
+from mlgrade.sandbox import buffers
 from mlgrade.values.registry import plain
 from mlgrade.values.seeds import torch_state
 
@@ -46,6 +48,7 @@ class WeightLoader:
         self._built = 0
         self.names_disagree = False
         self.recorded: list[tuple[tuple[str, Any], ...]] = []
+        self.drawn: list[tuple[Drawn, ...]] = []
 
     def wrapping(self, member: Any) -> Any:
         """One of the student's names; for a network's class, a function that builds and loads."""
@@ -53,19 +56,22 @@ class WeightLoader:
             return member
 
         def build(*args: Any, **kwargs: Any) -> Any:
-            self.load(network := member(*args, **kwargs))
+            self.load(network := member(*args, **kwargs), lambda: member(*args, **kwargs))
             return network
 
         return build
 
-    def load(self, network: Any) -> dict[str, Any]:
+    def load(self, network: Any, rebuild: buffers.Rebuild) -> dict[str, Any]:
         """Returns the network's parameters by its own names, in the order of the reference's."""
         torch, setup, own = import_module("torch"), self._setup, dict(network.named_parameters())
         self._built += 1
-        if setup.seed is not None:  # however many numbers its constructor drew
-            torch.default_generator.manual_seed(setup.seed + self._built)
         if setup.weights is None:
             self.recorded.append(tuple((name, plain(p)) for name, p in own.items()))
+            self.drawn.append(buffers.record(network, rebuild))
+        elif setup.loads_drawn and self._built <= len(setup.drawn):
+            buffers.load(network, rebuild, setup.drawn[self._built - 1])
+        if setup.seed is not None:  # however many numbers its constructor drew
+            torch.default_generator.manual_seed(setup.seed + self._built)
         if self._built > len(setup.weights or ()):
             return own
         weights = (setup.weights or ())[self._built - 1]
@@ -140,7 +146,7 @@ def _built(build: Build, args: Sequence[Any], plan: Plan) -> tuple[Any, Run]:
 def examine(build: Build, args: Sequence[Any], plan: Plan, loader: WeightLoader) -> Performed:
     """A network's output and gradients in each mode."""
     modes, (network, run) = plan.setup.modes, _built(build, args, plan)
-    parameters = loader.load(network)
+    parameters = loader.load(network, lambda: _built(build, args, plan)[0])
     weights = parameters if plan.weight_gradients else {}
     start = _copied(parameters) if RANDOM_AFTER in modes else {}
     extras: list[Extra] = []

@@ -51,8 +51,8 @@ def perform(lookup: Lookup, fields: Any, *args: Any) -> Any:
         done = _perform(plan, lookup, args, loader)
     if plan.lends_cache and isinstance(done.value, tuple | list) and len(done.value) > 1:
         done = replace(done, cache=Kept(done.value[-1]))
-    weights = tuple(loader.recorded)
-    return flat(replace(done, weights=weights, names_disagree=loader.names_disagree))
+    done = replace(done, weights=tuple(loader.recorded), drawn=tuple(loader.drawn))
+    return flat(replace(done, names_disagree=loader.names_disagree))
 
 
 def _perform(

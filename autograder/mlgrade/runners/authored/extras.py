@@ -9,10 +9,16 @@ from mlgrade.assignment.model import Function
 from mlgrade.expectations.basic import close_settings, expect_close
 from mlgrade.expectations.comparison import TOLERANCES, norm, precision
 from mlgrade.expectations.values import Mismatch, as_array
-from mlgrade.model.plan import GRADIENT, RANDOM_AFTER, RANDOM_GRADIENT, SAMPLED, Extra
+from mlgrade.model.plan import (
+    GRADIENT,
+    RANDOM_AFTER,
+    RANDOM_GRADIENT,
+    SAMPLED,
+    STANDARD_ERRORS,
+    Extra,
+)
 
 _GRADIENT_SLACK = 10  # a gradient gathers more rounding than an output does
-_STANDARD_ERRORS = 7  # by chance, two samples differ by more about once in ten billion
 _OTHER_PARTS = "Your result has other parts than the expected one."
 
 
@@ -72,7 +78,7 @@ def _compare_samples(mode: str, got: Any, right: Any, rtol: float) -> None:
     rounding = rtol * right[:, 0].mean()
     # One wild run must not widen the bounds without end.
     spread = np.minimum(own.var(axis=0), 25 * right.var(axis=0) + (right[:, 0].mean() / 3) ** 2)
-    allowed = _STANDARD_ERRORS * np.sqrt((spread + right.var(axis=0)) / len(right)) + rounding
+    allowed = STANDARD_ERRORS * np.sqrt((spread + right.var(axis=0)) / len(right)) + rounding
     if (np.abs(own.mean(axis=0) - right.mean(axis=0)) <= allowed).all():
         return
     if mode == RANDOM_GRADIENT:

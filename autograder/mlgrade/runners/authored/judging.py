@@ -22,13 +22,16 @@ LARGE = 256 << 10
 def try_case(worker: Worker, question: Question, check: CaseCheck, index: int, case: Case) -> Trial:
     """Put one case to a worker, and judge what comes back."""
     given = attempt_case(worker, question, check, case.args, case.setup, case.libraries)
-    trial = judge(check, index, case, given)
-    if (
-        not trial.passed and given.performed.names_disagree
-    ):  # the same layers, made in another order
-        setup = replace(case.setup, by_name=True)
+    trial, setups = judge(check, index, case, given), [case.setup]
+    if given.performed.names_disagree:  # the same layers, made in another order
+        setups.append(replace(case.setup, by_name=True))
+    if any(case.setup.drawn):  # the same buffers, drawn in another way
+        setups += [replace(setup, loads_drawn=True) for setup in setups]
+    for setup in setups[1:]:
+        if trial.passed or given.failure:
+            break
         given = attempt_case(worker, question, check, case.args, setup, case.libraries)
-        return judge(check, index, case, given)
+        trial = judge(check, index, case, given)
     return trial
 
 

@@ -157,7 +157,8 @@ class Key:
 
         given = run(setup := replace(setup, modes=first_modes(check)))
         if given.performed.weights:
-            given = run(setup := settled(check, setup, given.performed))
+            setup = settled(check, setup, given.performed)
+            given = run(replace(setup, loads_drawn=True))  # it may draw from numpy
         expected = given.call.value
         if check.expected:
             worker = self.local(question, check.expected, question.seconds)

@@ -39,13 +39,13 @@ def settled(check: CaseCheck, setup: Setup, first: Performed) -> Setup:
         rng = np.random.default_rng(setup.seed)
         weights = tuple(tuple((n, _varied(w, rng)) for n, w in each) for each in weights)
     if not (first.random_in_training and "auto" in check.modes):
-        return Setup(setup.seed, setup.modes, weights)
+        return Setup(setup.seed, setup.modes, weights, drawn=first.drawn)
     modes = [EVAL, RANDOM]
     if check.gradients:
         modes.append(RANDOM_GRADIENT)
     if first.remembers:
         modes.append(RANDOM_AFTER)
-    return Setup(setup.seed, tuple(modes), weights)
+    return Setup(setup.seed, tuple(modes), weights, drawn=first.drawn)
 
 
 def _varied(weight: Any, rng: np.random.Generator) -> Any:
