@@ -84,6 +84,47 @@ def test_a_constant_earns_nothing_for_a_property_that_it_has(tmp_path, sandbox, 
     assert grade_source(key, sandbox, source.format("2 * np.outer(x, x)")).score == 2
 
 
+@pytest.mark.parametrize("given", ["rng.normal(size=5)", "tuple(map(str, rng.normal(size=5)))"])
+def test_random_numbers_earn_nothing_for_a_property_that_they_have(tmp_path, sandbox, given):
+    checks = f"""
+    import work
+    from mlgrade import question
+    q = question(work.sizes, points=10, inputs=lambda rng: ({given},))
+    @q.check(points=2)
+    def positive(student, rng):
+        assert min(student({given})) >= 0
+    """
+    source = "import random, numpy as np\nown = np.random.default_rng()\ndef sizes(x): return {}"
+    right = "abs(np.array(x, float))"
+    key = make_key(tmp_path, source.format(right), checks)
+    for body, score in {
+        "np.random.rand(len(x))": 0,
+        "np.random.default_rng().random(len(x))": 0,
+        "own.random(len(x))": 0,
+        "[random.random() for _ in x]": 0,
+        f"{right} + own.random(len(x))": 2,
+        f"{right}[own.permutation(5)]": 2,
+    }.items():
+        assert grade_source(key, sandbox, source.format(body)).score == score, body
+
+
+@pytest.mark.parametrize("draw", ["rng.permutation", "np.random.permutation"])
+def test_an_answer_that_is_meant_to_be_random_keeps_its_properties(tmp_path, sandbox, draw):
+    checks = """
+    import work
+    from mlgrade import question
+    def judge(call, expected):
+        assert len(call.value) == 9
+    q = question(work.order, points=10, inputs=lambda rng: (rng.random(9), rng), judge=judge)
+    @q.check(points=2)
+    def no_repeats(student, rng):
+        assert len(set(order := student(rng.random(9), rng))) == len(order)
+    """
+    source = "import numpy as np\ndef order(x, rng): return {}(len(x))"
+    key = make_key(tmp_path, source.format(draw), checks)
+    assert grade_source(key, sandbox, source.format("np.random.permutation") + "[1:]").score == 2
+
+
 def test_modifying_an_argument_costs_that_check_alone(tmp_path, sandbox):
     report = grade_source(make_key(tmp_path), sandbox, PAIR, "def double(x):\n  x *= 2\n  return x")
     assert report.score == 19

@@ -306,6 +306,7 @@ def load(
 ) -> Loaded:
     """Load a program in a worker, whose home folder holds the submission."""
     shims.seed_generators()
+    shims.seed_new_generators()
     shims.adapt_libraries()
     os.chdir(os.path.join(root := os.environ["HOME"], program.home))
     if not program.drawing:

@@ -105,6 +105,12 @@ def seed_generators() -> None:
         torch.default_generator.manual_seed(0)
 
 
+def seed_new_generators() -> None:
+    """Likewise for `default_rng()`. Each still draws other numbers than the one before."""
+    if _pooling:  # real processes would all draw the same
+        vars(np.random.bit_generator)["randbits"] = random.Random(0).getrandbits
+
+
 def adapt(package: str) -> None:
     """Fit a package that the student's code has just imported to a worker."""
     if package in _pooling:

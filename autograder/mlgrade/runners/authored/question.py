@@ -95,11 +95,15 @@ def grade_question(
             case = replace(case, args=arguments(**named))
         return try_case(worker, question, check, 0, case)
 
+    def afresh(check: CaseCheck, case: Case) -> Trial:
+        session.close()
+        return probe(check, case)
+
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # students' values overflow in the grader too
             runs = _run_checks(key, question, session, shown or (), len(question.checks))
-            runs = withhold_from_shortcuts(key, question, runs, probe)
+            runs = withhold_from_shortcuts(key, question, runs, probe, afresh)
             runs = withhold_from_loops(question, runs)
             runs = withhold_from_scaffold(runs) if work.is_untouched(question) else runs
             trials = tuple(trial for run in runs for trial in run.trials)

@@ -1,6 +1,6 @@
 """An answer that takes no work earns nothing, not even for the properties that it happens to have.
 
-A zero matrix is symmetric, and `len(w)` is convex in w.
+A zero matrix is symmetric, `len(w)` is convex in w, and random numbers lie between 0 and 1.
 """
 
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import numpy as np
 
 from mlgrade.assignment.model import CaseCheck, Question, in_kit
 from mlgrade.grading.constant import is_constant
-from mlgrade.grading.trials import Case, Trial
+from mlgrade.grading.trials import Case, Change, Trial
 from mlgrade.runners.authored.checks import Run
 from mlgrade.runners.authored.key import Key
 from mlgrade.sandbox.worker import Handle
@@ -22,15 +22,19 @@ _REASON = "This does not count while the answer ignores the input."
 
 
 def withhold_from_shortcuts(
-    key: Key, question: Question, runs: list[Run], probe: Probe
+    key: Key, question: Question, runs: list[Run], probe: Probe, afresh: Probe
 ) -> list[Run]:
-    """The runs of a question's checks, without the points that a shortcut would earn."""
+    """The runs of a question's checks, without the points that a shortcut would earn.
+
+    `afresh` uses a new worker for each case, so that random generators start from the same state.
+    """
     paired = list(zip(question.checks, runs, strict=True))
     constant = [run.trials[0] for run in runs if run.trials and is_constant(run.trials)]
     # A kit cannot see hidden cases or ask the reference, and must still give the server's verdicts.
     everywhere = any(trial.visible for trial in constant)
     at_stake = any(run.share and not in_kit(check) for check, run in paired)
-    if not constant and not (at_stake and _ignores_values(key, question, runs[0].trials, probe)):
+    trials = runs[0].trials
+    if not constant and not (at_stake and _ignores_values(key, question, trials, probe, afresh)):
         return runs
     return [
         Run(0.0, run.trials, withheld=_REASON)
@@ -48,31 +52,60 @@ def withhold_from_scaffold(runs: list[Run]) -> list[Run]:
     return [Run(0.0, run.trials, withheld=reason) if run.share else run for run in runs]
 
 
-def _ignores_values(key: Key, question: Question, trials: tuple[Trial, ...], probe: Probe) -> bool:
+def _ignores_values(
+    key: Key, question: Question, trials: tuple[Trial, ...], probe: Probe, afresh: Probe
+) -> bool:
     """Whether wrong answers stay as they are when other numbers fill inputs of the same shapes."""
     if all(trial.passed for trial in trials) or not trials[0].main:
         return False
-    unmoved = 0
-    for trial in trials[:_PROBES]:
-        assert isinstance(trial.check, CaseCheck)
-        if trial.failure or isinstance(trial.call.value, Handle):
-            return False
-        if case := _other_values(key, question, trial):
-            again = probe(trial.check, case)
-            if again.failure or not _same(again.call.value, trial.call.value):
+    trials = trials[:_PROBES]
+    if any(trial.failure or isinstance(trial.call.value, Handle) for trial in trials):
+        return False
+    is_random = _is_random(key, question, trials, probe)
+    ask, unmoved = afresh if is_random else probe, 0
+    for trial in trials:
+        assert isinstance(trial.check, CaseCheck) and trial.case
+        changes: dict[str, Change] = {"scrambled": _scrambled, "shrunk": _shrunk}
+        if is_random:  # `is_constant` could not judge it, whatever its arguments are
+            changes["swapped"] = _data_of(key.cases(question, trial.check)[trial.index - 1])
+        if case := _other_values(key, question, trial, changes):
+            first = afresh(trial.check, trial.case) if is_random else trial
+            again = ask(trial.check, case)
+            if again.failure or not _same(again.call.value, first.call.value):
                 return False
             unmoved += 1
     return unmoved >= 2
 
 
-def _other_values(key: Key, question: Question, trial: Trial) -> Case | None:
-    """The trial's case with other numbers, which the reference accepts and answers differently."""
+def _is_random(key: Key, question: Question, trials: tuple[Trial, ...], probe: Probe) -> bool:
+    """Whether a case that is asked again gets another answer, as it does not from the reference."""
+    for trial in trials:
+        assert isinstance(trial.check, CaseCheck) and trial.case
+        if (again := probe(trial.check, trial.case)).failure:
+            return False
+        if not _same(again.call.value, trial.call.value):
+            return not any(_other_values(key, question, t, {"again": tuple}) for t in trials)
+    return False
+
+
+def _other_values(
+    key: Key, question: Question, trial: Trial, changes: dict[str, Change]
+) -> Case | None:
+    """The trial's case once changed, if the reference accepts it and answers differently."""
     assert isinstance(trial.check, CaseCheck) and trial.case
-    for name, change in (("scrambled", _scrambled), ("shrunk", _shrunk)):
+    for name, change in changes.items():
         case = key.altered(question, trial.check, trial.index, name, change)
         if case and not _same(case.answer, trial.case.answer):
             return case
     return None
+
+
+def _data_of(other: Case) -> Change:
+    """Another case's arguments, apart from sizes, seeds, generators and keywords."""
+    kept = (int, np.integer, np.random.Generator, np.random.RandomState, dict)
+    return lambda args: tuple(
+        own if isinstance(own, kept) else new for own, new in zip(args, other.arrays, strict=True)
+    )
 
 
 def _scrambled(args: tuple[Any, ...]) -> tuple[Any, ...]:
