@@ -5,6 +5,7 @@ import contextlib
 import datetime
 import decimal
 import fractions
+import itertools
 import random
 import subprocess
 import sys
@@ -102,6 +103,37 @@ def test_a_dtype_survives_in_a_series_and_in_an_index(name):
         expect_close(right.iloc[[1, 2, 0]], right, ignore_order="rows")
         with pytest.raises(AssertionError):
             expect_close(right.iloc[[1, 1, 0]], right, ignore_order="rows")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["float32", "int", "bool", "text", "Int64", "boolean", "time", "zoned", "offset", "duration"],
+)
+def test_an_arrow_column_survives_and_equals_the_usual_one(name):
+    pa = pytest.importorskip("pyarrow")
+    usual = FRAME[name]
+    arrow = pd.Series(pd.arrays.ArrowExtensionArray(pa.array(usual)), name=name)
+    pd.testing.assert_series_equal(crossed(arrow), arrow, check_exact=True)
+    pd.testing.assert_index_equal(crossed(pd.Index(arrow)), pd.Index(arrow), exact=True)
+    for got, right in itertools.permutations((crossed(arrow), usual)):
+        expect_close(got, right)
+        expect_close(got.array, right.array)
+        expect_close(pd.Series([1, 2, 3], pd.Index(got)), pd.Series([1, 2, 3], pd.Index(right)))
+        with pytest.raises(AssertionError):
+            expect_close(got.iloc[[1, 1, 0]].reset_index(drop=True), right)
+
+
+def test_arrow_lists_and_dates_cross_and_a_type_that_cannot_is_our_error():
+    pa = pytest.importorskip("pyarrow")
+
+    def column(*items):
+        return pd.Series(pd.arrays.ArrowExtensionArray(pa.array(items)))
+
+    for item in (["a", "b"], datetime.date(2031, 1, 2)):
+        pd.testing.assert_series_equal(crossed(column(item, None)), column(item, None))
+        expect_close(column(item, None), pd.Series([item, None]))
+    with pytest.raises(wire.CodecError):
+        wire.encode(column({"a": 1}))
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import contextlib
 import datetime
+import re
 import sys
 from importlib import import_module
 from typing import Any
@@ -15,7 +16,7 @@ _MASKED = {"b": "BooleanArray", "i": "IntegerArray", "u": "IntegerArray", "f": "
 _COLUMNS = (
     *("Categorical", "BooleanArray", "IntegerArray", "FloatingArray", "StringArray"),
     *("ArrowStringArray", "DatetimeArray", "TimedeltaArray", "PeriodArray", "IntervalArray"),
-    *("SparseArray", "NumpyExtensionArray"),
+    *("SparseArray", "NumpyExtensionArray", "ArrowExtensionArray"),
 )
 _INDEXES = ("Index", "CategoricalIndex", "IntervalIndex", "PeriodIndex")
 
@@ -46,6 +47,29 @@ def _decode_zone(zone: Any) -> Any:
     return datetime.timezone(datetime.timedelta(seconds=zone))
 
 
+def _encode_arrow_type(kind: Any) -> Any:
+    """Its name, or its parts. Arrow's own format is not one to read from a hostile worker."""
+    pa = import_module("pyarrow")
+    if pa.types.is_timestamp(kind) and kind.tz:
+        return "timestamp", kind.unit, kind.tz
+    if pa.types.is_list(kind):
+        return "list", _encode_arrow_type(kind.value_type)
+    with contextlib.suppress(ValueError):
+        return str(pa.type_for_alias(str(kind)))
+    raise CodecError(f"a column of the Arrow type {kind}")
+
+
+def _decode_arrow_type(kind: Any) -> Any:
+    pa = import_module("pyarrow")
+    if isinstance(kind, str):
+        return pa.type_for_alias(kind)
+    if kind[0] == "list":
+        return pa.list_(_decode_arrow_type(kind[1]))
+    if not re.fullmatch(r"[+-]\d\d:\d\d", kind[2]):
+        _decode_zone(kind[2])  # refuses a name that is not a zone's
+    return pa.timestamp(*kind[1:])
+
+
 def _encode_column(values: Any) -> tuple[Any, ...]:
     """The values of a series or of an index, with their dtype."""
     pd, dtype = _pandas(), values.dtype
@@ -67,6 +91,11 @@ def _encode_column(values: Any) -> tuple[Any, ...]:
         return "sparse", np.asarray(array.to_dense(), dtype.subtype), dtype.fill_value
     if type(array).__name__ in _MASKED.values():
         return "masked", array.to_numpy(dtype.numpy_dtype, na_value=dtype.type(0)), array.isna()
+    if isinstance(dtype, pd.ArrowDtype):
+        kind, items = _encode_arrow_type(dtype.pyarrow_dtype), array.__arrow_array__()
+        if dtype.kind in "Mm" and items.type.bit_width == 64:  # faster than a Timestamp for each
+            items = items.cast("int64")
+        return "arrow", items.to_pylist(), kind
     raise CodecError(f"a column of the dtype {dtype}")
 
 
@@ -76,6 +105,9 @@ def _decode_column(parts: Any) -> Any:
         options = {} if rest[1] else {"na_value": np.nan}
         texts = np.array([None if x is None else str.__str__(x) for x in values], object)
         return pd.array(texts, pd.StringDtype(rest[0], **options))
+    if form == "arrow":
+        items = import_module("pyarrow").array(list.copy(values), _decode_arrow_type(rest[0]))
+        return pd.arrays.ArrowExtensionArray(items)
     if form == "interval":
         return pd.arrays.IntervalArray.from_arrays(values, *rest[:2])
     if type(values) is not np.ndarray or values.ndim != 1:
