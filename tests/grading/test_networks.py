@@ -207,6 +207,22 @@ def test_dropout_hides_neither_running_statistics_nor_gradients(tmp_path, sandbo
         assert (result.score, result.diagnosis and result.diagnosis.id) == (score, cause), new
 
 
+def test_dropout_in_the_wrong_place_fails_though_it_has_the_right_mean(tmp_path, sandbox):
+    pytest.importorskip("torch")
+    checks = """
+        import torch, work
+        from mlgrade import question
+        question(work.Net, points=10, inputs=lambda rng: (8, torch.randn(10, 8)), count=2)
+    """
+    body = "nn.functional.dropout(x{}, 0.1, self.training){}"
+    shift = " + torch.arange(8.0).sin()"
+    right = NOISY.replace("BODY", body.format(shift, ""))
+    key = make_key(tmp_path, right, checks, 'requirements = ["torch"]')
+    other_draws = NOISY.replace("BODY", body.format(f".flip(0){shift}", ".flip(0)"))
+    assert grade_source(key, sandbox, other_draws).score == 10
+    assert grade_source(key, sandbox, NOISY.replace("BODY", body.format("", shift))).score == 0
+
+
 BUFFERS = """
 import numpy as np, torch
 from torch import nn

@@ -32,6 +32,7 @@ Build = Callable[[], tuple[Any, Run]]  # makes a new network
 _Named = Sequence[tuple[str, Any]]
 _RUNS = 150  # of a network that is random in training mode
 _COSTLY_RUNS = 40  # where each takes a backward pass, or a new network
+_FOLLOWED = 64  # entries of a random output that are judged one by one
 
 
 def is_network(kind: Any) -> bool:
@@ -170,7 +171,8 @@ def examine(build: Build, args: Sequence[Any], plan: Plan, loader: WeightLoader)
         network.train(mode != EVAL)
         given = _copied(args) if index else args  # only the first run may be seen to change them
         if mode == RANDOM:
-            extras.append(Extra(mode, "", _statistics(lambda: run(_copied(args)), _RUNS)))
+            sample = _statistics(lambda: run(_copied(args)), _RUNS, _entries(extras[0].value))
+            extras.append(Extra(mode, "", sample))
             continue
         if mode == RANDOM_GRADIENT:
             extras.append(Extra(mode, "", np.array([gradient_size() for _ in range(_COSTLY_RUNS)])))
@@ -198,12 +200,19 @@ def _entries(output: Any) -> Any:
     return torch.cat(parts).detach().double().numpy()
 
 
-def _statistics(output: Callable[[], Any], runs: int) -> Any:
-    """A row for each of many runs: the output's size, its distance from their mean, a weighting."""
+def _statistics(output: Callable[[], Any], runs: int, in_eval: Any = None) -> Any:
+    """A row for each of many runs: the output's size, its distance from their mean, a weighting.
+
+    How far single entries are from those `in_eval` mode shows where the noise is put in.
+    """
     with import_module("torch").no_grad():
         outputs = np.stack([_entries(output()) for _ in range(runs)])
     sizes = (np.linalg.norm(x, axis=1) for x in (outputs, outputs - outputs.mean(axis=0)))
-    return np.column_stack([*sizes, outputs @ _weighting(outputs.shape[1])])
+    columns = [*sizes, outputs @ _weighting(outputs.shape[1])]
+    if in_eval is not None:
+        followed = np.linspace(0, outputs.shape[1] - 1, _FOLLOWED).astype(int)
+        columns.append(np.abs(outputs - np.resize(in_eval, outputs.shape[1]))[:, followed])
+    return np.column_stack(columns)
 
 
 def differentiate(

@@ -79,7 +79,8 @@ def _compare_samples(mode: str, got: Any, right: Any, rtol: float) -> None:
     # One wild run must not widen the bounds without end.
     spread = np.minimum(own.var(axis=0), 25 * right.var(axis=0) + (right[:, 0].mean() / 3) ** 2)
     allowed = STANDARD_ERRORS * np.sqrt((spread + right.var(axis=0)) / len(right)) + rounding
-    if (np.abs(own.mean(axis=0) - right.mean(axis=0)) <= allowed).all():
+    agrees = np.abs(own.mean(axis=0) - right.mean(axis=0)) <= allowed
+    if agrees.all():
         return
     if mode == RANDOM_GRADIENT:
         ours, theirs = (np.expm1(np.minimum(each, 700).mean()) for each in (own, right))
@@ -92,6 +93,11 @@ def _compare_samples(mode: str, got: Any, right: Any, rtol: float) -> None:
     if own[:, 1].max() <= 1e-6 * rounding:
         raise Mismatch(
             "In training mode the output should vary from run to run, and yours does not."
+        )
+    if agrees[:3].all():  # the columns about the whole output
+        raise Mismatch(
+            "In training mode some entries of your output vary more, or less, than expected. "
+            "Is the dropout or the noise in the right place?"
         )
     sizes, spreads = (f"{own[:, n].mean():.3g}, where {right[:, n].mean():.3g}" for n in (0, 1))
     raise Mismatch(
