@@ -77,6 +77,7 @@ def code_parts(cells: Sequence[Cell], given: GivenCode) -> list[Part]:
         # Which argument goes where is part of the code, whatever the arguments are called.
         positions = {name: f"argument {n}" for n, name in enumerate(block.parameters)}
         tokens: list[Token] = []
+        hashes = []
         whole = []  # these survive when statements are shuffled, or others are put between them
         statements = [_tokens(statement, names) for statement in block.statements]
         read = {t.form for own in statements for t in own[_assigns(own) :]}
@@ -89,8 +90,9 @@ def code_parts(cells: Sequence[Cell], given: GivenCode) -> list[Part]:
                 else t
                 for t in own
             ]
+            hashes.append(fingerprint(own))
             if len(own) >= _SHORTEST_STATEMENT:
-                whole.append(Fingerprint(fingerprint(own), len(tokens), len(tokens) + len(own)))
+                whole.append(Fingerprint(hashes[-1], len(tokens), len(tokens) + len(own)))
             tokens += own
         if prints := (*runs(tuple(tokens), _RUN), *whole):
             part = Part(
@@ -102,6 +104,7 @@ def code_parts(cells: Sequence[Cell], given: GivenCode) -> list[Part]:
                 end=block.statements[-1][-1].end(),
                 tokens=tuple(tokens),
                 fingerprints=prints,
+                statements=tuple(hashes),
             )
             parts.append(part)
     return parts

@@ -54,7 +54,7 @@ def page(
         nonlocal room
         first, second = works[pair.first], works[pair.second]
         wrong = {w.question: len(rarity.wrong[w]) - 2 for w in shared_wrong(first, second, rarity)}
-        rows = side_by_side(first, second, wrong, rarity, whole=pair.score == 1) if room > 0 else []
+        rows = side_by_side(first, second, wrong, rarity, whole=pair.whole) if room > 0 else []
         excerpts = (excerpt for row in rows for excerpt in (row.left, row.right))
         room -= sum(len(text) + 20 for excerpt in excerpts for _, text in excerpt.pieces)
         return Comparison(first, second, pair.score, list(wrong.items()), rows)

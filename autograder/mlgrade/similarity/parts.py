@@ -33,6 +33,7 @@ class Part(Struct, frozen=True, kw_only=True):
     end: int
     tokens: tuple[Token, ...]  # without comments, and without what every student was given
     fingerprints: tuple[Fingerprint, ...]
+    statements: tuple[int, ...] = ()  # of code: the hash of each, in order
 
 
 class WrongAnswer(Struct, frozen=True):

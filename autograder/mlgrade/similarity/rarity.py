@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from mlgrade.similarity.parts import Work, WrongAnswer
 
+OBVIOUS = 0.6  # what more of those who attempted a function wrote is the obvious way to write it
 _SMALLEST_RING = 4
 _RING_PARTS = 3  # the functions or answers in which a ring must agree
 _PASSAGE = 6  # the fingerprints that make agreement in one of them
@@ -46,8 +47,7 @@ def measure(works: Sequence[Work]) -> Rarity:
     passages: dict[tuple[tuple[int, ...], str], int] = Counter(
         (tuple(holders[each]), title)
         for each, title in titles.items()
-        # What most of those who attempted a function wrote is the obvious way to write it.
-        if _SMALLEST_RING <= len(holders[each]) <= 0.6 * writers[title]
+        if _SMALLEST_RING <= len(holders[each]) <= OBVIOUS * writers[title]
     )
     rings = _rings(passages, len(works))
     counts = {each: len(held) for each, held in holders.items()}
