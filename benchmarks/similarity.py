@@ -1,6 +1,6 @@
 """Plants copies in model-written classes, and counts what `mlgrade similar` and copydetect find.
 
-    python benchmarks/similarity.py [--seed N] [accuracy] [answers] [speed]
+    python benchmarks/similarity.py [--seed N] [accuracy] [padding] [answers] [speed]
 
 classes/ holds the independent solutions. A "written" class is those solutions as they are. A
 "mixed" class has more students than that, so each draws every function from the solutions, the
@@ -30,6 +30,13 @@ ROOT = HERE.parent
 IMPORTS = "import itertools\nimport math\n\nimport numpy as np\n\n\n"
 DISGUISES = ("verbatim", "renamed", "notebook", "padded", "respelled", "half", "one function")
 PADDING = ("unused = 0", "print('here')", "assert True")
+# Other kinds, for `padding`. ARG stands for the function's first argument.
+PADDINGS = {
+    "dead variables": ("spare = 0; other = spare + 1", "tally = 0; tally += 1"),
+    "no-ops": ("ARG = ARG", "len([1, 2])"),
+    "calls": ("logging.debug('here')", "notes = []; notes.append(1)"),
+    "branches": ("if ARG is None: raise ValueError('none')", "if False: ARG = 0"),
+}
 # Equivalent spellings, as different students would choose them.
 SPELLINGS = [
     (r"range\((\w+)\)", r"range(0, \1)"),
@@ -106,10 +113,23 @@ def insert(text, line, chance, rng):
     return "\n".join([head, *body])
 
 
+def pad(work, lines, rng):
+    padded = {}
+    for name, text in work.items():
+        text = rename(text, rng)
+        argument = re.search(r"\((\w+)", text)[1]
+        for line in lines:
+            text = insert(text, line.replace("ARG", argument), 0.15, rng)
+        padded[name] = text
+    return padded
+
+
 def disguise(kind, original, own, rng):
     """The copier's functions. All but a verbatim copy are renamed, commented and reordered."""
     if kind == "verbatim":
         return original
+    if kind in PADDINGS:
+        return pad(original, PADDINGS[kind], rng)
     longest = sorted(original, key=lambda name: -len(original[name]))
     taken = longest[: {"half": len(longest) // 2, "one function": 1}.get(kind)]
     copy = dict(own)
@@ -132,7 +152,7 @@ def hand_in(folder, assignment, work, notebook=False):
         (folder / f"{assignment}.py").write_text(text, encoding="utf-8")
 
 
-def plant(folder, assignment, students, kinds, rng, ring=0):
+def plant(folder, assignment, students, kinds, rng, ring=0, ring_kinds=("padded",)):
     """Write the class, in which some have copied. Returns the kind of each guilty pair."""
     order, guilty = rng.sample(range(len(students)), len(students)), {}
     students, notebooks = list(students), set()
@@ -143,7 +163,7 @@ def plant(folder, assignment, students, kinds, rng, ring=0):
         if kind == "notebook":
             notebooks.add(copier)
     for member in order[1:ring]:
-        kind = rng.choice(["verbatim", "renamed", "padded"])
+        kind = rng.choice(["verbatim", "renamed", *ring_kinds])
         students[member] = disguise(kind, students[order[0]], students[member], rng)
     guilty |= {frozenset((f"s{a}", f"s{b}")): "ring" for a, b in combinations(order[:ring], 2)}
     for number, work in enumerate(students):
@@ -231,6 +251,27 @@ def accuracy(seed):
                 print(f"{assignment}, {kind}", tool, *cells, sep=" | ", flush=True)
 
 
+def padding(seed):
+    """Mixed classes with other padding, and honest ones in which a work may lie within another."""
+    rng, planted, found = random.Random(seed), Counter(), Counter()
+    habits = [(), *PADDINGS.values()]
+    for assignment in ("optimization", "losses") * 2:
+        drawn = [list(mixed_students(assignment, 120, rng)) for _ in range(4)]
+        for students, kinds, ring in (
+            (drawn[0], [*PADDINGS] * 2, 0),
+            (drawn[1], [], 29),
+            ([pad(work, rng.choice(habits), rng) for work in drawn[2]], [], 0),
+            ([dict(list(work.items())[: rng.randint(3, 12)]) for work in drawn[3]], [], 0),
+        ):
+            with tempfile.TemporaryDirectory() as scratch:
+                folder = Path(scratch, "class")
+                guilty = plant(folder, assignment, students, kinds, rng, ring, PADDINGS)
+                found.update(tally(mlgrade(assignment, folder)[0], guilty))
+            planted.update(tally(guilty, guilty))
+            planted["false"] += len(students) * (len(students) - 1) // 2 - len(guilty)
+    print("\nPadding:", {k: f"{found[k]}/{planted[k]}" for k in (*PADDINGS, "ring", "false")})
+
+
 def answers(seed):
     """Written answers alone, beside untouched stubs. copydetect is not meant for prose."""
     rng, honest, counts = random.Random(seed), texts("separable_data"), Counter()
@@ -274,10 +315,12 @@ def speed(seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", help="accuracy, answers or speed; all by default")
+    parser.add_argument(
+        "parts", nargs="*", help="accuracy, padding, answers, speed; all by default"
+    )
     parser.add_argument("--seed", type=int, default=7)
     options = parser.parse_args()
-    parts = {"accuracy": accuracy, "answers": answers, "speed": speed}
+    parts = {"accuracy": accuracy, "padding": padding, "answers": answers, "speed": speed}
     for name in options.parts or parts:
         parts[name](options.seed)
 
