@@ -12,7 +12,7 @@ from msgspec import Struct
 from mlgrade.diagnosis.evidence import alike, is_coarse
 from mlgrade.diagnosis.lines.bench import Bench
 from mlgrade.diagnosis.lines.facts import SCALARS, Edit, Facts
-from mlgrade.diagnosis.lines.flow import Flow
+from mlgrade.diagnosis.lines.flow import Flow, does_work
 from mlgrade.diagnosis.lines.forms import strangeness
 from mlgrade.diagnosis.lines.listing import LOOPS, Spot, called, variable
 from mlgrade.diagnosis.lines.solutions import Solution
@@ -21,7 +21,7 @@ from mlgrade.sandbox.tracing import Seen, Trace
 
 _FAMILIES = ({*SCALARS, "bool"}, {"array", "list", "tuple"})
 _OPAQUE = ("other", "callback", "pandas", "unknown")
-_STEPS_TRACED = 16
+_EXCHANGES_TRACED = 8
 
 
 class Divergence(Struct, frozen=True):
@@ -69,26 +69,10 @@ class Comparer:
         ]
         # A variable that a step reads can often be given a value that makes up for the step.
         left = [e for e in left if not steps or is_step(e.at) or not variable(e.at.node)]
-        if first := min(left, key=lambda edit: values.moment(edit.at), default=None):
-            self._keep(first.at, self._exchanged(first.at, edits[first]), only=True)
-
-    def by_next_step(self, solution: Solution) -> None:
-        """The first step that, with one of the solution's values, makes a later one right too."""
-        values, spots = self._values, self._bench.listing.spots
-        offers, right = values.offers(solution), values.right()
-        steps = [s for s in self._spots() if is_step(s) and s.number not in right]
-        pairs = self._pairs(solution, sorted(steps, key=values.moment), offers)
-        close = [
-            (s, n) for s, n in pairs if self._facts.seen(s.node).kind == offers[n].seen[0].kind
-        ]
-        close = [(s, n) for s, n in close if is_step(solution.listing.spots[offers[n].number])]
-        for spot, n in close[:_STEPS_TRACED]:
-            traces = self._exchanged(spot, offers[n], 1)
-            agreed = agreeing(traces, values.of(solution))
-            known = {*right, *agreeing(values.own[:1], values.of(solution))}
-            gained = (m for m in agreed.keys() - known if agreed[m] != agreed.get(spot.number))
-            if any(isinstance(spots[m].node, ast.BinOp | ast.Call) for m in gained):
-                self._keep(spot, values.own)
+        for edit in sorted(left, key=lambda edit: values.moment(edit.at))[:_EXCHANGES_TRACED]:
+            traces = self._exchanged(edit.at, edits[edit])
+            if not self._bypasses(edit.at, traces):
+                self._keep(edit.at, traces, only=True)
                 return
 
     def by_mistake(self, traces: list[Trace], kind: str = "") -> None:
@@ -164,13 +148,27 @@ class Comparer:
                 if (goes_on or not same) and (_is_last(spot) or not offer.is_answer):
                     yield spot, n
 
-    def _exchanged(self, at: Spot, offer: Offer, count: int | None = None) -> list[Trace]:
+    def _exchanged(self, at: Spot, offer: Offer) -> list[Trace]:
         bench, traces = self._bench, []
         watched = bench.listing.watched(exchanged=at)
-        for probe, values in zip(self._values.probes[:count], offer.values, strict=False):
+        for probe, values in zip(self._values.probes, offer.values, strict=True):
             bench.supply([values])
             traces.append(bench.trace(probe, watched))
         return traces
+
+    def _bypasses(self, at: Spot, traces: list[Trace]) -> bool:
+        """Whether the exchange leaves another line with nothing to do, and so untested.
+
+        A faulty normalisation, for one, does no harm to weights that already sum to 1.
+        """
+        values, spots = self._values, self._bench.listing.spots
+        before = agreeing(values.own, values.own)
+        return any(
+            values.moment(spots[other]) < values.moment(spots[number])
+            for number, same in agreeing(traces, traces).items()
+            if does_work(spots[number]) and spots[number].statement is not at.statement
+            for other in set(same).difference(before.get(number, ()))
+        )
 
     def _keep(self, at: Spot, traces: list[Trace], *, only: bool = False, kind: str = "") -> None:
         # In a loop, what comes before the value is right only once the value has been exchanged.

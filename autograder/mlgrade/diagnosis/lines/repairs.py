@@ -56,7 +56,7 @@ class Repairer:
         """
         raises = self._bench.result(self._leading[0]).raised
         tried = (e for e in edits if e.rarity <= 0 and e in self._results and not self.best)
-        common = [edit for edit in tried if raises or not self._results[edit].raised]
+        common = list(tried) if raises else self._distinct(tried)
         rounds: list[tuple[Edit, Sequence[Edit]]] = [
             *((first, common) for first in common if first.at.statement in faulty),
             *((first, edits) for first in ([self.best.edit] if self.best else self._nearer())),
@@ -73,6 +73,14 @@ class Repairer:
             )
             if self.best and (self.best.whole or self.best.edit is not first):
                 return
+
+    def _distinct(self, edits: Iterable[Edit]) -> list[Edit]:
+        """Those that run. Edits of one statement that give the same answer count as one."""
+        found: dict[tuple[Spot, Result], Edit] = {}
+        for edit in edits:
+            if not (result := self._results[edit]).raised:
+                found.setdefault((edit.at.statement, result), edit)
+        return list(found.values())
 
     def _affordable(self, until: float) -> int:
         left = (until - self._bench.spent) / self._bench.price(self._leading[0])

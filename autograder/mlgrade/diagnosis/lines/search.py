@@ -105,7 +105,7 @@ def _wrong_answer(
     if not (lucky or (repairer.best and repairer.best.whole)):
         # Where one line seems to hold all that is wrong, two edits add little.
         settled = wrong and wrong.only and len(wrong.working) == 1
-        common = [edit for edit in edits if level(edit) <= 1]
+        common = [edit for edit in likely if level(edit) <= 1]
         until = min(budget, bench.spent + 0.15 * budget) if settled else budget
         repairer.try_pairs(common, wrong.working if wrong else (), until)
 
@@ -142,8 +142,6 @@ def _first_wrong(
             comparer.by_outcome(variant, 0.05 * budget)
     if values.probes[0].answer is None:  # a property can be met in ways that are nothing like ours
         return comparer.found
-    if not comparer.is_sharp:
-        comparer.by_next_step(reference)
     for mistake in () if comparer.is_sharp else case.mistake():
         comparer.by_mistake(values.of(mistake))
     if not comparer.is_sharp:

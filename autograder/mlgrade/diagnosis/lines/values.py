@@ -117,7 +117,12 @@ def _is_same(own: Seen, other: Seen | None) -> bool:
     if not other or own.size != other.size:
         return False
     allowed = (1e-6 if "tensor" in (own.kind, other.kind) else 1e-10) * other.scale
-    return any(abs(own.prints[0] - theirs) <= allowed for theirs in other.prints)
+    mine, theirs = ([n for n in seen.shape if n > 1] for seen in (own, other))
+    flat = own.count != other.count or min(len(mine), len(theirs)) < 2  # it could be any table
+    return any(
+        abs(own.prints[0] - fingerprint) <= allowed and (flat or mine == shape)
+        for fingerprint, shape in zip(other.prints, (theirs, theirs[::-1]), strict=True)
+    )
 
 
 def _offers(traces: list[Trace], kept: list[dict[int, list[bytes]]]) -> Iterator[Offer]:

@@ -1,0 +1,59 @@
+"""Slips that no small edit repairs, and whose neighbours could be blamed in their place."""
+
+from textwrap import dedent
+
+import pytest
+
+from support.assignments import make_key
+from support.lines import marked, searched
+
+SOLUTION = """
+    import numpy as np
+
+    def tilt(weights, scores):
+        raised = weights * np.exp(scores)
+        return raised / raised.sum()
+
+    def pool(image):
+        return image.reshape(2, 3, 3, 3).max(axis=(1, 3))
+"""
+CHECKS = """
+    import work
+    from mlgrade import question
+
+    question(work.tilt, points=10, inputs=lambda rng: (rng.uniform(1, 2, 5), rng.normal(size=5)))
+    question(work.pool, points=10, inputs=lambda rng: rng.normal(size=(6, 9)))
+"""
+
+
+@pytest.fixture(scope="module")
+def opened(tmp_path_factory):
+    return make_key(tmp_path_factory.mktemp("divergence"), SOLUTION, CHECKS)
+
+
+def test_a_line_that_does_no_harm_to_the_right_answer_is_not_cleared(opened, sandbox):
+    work = dedent("""\
+        import math
+
+        def tilt(weights, scores):
+            out = []
+            for i in range(len(weights)):
+                out.append(weights[i] * math.exp(scores[i]))
+            for i in range(len(out)):
+                out[i] = out[i] / sum(out)  # !
+            return out
+    """)
+    found = searched(opened, sandbox, work, "tilt").diagnosis
+    assert (found.repair, [found.line]) == ("values_diverge", marked(work))
+
+
+def test_the_same_numbers_in_other_rows_are_not_called_right(opened, sandbox):
+    work = dedent("""\
+        def pool(image):
+            tiles = image.reshape(-1, 3, 3)  # !
+            largest = tiles.max(axis=(1, 2))
+            return largest.reshape(2, 3)
+    """)
+    advice = searched(opened, sandbox, work, "pool").diagnosis.advice
+    assert "ine 2" in advice
+    assert "They match" not in advice
