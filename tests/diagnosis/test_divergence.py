@@ -1,4 +1,4 @@
-"""Slips that no small edit repairs, and whose neighbours could be blamed in their place."""
+"""Slips whose neighbours could be blamed in their place."""
 
 from textwrap import dedent
 
@@ -57,3 +57,39 @@ def test_the_same_numbers_in_other_rows_are_not_called_right(opened, sandbox):
     advice = searched(opened, sandbox, work, "pool").diagnosis.advice
     assert "ine 2" in advice
     assert "They match" not in advice
+
+
+def test_a_value_is_followed_back_through_a_comprehension(opened, sandbox):
+    work = dedent("""\
+        import numpy as np
+
+        def tilt(weights, scores):
+            tangents = np.sin(scores) ** 2 / 2 + np.cos(scores) / 3  # !
+            out = [w * (1 + t) / (1 - t) for w, t in zip(weights, tangents)]
+            return np.array(out) / sum(out)
+    """)
+    found = searched(opened, sandbox, work, "tilt").diagnosis
+    assert [found.line] == marked(work)
+
+
+@pytest.mark.parametrize(
+    ("loop", "update"),
+    [
+        ("i, w in enumerate(row)", "w = w / total"),
+        ("part in rows", "part = part / total"),
+        ("i in range(1)", "np.divide(rows[i], total)"),
+    ],
+)
+def test_a_result_that_is_not_stored_gets_its_line(opened, sandbox, loop, update):
+    work = dedent(f"""\
+        import numpy as np
+
+        def tilt(weights, scores):
+            row = weights * np.exp(scores)
+            rows, total = [row], row.sum()
+            for {loop}:
+                {update}  # !
+            return rows[0]
+    """)
+    found = searched(opened, sandbox, work, "tilt").diagnosis
+    assert (found.repair, [found.line]) == ("repair_update", marked(work))

@@ -13,7 +13,6 @@ from mlgrade.diagnosis.evidence import alike, is_coarse
 from mlgrade.diagnosis.lines.bench import Bench
 from mlgrade.diagnosis.lines.facts import SCALARS, Edit, Facts
 from mlgrade.diagnosis.lines.flow import Flow, does_work
-from mlgrade.diagnosis.lines.forms import strangeness
 from mlgrade.diagnosis.lines.listing import LOOPS, Spot, called, variable
 from mlgrade.diagnosis.lines.solutions import Solution
 from mlgrade.diagnosis.lines.values import Offer, Values, agreeing, is_step
@@ -108,6 +107,7 @@ class Comparer:
             seen, parent = self._facts.seen(spot.node), spot.parent and spot.parent.node
             computed = spot.is_value and seen.scale and self._has_variables(spot)
             idle = getattr(parent, "attr", "") in ("shape", "size") or isinstance(parent, ast.Expr)
+            idle = idle or called(spot.node) == "range"
             if not computed or idle or seen.kind in _OPAQUE or spot.statement not in self._editable:
                 continue
             if found and (
@@ -177,23 +177,20 @@ class Comparer:
         right = (values.right() | before) - {at.number}
         suspects = Flow(self._facts, right).suspects(at)
         kept = {spot: work for spot, work in suspects.items() if spot in self._editable}
-        for spot in list(kept) if only else ():  # in a loop, later lines lead to it too
-            if spot.function == at.function and spot.start > at.end:
-                del kept[spot]
-        busy = [spot for spot, work in kept.items() if work] or [at.statement]
-        known = [solution.listing for solution in values.solutions]
-        strange = {spot: strangeness(spot, self._bench.listing, known) for spot in busy}
-        busy.sort(
-            key=lambda spot: (
-                -strange[spot],
-                isinstance(spot.node, ast.Return),
-                -kept.get(spot, 0),
-                spot.number,
-            )
-        )
+        # A value that is only handed on could be the wrong one to hand on. The answer could not.
+        returned = is_step(at) and isinstance(at.statement.node, ast.Return)
+        busy = [s for s, work in kept.items() if work or (s is at.statement and not returned)]
+        # First lines mostly prepare, so the fault is likeliest just before the value that is wrong.
+        busy = sorted(busy or [at.statement], key=lambda s: (_follows(s, at), -s.number))
         sure = right if only and len(busy) == 1 else values.finished()
         if not self.found or len(busy) < len(self.found.working):
             self.found = Divergence(at, kept, busy, sure, only, kind)
+
+
+def _follows(statement: Spot, at: Spot) -> int:
+    """0 for a statement before that of `at`, 1 for its own, and 2 for a later one in a loop."""
+    later = statement.function == at.function and statement.start > at.end
+    return 2 if later else statement is at.statement
 
 
 def _is_last(spot: Spot) -> bool:

@@ -61,7 +61,7 @@ class Flow:
                 pending += self._jumps(spot)
             names = self._writes.get(spot, ()) if isinstance(node, ast.AugAssign) else ()
             for name in filter(None, (*names, variable(node))):
-                pending += self._writers(spot, name)
+                pending += self._iterable(spot, name) or self._writers(spot, name)
             pending += (*self._parts(spot), *self._returns(called(node)))
 
     def _parts(self, spot: Spot) -> Iterator[Spot]:
@@ -77,6 +77,15 @@ class Flow:
                     pending += node.elts
                 elif not (stored and variable(node)):
                     yield part
+
+    def _iterable(self, read: Spot, name: str) -> list[Spot]:
+        """What a variable runs over, if it is that of a comprehension."""
+        for outer in read.ancestors():
+            for loop in getattr(outer.node, "generators", ()):
+                items = self._listing.get(loop.iter)
+                if items and name in written(loop) and not items.holds(read):
+                    return [items]
+        return []
 
     def _writers(self, read: Spot, name: str) -> Iterator[Spot]:
         own = [

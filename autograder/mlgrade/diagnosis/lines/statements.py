@@ -45,6 +45,8 @@ def _rewritten(facts: Facts, spot: Spot) -> Iterator[tuple[str, int, str]]:
                 yield "extra_step", 1, "pass"
             if isinstance(value, ast.BinOp) and ast.unparse(value.left) == name:
                 yield "update", 1, f"{name} {SYMBOLS[type(value.op)]}= {facts.text(value.right)}"
+            if entry := _entry(spot, name):
+                yield "update", 0, f"{entry} = {right}"
             if isinstance(target, ast.Subscript):
                 base, key = facts.text(target.value), ast.unparse(target.slice)
                 if facts.seen(target.value).kind == "dict":
@@ -53,8 +55,8 @@ def _rewritten(facts: Facts, spot: Spot) -> Iterator[tuple[str, int, str]]:
             yield "extra_step", 1, "pass"
             yield "missing_step", 1, f"return {spot.text}"
             for part in (getattr(getattr(value, "func", None), "value", None), *_arguments(value)):
-                if part and variable(part):
-                    yield "update", 0, f"{variable(part)} = {spot.text}"
+                if part and (variable(part) or isinstance(part, ast.Subscript)):
+                    yield "update", 0, f"{facts.text(part)} = {spot.text}"
         case ast.Break() | ast.Continue():
             for other in ("break", "continue", "pass"):
                 yield "placement", 0, other
@@ -64,6 +66,18 @@ def _rewritten(facts: Facts, spot: Spot) -> Iterator[tuple[str, int, str]]:
             yield "update", 1, f"__np__.add.at({base}, ({key}), {facts.text(node.value)})"
     if isinstance(node, ast.If) and not node.orelse and spot.text.count("\n") < 6:
         yield "condition", 2, "while" + spot.text.removeprefix("if")
+
+
+def _entry(spot: Spot, name: str) -> str:
+    """The entry of a list that a loop's variable stands for. Setting the variable leaves it be."""
+    for outer in spot.ancestors():
+        match outer.node:
+            case ast.For(ast.Tuple([index, item]), ast.Call(ast.Name("enumerate"), [items])):
+                if variable(item) == name and variable(items):
+                    return f"{variable(items)}[{variable(index)}]"
+            case ast.For(item) if variable(item) == name:
+                return f"{name}[:]"
+    return ""
 
 
 def _arguments(node: ast.AST) -> list[ast.expr]:

@@ -62,7 +62,8 @@ def of_divergence(wrong: Divergence, listing: Listing, checks: frozenset[str]) -
     """The line at which the values stop being right, unless too many lines are in question."""
     first, *others = wrong.working
     bare = isinstance(first.node, ast.Return) and isinstance(first.node.value, ast.Name)
-    if bare or len(others) >= _MOST_SUSPECTS:
+    # One line more may be named if that leaves out none, not even a loop or a starting value.
+    if bare or len(wrong.working) > _MOST_SUSPECTS + (len(wrong.working) == len(wrong.suspects)):
         return None
     at = wrong.at if first is wrong.at.statement else first
     source = _source(at, listing)
