@@ -33,7 +33,7 @@ def withhold_from_shortcuts(
     # A kit cannot see hidden cases or ask the reference, and must still give the server's verdicts.
     everywhere = any(trial.visible for trial in constant)
     at_stake = any(run.share and not in_kit(check) for check, run in paired)
-    trials = runs[0].trials
+    trials = runs[0].trials if runs else ()  # a kit may have no check of this question
     if not constant and not (at_stake and _ignores_values(key, question, trials, probe, afresh)):
         return runs
     return [
