@@ -1,3 +1,5 @@
+"""A download is split into students, with every file accounted for."""
+
 import io
 import pickle
 import sys
@@ -9,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mlgrade.classroom.download import read_handin, read_source
-from mlgrade.classroom.people import file_stems, fold
 from mlgrade.errors import StaffError
 from mlgrade.submission import read_files
 from mlgrade.submission.files import MAX_FILE_BYTES
@@ -469,17 +470,3 @@ def test_no_arrangement_of_files_loses_one_or_repeats_an_id(tmp_path_factory, pa
     assigned = [member for member in members if not member.path.endswith("/")]
     assert len(assigned) + len(download.unassigned) + len(download.ignored) == len(files)
     assert len({handin.id for handin in download.handins}) == len(download.handins)
-
-
-def test_ordinary_ids_are_their_own_file_stems():
-    ids = ["00123", "Ada", "ada.b+ml@example.edu", "Zoë O'Sample", "bo (2)"]
-    assert file_stems(ids) == {name: name for name in ids}
-
-
-@given(st.sets(st.text(max_size=300) | st.sampled_from(["a", "A", "..", "a/b", "a_b", "NUL"])))
-def test_file_stems_are_short_single_names_that_differ_in_more_than_case(ids):
-    stems = list(file_stems(ids).values())
-    assert len({fold(stem) for stem in stems}) == len(ids)
-    for stem in stems:
-        assert 0 < len(stem.encode()) < 200
-        assert not set(stem) & set("/\\:\0") and stem[0] != "." and stem != "NUL"

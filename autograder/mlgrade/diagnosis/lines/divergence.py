@@ -189,8 +189,9 @@ class Comparer:
 
 def _follows(statement: Spot, at: Spot) -> int:
     """0 for a statement before that of `at`, 1 for its own, and 2 for a later one in a loop."""
-    later = statement.function == at.function and statement.start > at.end
-    return 2 if later else statement is at.statement
+    if statement is at.statement:
+        return 1
+    return 2 if statement.function == at.function and statement.start > at.end else 0
 
 
 def _is_last(spot: Spot) -> bool:

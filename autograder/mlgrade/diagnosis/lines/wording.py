@@ -11,6 +11,7 @@ from mlgrade.grading.locating import Finding
 from mlgrade.model.repairs import KINDS
 
 _MOST_SUSPECTS = 3  # with more lines in question, pointing at one would be a guess
+_MOST_IF_ALL = 4  # where no loop or starting value is in doubt besides
 
 
 def of_repair(repair: Repair, listing: Listing) -> Finding:
@@ -62,8 +63,8 @@ def of_divergence(wrong: Divergence, listing: Listing, checks: frozenset[str]) -
     """The line at which the values stop being right, unless too many lines are in question."""
     first, *others = wrong.working
     bare = isinstance(first.node, ast.Return) and isinstance(first.node.value, ast.Name)
-    # One line more may be named if that leaves out none, not even a loop or a starting value.
-    if bare or len(wrong.working) > _MOST_SUSPECTS + (len(wrong.working) == len(wrong.suspects)):
+    names_all = len(wrong.working) == len(wrong.suspects)
+    if bare or len(wrong.working) > (_MOST_IF_ALL if names_all else _MOST_SUSPECTS):
         return None
     at = wrong.at if first is wrong.at.statement else first
     source = _source(at, listing)

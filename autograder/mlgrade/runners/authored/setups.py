@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from mlgrade.assignment.model import CaseCheck, Question
 from mlgrade.assignment.stages import shares, slots, split
@@ -38,14 +39,15 @@ def settled(check: CaseCheck, setup: Setup, first: Performed) -> Setup:
     if close_settings(check.judge) is not None and check.expected is None:
         rng = np.random.default_rng(setup.seed)
         weights = tuple(tuple((n, _varied(w, rng)) for n, w in each) for each in weights)
+    setup = Setup(setup.seed, setup.modes, weights, drawn=first.drawn)
     if not (first.random_in_training and "auto" in check.modes):
-        return Setup(setup.seed, setup.modes, weights, drawn=first.drawn)
+        return setup
     modes = [EVAL, RANDOM]
     if check.gradients:
         modes.append(RANDOM_GRADIENT)
     if first.remembers:
         modes.append(RANDOM_AFTER)
-    return Setup(setup.seed, tuple(modes), weights, drawn=first.drawn)
+    return replace(setup, modes=tuple(modes))
 
 
 def _varied(weight: Any, rng: np.random.Generator) -> Any:

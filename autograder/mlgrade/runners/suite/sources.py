@@ -5,6 +5,7 @@ import posixpath
 import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,7 +22,7 @@ _HOOKS = re.compile(r"(?i)__|pytest|set_?up|tear_?down|load_tests|\*")
 _AROUND = ("conftest.py", "__init__.py")
 
 
-class Unit(Struct, eq=False):
+class Unit(Struct, eq=False, dict=True):
     """A top-level statement; or the head of a class of tests, or one statement within it."""
 
     file: str
@@ -32,7 +33,11 @@ class Unit(Struct, eq=False):
     owner: "Unit | None" = None
     automatic: bool = False  # whether it is used though nothing names it
     fills: frozenset[str] = frozenset()  # the constants that it builds up, if that is all it does
-    own: frozenset[str] = frozenset()  # the words that are only its local variables
+
+    @cached_property
+    def uses(self) -> frozenset[str]:
+        """Its words, without those that are only its local variables."""
+        return self.words - _locals(self.node)
 
     @property
     def origin(self) -> Origin:
@@ -196,7 +201,7 @@ class Sources:
             if unit in found or unit in never or (files is not None and unit.file not in files):
                 continue
             found.add(unit)
-            pending += [u for w in unit.words - unit.own for u in self._makers(w, filled=filled)]
+            pending += [u for w in unit.uses for u in self._makers(w, filled=filled)]
             pending += [unit.owner] if unit.owner else []
             if isinstance(unit.node, ast.ClassDef):
                 pending += [u for u in self._units[unit.file] if u.owner is unit and u.automatic]
@@ -293,7 +298,7 @@ def _unit(file: str, node: ast.stmt, parts: list[ast.AST], owner: Unit | None) -
     automatic = not binds or "autouse" in words or any(map(_HOOKS.match, binds))
     if isinstance(node, ast.Import | ast.ImportFrom):  # it takes names, and uses none of its own
         automatic = "*" in binds or getattr(node, "module", "") == "__future__"
-    return Unit(file, node, binds, words, frozenset(modules), owner, automatic, own=_locals(node))
+    return Unit(file, node, binds, words, frozenset(modules), owner, automatic)
 
 
 def _locals(node: ast.stmt) -> frozenset[str]:
