@@ -20,6 +20,9 @@ def test_a_compiled_template_is_kept_where_it_can_be_and_never_outlives_its_sour
     assert rendered("a {{ name }}") == "a &lt;"
     assert len(list(html.glob("__pycache__/*.jinja"))) == 1
     assert rendered("b {{ name }}") == "b &lt;"
+    for style in ("old", "new"):
+        (html / "templates/trial.css").write_text(style, encoding="utf-8")
+        assert rendered("{{ 'trial.css' | asset }}") == style
     shutil.rmtree(html / "__pycache__")
     (html / "__pycache__").touch()  # so that nothing can be kept, even by root
     assert rendered("c {{ name }}") == "c &lt;"

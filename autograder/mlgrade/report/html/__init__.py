@@ -49,7 +49,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(points=_points, svg=svg, sha256=_sha256, asset=_asset)
+    # Without a context, Jinja would compile the file's text into the template, and keep it there.
+    asset = jinja2.pass_context(lambda _, name: _asset(name))
+    environment.filters.update(points=_points, svg=svg, sha256=_sha256, asset=asset)
     return environment
 
 
