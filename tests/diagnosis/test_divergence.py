@@ -16,6 +16,10 @@ SOLUTION = """
 
     def pool(image):
         return image.reshape(2, 3, 3, 3).max(axis=(1, 3))
+
+    def odds(p):
+        kept = np.clip(p, 0.3, 0.7)
+        return (1 / kept).mean() - (1 / (1 - kept)).mean()
 """
 CHECKS = """
     import work
@@ -23,6 +27,7 @@ CHECKS = """
 
     question(work.tilt, points=10, inputs=lambda rng: (rng.uniform(1, 2, 5), rng.normal(size=5)))
     question(work.pool, points=10, inputs=lambda rng: rng.normal(size=(6, 9)))
+    question(work.odds, points=10, inputs=lambda rng: rng.uniform(0.05, 0.95, 12))
 """
 
 
@@ -93,3 +98,16 @@ def test_a_result_that_is_not_stored_gets_its_line(opened, sandbox, loop, update
     """)
     found = searched(opened, sandbox, work, "tilt").diagnosis
     assert (found.repair, [found.line]) == ("repair_update", marked(work))
+
+
+def test_a_mutant_with_the_students_answers_shows_the_first_wrong_value(opened, sandbox):
+    work = dedent("""\
+        def odds(p):
+            first = 1 / p  # !
+            second = 1 / (1 - p)
+            gaps = first - second
+            return gaps.mean()
+    """)
+    found = searched(opened, sandbox, work, "odds").diagnosis
+    assert (found.repair, [found.line]) == ("values_diverge", marked(work))
+    assert "a solution with one slip" in found.evidence

@@ -120,3 +120,18 @@ def test_any_points_are_drawn_inside_the_picture(points):
     circles = picture.findall("circle")
     assert circles
     assert all(0 <= float(c.get("cx")) <= 424 and 0 <= float(c.get("cy")) <= 236 for c in circles)
+
+
+@pytest.mark.slow
+def test_printed_feedback_has_the_failures_that_the_screen_folds_away(browser, tmp_path):
+    course = Course(tmp_path, {"di": ODD})
+    second = "@double.check(points=1)\ndef at_one(student, rng):\n"
+    second += "    assert student(rng.random(1) * 0 + 1)[0] == 2, 'One line,\\nand another.'\n"
+    course.edit("checks.py", "@double.mistake(", f"{second}\n@double.mistake(")
+    course.grade("--no-lines")
+    page = browser.new_page(offline=True)
+    page.set_content(feedback(course, "di"))
+    folded = page.locator(".question details:not([open]) > pre").first
+    assert not folded.evaluate("each => each.checkVisibility()")
+    page.emulate_media(media="print")
+    assert folded.evaluate("each => each.checkVisibility()")

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -13,12 +14,14 @@ pytestmark = pytest.mark.slow
 
 
 @contextmanager
-def served(course):
+def served(course, host=None):
     """The link. The server ends by being killed, which must lose nothing."""
-    command = [*MLGRADE, "mark", str(course.out), "--no-open"]
+    command = [*MLGRADE, "mark", str(course.out), "--no-open", *(["--host", host] if host else [])]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
-            yield re.search(r"http://127\.0\.0\.1:\S+", server.stdout.readline())[0]
+            yield re.search(
+                rf"http://{re.escape(host or '127.0.0.1')}:\S+", server.stdout.readline()
+            )[0]
         finally:
             server.kill()
 
@@ -90,3 +93,10 @@ def test_nothing_that_a_student_wrote_runs_or_fetches_and_their_page_works_by_ke
         alone = browser.new_page()
         alone.goto(drawing)
         assert alone.evaluate("[document.documentElement.nodeName, window.ran]") == ["svg", None]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
+def test_it_listens_on_the_address_that_host_names(browser, course):
+    with served(course, "127.0.0.2") as link:
+        keys(maya := sit_down(browser, link, "Maya"), "n")
+        assert maya.inner_text("#whose h2") == "ada"
